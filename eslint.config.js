@@ -1,0 +1,66 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Each folder of `src`, and the others that it may import. */
+const LAYERS = {
+  transport: [],
+  sandbox: [],
+  session: ['transport'],
+  'sidecar-worker': ['transport'],
+  apps: ['transport', 'session', 'sidecar-worker'],
+  testing: ['transport', 'session'],
+  replay: ['transport', 'session', 'sidecar-worker', 'apps'],
+  elements: ['transport', 'session', 'sidecar-worker', 'apps', 'sandbox', 'replay'],
+  gateway: ['transport', 'session', 'sidecar-worker'],
+  'ag-ui': ['transport', 'session', 'sidecar-worker', 'apps', 'gateway'],
+  react: ['entries'],
+};
+const NODE_LAYERS = ['gateway', 'ag-ui'];
+const HEADLESS_LAYERS = ['transport', 'session', 'testing', 'apps', 'replay'];
+
+const restrict = (patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+
+const layers = Object.entries(LAYERS).map(([layer, allowed]) => {
+  const others = [...Object.keys(LAYERS), 'entries'].filter(
+    (name) => name !== layer && !allowed.includes(name),
+  );
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${others.join('|')})/`,
+      message: `src/${layer} may import only: ${allowed.join(', ') || 'nothing of ours'}.`,
+    },
+  ];
+  if (!NODE_LAYERS.includes(layer)) {
+    patterns.push({ regex: '^node:', message: `src/${layer} runs in browsers.` });
+  }
+  return { files: [`src/${layer}/**`], rules: restrict(patterns) };
+});
+
+export default ts.config(
+  { ignores: ['**/dist', '**/.cache', '**/.angular', '**/.vitepress/cache'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  {
+    files: ['src/**/*.ts', 'demo/**/*.ts'],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  ...layers,
+  {
+    files: HEADLESS_LAYERS.map((layer) => `src/${layer}/**`),
+    rules: { 'no-restricted-globals': ['error', 'window', 'document', 'process', 'Buffer'] },
+  },
+  {
+    files: ['demo/**', 'examples/**'],
+    rules: restrict([{ regex: '^(\\.\\./)+src/', message: 'Use the public entries.' }]),
+  },
+  {
+    files: ['test/elements/**'],
+    languageOptions: { globals: globals.mocha },
+    // Chai asserts with property reads.
+    rules: { '@typescript-eslint/no-unused-expressions': 'off' },
+  },
+);

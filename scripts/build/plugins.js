@@ -1,0 +1,55 @@
+import commonjs from '@rollup/plugin-commonjs';
+import json from '@rollup/plugin-json';
+import { nodeResolve } from '@rollup/plugin-node-resolve';
+import { build } from 'esbuild';
+import { dirname, resolve } from 'node:path';
+import { rollup } from 'rollup';
+import esbuild, { minify } from 'rollup-plugin-esbuild';
+
+const SUFFIX = '?inline';
+const bundles = new Map();
+
+/** Warnings about dependencies are not ours to mend; an import that does not resolve is an error. */
+export function onwarn(warning, warn) {
+  if (warning.code === 'UNRESOLVED_IMPORT') throw new Error(warning.message);
+  if (![warning.id, ...(warning.ids ?? [])].join().includes('node_modules')) warn(warning);
+}
+
+/** One self-contained script or style sheet, as minified text. */
+export function bundleText(file) {
+  if (!bundles.has(file)) bundles.set(file, file.endsWith('.css') ? styles(file) : script(file));
+  return bundles.get(file);
+}
+
+async function styles(file) {
+  const result = await build({ entryPoints: [file], bundle: true, minify: true, write: false });
+  return result.outputFiles[0].text;
+}
+
+async function script(file) {
+  const bundle = await rollup({ input: file, plugins: browserPlugins(), onwarn });
+  const { output } = await bundle.generate({ format: 'iife', inlineDynamicImports: true });
+  return output[0].code;
+}
+
+/** Serves `import text from './file.ts?inline'`. */
+function inline() {
+  return {
+    name: 'inline',
+    resolveId: (source, importer) =>
+      source.endsWith(SUFFIX) ? `\0${resolve(dirname(importer), source)}` : null,
+    async load(id) {
+      if (!id.endsWith(SUFFIX)) return null;
+      return `export default ${JSON.stringify(await bundleText(id.slice(1, -SUFFIX.length)))};`;
+    },
+  };
+}
+
+export const sourcePlugins = () => [inline(), esbuild({ target: 'es2022' }), json()];
+
+export const browserPlugins = () => [
+  ...sourcePlugins(),
+  nodeResolve({ browser: true, exportConditions: ['production'] }),
+  commonjs(),
+  minify({ target: 'es2022' }),
+];
