@@ -1,0 +1,18 @@
+/** Replacements for the elements' words, by key. `{name}` marks where a value goes. */
+export type StringOverrides = Readonly<Record<string, string | undefined>>;
+
+export type Translate<Key extends string> = (
+  key: Key,
+  values?: Record<string, string | number>,
+) => string;
+
+/** Each lazy part keeps its own English defaults, so that they load with it. */
+export function translator<Key extends string>(
+  defaults: Readonly<Record<Key, string>>,
+  overrides: () => StringOverrides | undefined,
+): Translate<Key> {
+  return (key, values = {}) =>
+    (overrides()?.[key] ?? defaults[key]).replace(/\{(\w+)\}/g, (mark, name: string) =>
+      String(values[name] ?? mark),
+    );
+}

@@ -1,0 +1,42 @@
+import type { McpServer } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
+import type { WebSocket } from 'ws';
+import type { InPageServer } from '../sidecar-worker/types.js';
+import type { McpHandler } from '../transport/mcp.js';
+
+export type McpServerConfig =
+  | { command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
+  | { url: string; headers?: Record<string, string> };
+
+export interface TunnelOptions {
+  /** Carries a request to the page as `mcp/message`, waiting while the page is away. */
+  send: McpHandler;
+  maxMessageBytes: number;
+  log: Logger;
+}
+
+/** Lets one agent process that lacks MCP-over-ACP reach the page's servers. */
+export interface Tunnel {
+  /** Rewrites a `type: "acp"` declaration. The same name always gets the same URL. */
+  declare(server: { name: string; serverId: string }, via: 'http' | 'stdio'): Promise<McpServer>;
+  close(): Promise<void>;
+}
+
+export interface RelayOptions {
+  servers: Record<string, McpServerConfig>;
+  /** The folder and the base environment of stdio servers. The environment holds no token. */
+  cwd: string;
+  env: Record<string, string>;
+  maxMessageBytes: number;
+  log: Logger;
+}
+
+/** The configured MCP servers of one connection. Each starts on first use and outlives a socket. */
+export interface Relay {
+  /** Serves a socket that has been let in, in place of the one before it. */
+  attach(socket: WebSocket): void;
+  /** The same server for a sidecar in this process. */
+  server(name: string): InPageServer;
+  /** Ends every server's process group. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,86 @@
+/**
+ * What the gateway and its clients add to ACP v1. A client that knows none of it still works:
+ * the gateway sends `_acp-elements/*` only to one whose `initialize` has a {@link ClientHello}.
+ */
+import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk';
+import type { Problem } from './problem.js';
+
+/** The key of our data in any `_meta`. */
+export const META = 'acp-elements';
+
+/** Notification to the client, with {@link TurnNotification}. Journaled and numbered like updates. */
+export const TURN = '_acp-elements/turn';
+/** Notification to the client, with a {@link Problem}: why the gateway is about to close the socket. */
+export const PROBLEM = '_acp-elements/problem';
+/** Notification to the client, with `{ sessionId }`: another socket has loaded this conversation. */
+export const TAKEN_OVER = '_acp-elements/taken_over';
+/** Request from the client, answered with `{}`. Pages cannot see WebSocket pings. */
+export const PING = '_acp-elements/ping';
+
+/** Close code after {@link PROBLEM}: do not come back until the user asks. */
+export const CLOSE_PROBLEM = 4000;
+
+/** The subprotocol that the gateway selects. A page offers it beside `bearer.<base64url of the token>`. */
+export const SUBPROTOCOL = 'acp';
+export const TOKEN_PREFIX = 'bearer.';
+
+/** Appended to the path of `/acp` for the socket that carries the gateway's MCP servers. */
+export const RELAY_PATH = '/mcp';
+
+/** In the `initialize` request. */
+export interface ClientHello {
+  /**
+   * New with each client object, so it tells a dropped network from a reload. An unanswered
+   * `tools/call` goes again only to the instance that it first went to, which runs it once.
+   */
+  instance: string;
+}
+
+/** In the `initialize` response. */
+export interface GatewayHello {
+  /** The name of the agent behind this socket. */
+  agent: string;
+  agents: { name: string; title: string }[];
+  /** The folder of a session that names none. */
+  cwd: string;
+  /** The MCP servers behind the relay. */
+  servers: string[];
+  heartbeatMs: number;
+  maxMessageBytes: number;
+}
+
+/** Who wrote a prompt, when the user did not. */
+export interface PromptOrigin {
+  /** The App's display name. */
+  readonly app: string;
+}
+
+/** In `session/prompt`. The gateway runs each `promptId` once; a repeat gets the first one's answer. */
+export interface PromptMeta {
+  promptId: string;
+  origin?: PromptOrigin;
+}
+
+/**
+ * In `session/load`: replay only the records numbered above `after`. If the journal is shorter
+ * than that, the replay starts at 1, which tells the client to start its transcript again.
+ */
+export interface LoadMeta {
+  after: number;
+}
+
+/** In each journaled notification. It counts from 1 in a conversation, subagents included. */
+export interface RecordMeta {
+  seq: number;
+}
+
+export type TurnNotification = { sessionId: string; promptId: string } & (
+  | { phase: 'start'; prompt: ContentBlock[]; origin?: PromptOrigin }
+  | { phase: 'end'; stopReason: StopReason }
+  | { phase: 'failed'; problem: Problem }
+);
+
+/** Our part of a message's `_meta`, if it has one. */
+export function ownMeta<Meta>(carrier: unknown): Meta | undefined {
+  return (carrier as { _meta?: Record<string, Meta> | null } | null | undefined)?._meta?.[META];
+}

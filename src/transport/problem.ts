@@ -1,0 +1,35 @@
+/** A failure in words that a person can act on. */
+export interface Problem {
+  /** Stable kebab-case name, such as `bad-token` or `agent-exited`. */
+  readonly code: string;
+  /** The cause, as one sentence. */
+  readonly message: string;
+  /** What to do about it. */
+  readonly remedy: string;
+  /** Raw evidence, such as the end of a process's stderr. */
+  readonly detail?: string;
+}
+
+/** The error that carries a {@link Problem}. Its message holds the cause and the remedy. */
+export class ProblemError extends Error {
+  override readonly name: string = 'ProblemError';
+  readonly problem: Problem;
+
+  constructor(problem: Problem, options?: ErrorOptions) {
+    super(`${problem.message} ${problem.remedy}`, options);
+    this.problem = problem;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The problem that an error carries, itself or in its JSON-RPC `data`; else one made from its message. */
+export function toProblem(error: unknown, code: string, remedy: string): Problem {
+  const carrier = error as { problem?: Problem; data?: { problem?: Problem } } | undefined;
+  const carried = carrier?.problem ?? carrier?.data?.problem;
+  return typeof carried?.message === 'string'
+    ? carried
+    : { code, message: messageOf(error), remedy };
+}
