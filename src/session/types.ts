@@ -1,6 +1,5 @@
 import type {
   AgentApp,
-  AnyMessage,
   AuthMethod,
   CreateTerminalRequest,
   ElicitationSchema,
@@ -9,10 +8,12 @@ import type {
   Stream,
   WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
+import type { Token } from '../transport/endpoint.js';
 import type { GatewayHello, PromptOrigin } from '../transport/extensions.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
+import type { WireEvent } from '../transport/streams.js';
 import type {
   ContentBlock,
   PermissionRequest,
@@ -22,6 +23,8 @@ import type {
   StopReason,
   ToolKind,
 } from './state.js';
+
+export type { Token };
 
 export type Decision = 'allow' | 'deny' | 'ask';
 
@@ -119,7 +122,7 @@ export interface ClientEvents {
   /** Something was skipped, such as a malformed update. The conversation goes on. */
   problem: Problem;
   /** Every JSON-RPC message. */
-  wire: { direction: 'in' | 'out'; message: AnyMessage };
+  wire: WireEvent;
   deleted: { sessionId: string };
 }
 
@@ -134,8 +137,6 @@ export type TerminalCallback = (
   context: { write(text: string): void; signal: AbortSignal },
 ) => Promise<{ exitCode?: number | null; signal?: string | null }>;
 
-export type Token = string | (() => string | Promise<string>);
-
 /** Give one of `url`, `stream` and `agent`; beside `url`, `agent` is the name of a gateway's agent. */
 export interface ClientOptions {
   /** An ACP WebSocket endpoint: `ws(s):`, `http(s):`, or relative to the page. */
@@ -149,6 +150,8 @@ export interface ClientOptions {
   connectionId?: string;
   /** For Node before 22, which has none: the `ws` package's. */
   WebSocket?: new (url: string, protocols?: string[]) => unknown;
+  /** How long to keep trying after a connection drops: five minutes by default, and 0 not to. */
+  reconnectMs?: number;
   policy?: Policy;
   fs?: FileSystemCallbacks;
   terminal?: TerminalCallback;

@@ -1,0 +1,70 @@
+import type { Broker } from './broker.js';
+import type { PermissionOption, PermissionRequest } from './state.js';
+import type { AuditRecord } from './types.js';
+
+interface Ask {
+  readonly request: PermissionRequest;
+  readonly controller: AbortController;
+  /** Set while the request waits for the user. */
+  answer?: (option: PermissionOption) => void;
+}
+
+/** One session's requests that are before the broker. */
+export class Asks {
+  /** Those that wait for the user, oldest first. */
+  shown: readonly PermissionRequest[] = [];
+  readonly #open = new Map<string, Ask>();
+  readonly #broker: Broker;
+  readonly #changed: (added?: PermissionRequest) => void;
+
+  constructor(broker: Broker, changed: (added?: PermissionRequest) => void) {
+    this.#broker = broker;
+    this.#changed = changed;
+  }
+
+  async judge(request: PermissionRequest, cwd: string, signal?: AbortSignal): Promise<AuditRecord> {
+    const ask: Ask = { request, controller: new AbortController() };
+    const abort = (): void => ask.controller.abort();
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    this.#open.set(request.id, ask);
+    const record = await this.#broker.judge({
+      request,
+      cwd,
+      signal: ask.controller.signal,
+      show: (answer) => {
+        ask.answer = answer;
+        this.shown = [...this.shown, request];
+        this.#changed(request);
+        return () => {
+          ask.answer = undefined;
+          this.shown = this.shown.filter((shown) => shown !== request);
+          this.#changed();
+        };
+      },
+    });
+    this.#open.delete(request.id);
+    signal?.removeEventListener('abort', abort);
+    return record;
+  }
+
+  answer(requestId: string, optionId: string): boolean {
+    const ask = this.#open.get(requestId);
+    if (!ask?.answer) return false;
+    const { answer, request } = ask;
+    const option = request.options.find((candidate) => candidate.optionId === optionId);
+    if (!option) {
+      const ids = request.options.map((candidate) => candidate.optionId).join(', ');
+      throw new RangeError(`The request has no option “${optionId}”. Answer with one of: ${ids}.`);
+    }
+    ask.answer = undefined;
+    answer(option);
+    return true;
+  }
+
+  cancel(select: (request: PermissionRequest) => boolean = () => true): void {
+    for (const { request, controller } of [...this.#open.values()]) {
+      if (select(request)) controller.abort();
+    }
+  }
+}

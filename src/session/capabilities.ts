@@ -1,0 +1,32 @@
+import type { ClientCapabilities, InitializeResponse } from '@agentclientprotocol/sdk';
+import type { ClientOptions, ClientState } from './types.js';
+
+export function clientCapabilities({ fs, terminal }: ClientOptions): ClientCapabilities {
+  return {
+    fs: { readTextFile: Boolean(fs?.readTextFile), writeTextFile: Boolean(fs?.writeTextFile) },
+    terminal: Boolean(terminal),
+    session: { compaction: {}, notices: {}, configOptions: { boolean: {} } },
+    subagents: {},
+    plan: {},
+    elicitation: { form: {}, url: {} },
+    // Asks agents that run commands themselves to send the output as it comes.
+    _meta: { terminal_output: true },
+  };
+}
+
+export function agentCapabilities(response?: InitializeResponse): ClientState['capabilities'] {
+  const { promptCapabilities, sessionCapabilities, mcpCapabilities, loadSession, auth } =
+    response?.agentCapabilities ?? {};
+  return {
+    image: Boolean(promptCapabilities?.image),
+    audio: Boolean(promptCapabilities?.audio),
+    embeddedContext: Boolean(promptCapabilities?.embeddedContext),
+    mcp: Boolean((mcpCapabilities as { acp?: boolean } | undefined)?.acp),
+    load: Boolean(loadSession),
+    list: Boolean(sessionCapabilities?.list),
+    resume: Boolean(sessionCapabilities?.resume),
+    close: Boolean(sessionCapabilities?.close),
+    delete: Boolean(sessionCapabilities?.delete),
+    logout: Boolean(auth?.logout),
+  };
+}

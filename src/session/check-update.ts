@@ -1,0 +1,155 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+
+/**
+ * Returns the value, with faulty optional parts left out, or undefined if it is unusable.
+ * The SDK does not export its validators, and skips a faulty update without telling the client.
+ */
+type Check = (value: unknown) => unknown;
+type Fields = Record<string, Check>;
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+const typed =
+  (type: string): Check =>
+  (value) =>
+    typeof value === type ? value : undefined;
+const text = typed('string');
+const number = typed('number');
+
+const oneOf =
+  (...allowed: string[]): Check =>
+  (value) =>
+    allowed.includes(value as string) ? value : undefined;
+
+const either =
+  (first: Check, second: Check): Check =>
+  (value) =>
+    first(value) ?? second(value);
+
+const list =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) ? value.map(check).filter((item) => item !== undefined) : undefined;
+
+const object =
+  (required: Fields, optional: Fields = {}): Check =>
+  (value) => {
+    if (!isRecord(value)) return undefined;
+    const result = { ...value };
+    for (const [key, check] of Object.entries(required)) {
+      if ((result[key] = check(value[key])) === undefined) return undefined;
+    }
+    for (const [key, check] of Object.entries(optional)) {
+      if (value[key] == null) continue;
+      if ((result[key] = check(value[key])) === undefined) delete result[key];
+    }
+    return result;
+  };
+
+const tagged =
+  (tag: string, cases: Fields): Check =>
+  (value) => {
+    const name = isRecord(value) ? value[tag] : undefined;
+    return typeof name === 'string' && Object.hasOwn(cases, name)
+      ? cases[name]?.(value)
+      : undefined;
+  };
+
+const media = object({ data: text, mimeType: text });
+const block = tagged('type', {
+  text: object({ text }),
+  image: media,
+  audio: media,
+  resource_link: object(
+    { uri: text, name: text },
+    { title: text, description: text, mimeType: text, size: number },
+  ),
+  resource: object({
+    resource: either(
+      object({ uri: text, text }, { mimeType: text }),
+      object({ uri: text, blob: text }, { mimeType: text }),
+    ),
+  }),
+});
+const chunk = object({ content: block }, { messageId: text });
+
+const kinds = 'read edit delete move search execute think fetch switch_mode other'.split(' ');
+const toolCall = object(
+  { toolCallId: text },
+  {
+    title: text,
+    name: text,
+    kind: oneOf(...kinds),
+    status: oneOf('pending', 'in_progress', 'completed', 'failed'),
+    locations: list(object({ path: text }, { line: number })),
+    content: list(
+      tagged('type', {
+        content: object({ content: block }),
+        diff: object({ path: text, newText: text }, { oldText: text }),
+        terminal: object({ terminalId: text }),
+        session: object({ sessionId: text }),
+      }),
+    ),
+  },
+);
+
+const entries = list(object({ content: text, status: text }));
+const choice = object({ value: text, name: text });
+const configOptions = list(
+  tagged('type', {
+    boolean: object({ id: text, name: text, currentValue: typed('boolean') }),
+    select: object({
+      id: text,
+      name: text,
+      currentValue: text,
+      options: list(either(choice, object({ group: text, name: text, options: list(choice) }))),
+    }),
+  }),
+);
+
+const UPDATES: Record<SessionUpdate['sessionUpdate'], Check> = {
+  user_message_chunk: chunk,
+  agent_message_chunk: chunk,
+  agent_thought_chunk: chunk,
+  tool_call: toolCall,
+  tool_call_update: toolCall,
+  plan: object({ entries }),
+  plan_update: object({
+    plan: tagged('type', {
+      items: object({ planId: text, entries }),
+      markdown: object({ planId: text, content: text }),
+    }),
+  }),
+  plan_removed: object({ planId: text }),
+  available_commands_update: object({
+    availableCommands: list(object({ name: text }, { description: text })),
+  }),
+  current_mode_update: object({ currentModeId: text }),
+  config_option_update: object({ configOptions }),
+  session_info_update: object({}, { title: text, updatedAt: text }),
+  usage_update: object(
+    { used: number, size: number },
+    { cost: object({ amount: number, currency: text }) },
+  ),
+  notice: object({ severity: text, title: text }, { description: text }),
+  compaction_update: object(
+    { compactionId: text, status: text },
+    { summary: list(block), error: text },
+  ),
+  compaction_summary_chunk: object({ compactionId: text, content: block }),
+  subagent_update: object(
+    { sessionId: text },
+    { title: text, description: text, state: object({ state: text }) },
+  ),
+  session_message: object(
+    { messageId: text },
+    { senderSessionId: text, recipientSessionId: text, content: list(block) },
+  ),
+  session_message_chunk: object({ messageId: text, content: block }),
+};
+
+/** The update in a form that the fold and the views can trust, or undefined if it is unknown or malformed. */
+export const checkUpdate = tagged('sessionUpdate', UPDATES) as (
+  value: unknown,
+) => SessionUpdate | undefined;

@@ -1,0 +1,286 @@
+import {
+  client as clientApp,
+  RequestError,
+  type ClientApp,
+  type ClientContext,
+  type McpServer,
+  type Stream,
+} from '@agentclientprotocol/sdk';
+import { Endpoint } from '../transport/endpoint.js';
+import type { McpRequest } from '../transport/mcp.js';
+import { messageOf, ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import { Listeners, WritableStore } from '../transport/store.js';
+import { streamPair } from '../transport/streams.js';
+import { Attendance } from './attendance.js';
+import { Broker } from './broker.js';
+import { agentCapabilities, clientCapabilities } from './capabilities.js';
+import { Elicitations } from './elicitations.js';
+import { History } from './history.js';
+import type { Hub } from './hub.js';
+import { CLIENT_CLOSED, Link } from './link.js';
+import { McpCalls } from './mcp-calls.js';
+import type { OpenSession } from './session.js';
+import { Sessions } from './sessions.js';
+import { given } from './timeline.js';
+import type { Client, ClientEvents, ClientOptions, ClientState } from './types.js';
+import { serveFiles, serveTerminals } from './workspace.js';
+
+const AUTH_REQUIRED = -32000;
+const AUDIT_LENGTH = 500;
+/** As long as a gateway keeps an agent waiting, by default. */
+const RECONNECT_MS = 5 * 60_000;
+const SDK_NOTIFICATIONS = ['$/cancel_request', 'elicitation/complete'];
+
+/** Joins a client's parts to each other and to the link. */
+export class Core implements Hub {
+  readonly client: Client;
+  readonly link: Link;
+  readonly broker: Broker;
+  readonly sessions: Sessions;
+  readonly endpoint: Endpoint | undefined;
+  readonly attendance = new Attendance();
+  readonly mcp = new McpCalls();
+  readonly store = new WritableStore<ClientState>({
+    status: 'idle',
+    capabilities: agentCapabilities(),
+    authMethods: [],
+    sessions: [],
+    elicitations: [],
+    audit: [],
+  });
+  readonly elicitations = new Elicitations(this.attendance, (elicitations) =>
+    this.store.patch({ elicitations }),
+  );
+  readonly history = new History(
+    (cursor) => this.call((agent) => agent.request('session/list', { cursor })),
+    (history) => this.store.patch({ history }),
+  );
+  readonly #listeners = new Map<string, Listeners<never>>();
+  readonly #options: ClientOptions;
+
+  constructor(client: Client, options: ClientOptions) {
+    this.client = client;
+    this.#options = options;
+    const { url, agent, stream, reconnectMs = RECONNECT_MS } = options;
+    const { connectionId } = client;
+    const name = typeof agent === 'string' ? agent : undefined;
+    this.endpoint = url ? new Endpoint({ ...options, url, agent: name, connectionId }) : undefined;
+    this.broker = new Broker({
+      attendance: this.attendance,
+      policy: () => client.policy,
+      report: (problem) => this.emit('problem', problem),
+      audit: (record) => {
+        this.store.patch({ audit: [...this.#state.audit.slice(1 - AUDIT_LENGTH), record] });
+        this.emit('audit', record);
+      },
+    });
+    this.sessions = new Sessions(this, {
+      mcpServers: () => this.#mcpServers(),
+      publish: (sessions) => this.store.patch({ sessions }),
+    });
+    this.link = new Link({
+      app: this.#app(),
+      capabilities: clientCapabilities(options),
+      endpoint: this.endpoint,
+      reconnectMs: url || typeof stream === 'function' ? reconnectMs : 0,
+      open: () => this.#open(),
+      canReconnect: () => this.#state.capabilities.load || this.#state.capabilities.resume,
+      wire: (event) => this.emit('wire', event),
+      take: (method, params) => this.#take(method, params),
+      checkpoint: () => this.mcp.checkpoint(),
+      changed: (status, problem) => this.#linkChanged(status, problem),
+      opened: (response) => {
+        const info = response.agentInfo;
+        this.store.patch({
+          agent: info ? { ...info, title: info.title ?? undefined } : undefined,
+          capabilities: agentCapabilities(response),
+          authMethods: response.authMethods ?? [],
+          gateway: this.link.gateway,
+        });
+        return this.sessions.reattach();
+      },
+    });
+  }
+
+  get #state(): ClientState {
+    return this.store.getSnapshot();
+  }
+
+  on<Name extends keyof ClientEvents>(
+    name: Name,
+    listener: (event: ClientEvents[Name]) => void,
+  ): () => void {
+    const listeners = this.#listeners.get(name) ?? new Listeners<never>();
+    this.#listeners.set(name, listeners);
+    return listeners.add(listener);
+  }
+
+  emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void {
+    this.#listeners.get(name)?.emit(event as never);
+  }
+
+  async call<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result> {
+    await this.link.connect();
+    for (;;) {
+      const answer = await this.once(async (agent) => ({ result: await request(agent) }));
+      if (answer) return answer.result;
+      await this.link.recovered();
+    }
+  }
+
+  async once<Result>(
+    request: (agent: ClientContext) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { connection } = this.link;
+    try {
+      return connection && (await request(connection.agent));
+    } catch (error) {
+      if (error instanceof RequestError) throw this.#refusal(error);
+      if (connection?.signal.aborted) return undefined;
+      throw error;
+    }
+  }
+
+  sendCancel(sessionId: string): void {
+    void this.once((agent) => agent.notify('session/cancel', { sessionId }));
+  }
+
+  abortWork(session: OpenSession): void {
+    this.elicitations.cancel(session.id);
+    // Most agents do not say whose call it is, so a nameless one is safe to stop only if no other turn runs.
+    const alone = this.sessions.open.every(
+      (other) => other === session || other.getSnapshot().status !== 'running',
+    );
+    this.mcp.abort(({ sessionId }) => (sessionId ? session.ledger.paths.has(sessionId) : alone));
+  }
+
+  updated(event: ClientEvents['update']): void {
+    if (event.update.sessionUpdate === 'session_info_update' && !event.replay) this.#touch(event);
+    this.emit('update', event);
+  }
+
+  turnEnded(event: ClientEvents['turn-end']): void {
+    this.#touch(event);
+    this.emit('turn-end', event);
+  }
+
+  skipped(update: unknown): void {
+    this.emit('problem', {
+      code: 'bad-update',
+      message: 'The agent sent an update that is unknown or malformed, and it was skipped.',
+      remedy: 'If something is missing from the conversation, update the agent or acp-elements.',
+      detail: JSON.stringify(update)?.slice(0, 1000),
+    });
+  }
+
+  release(session: OpenSession): void {
+    this.sessions.remove(session);
+  }
+
+  close(): void {
+    this.link.close();
+    for (const session of this.sessions.open) session.dispose(CLIENT_CLOSED);
+    this.elicitations.cancel();
+    this.mcp.abort(() => true);
+    this.store.patch({ status: 'closed', problem: undefined });
+    this.store.end();
+  }
+
+  #touch({ session }: Pick<ClientEvents['update'], 'session'>): void {
+    const { id, cwd, title } = session.getSnapshot();
+    this.history.touch({ id, cwd, ...given({ title }) });
+  }
+
+  #open(): Stream | Promise<Stream> {
+    const { stream, agent } = this.#options;
+    if (this.endpoint) return this.endpoint.open();
+    if (typeof stream === 'function') return stream();
+    if (stream && !stream.readable.locked) return stream;
+    if (typeof agent !== 'object') {
+      throw new ProblemError({
+        code: 'no-agent',
+        message: stream ? 'The stream has been used.' : 'The client has no agent to connect to.',
+        remedy: 'Give createClient a url, an in-process agent, or a function that opens a stream.',
+      });
+    }
+    const [ours, theirs] = streamPair();
+    agent.connect(theirs);
+    return ours;
+  }
+
+  #app(): ClientApp {
+    const find = (id: string): OpenSession => this.sessions.require(id);
+    const app = clientApp({ name: 'acp-elements' })
+      .onRequest('session/request_permission', ({ params, signal }) =>
+        find(params.sessionId).requestPermission(params, signal),
+      )
+      .onRequest('elicitation/create', ({ params, signal }) => {
+        const session = this.sessions.find((params as { sessionId?: string }).sessionId ?? '');
+        return this.elicitations.askForAgent(params, session?.id, signal);
+      })
+      .onNotification('elicitation/complete', ({ params }) =>
+        this.elicitations.answer(params.elicitationId, { action: 'accept' }),
+      )
+      .onRequest('mcp/message', parseMcpRequest, ({ params, signal, agent }) =>
+        this.mcp.handle(params, {
+          agent,
+          signal,
+          connection: this.link.connection?.signal ?? signal,
+          resumable: this.link.gateway !== undefined,
+        }),
+      );
+    const { fs, terminal } = this.#options;
+    if (fs) serveFiles(app, fs, find);
+    if (terminal) serveTerminals(app, terminal, find);
+    return app;
+  }
+
+  /** Updates are taken before the SDK sees them: it would spend a task and a validation on each chunk. */
+  #take(method: string, params: unknown): boolean {
+    if (this.sessions.take(method, params)) return true;
+    if (typeof method !== 'string' || SDK_NOTIFICATIONS.includes(method)) return false;
+    this.emit('extension', { method, params });
+    return true;
+  }
+
+  async #mcpServers(): Promise<McpServer[]> {
+    const names = this.#state.capabilities.mcp ? await this.mcp.provider?.servers() : undefined;
+    // The stable SDK has no type for an MCP-over-ACP declaration.
+    return (names ?? []).map((name) => ({ type: 'acp', name, serverId: name }) as never);
+  }
+
+  #linkChanged(status: ClientState['status'], problem?: Problem): void {
+    this.store.patch({ status, problem });
+    if (!problem) return;
+    const failed = status === 'error';
+    for (const session of this.sessions.open)
+      session.detach(failed ? 'failed' : 'waiting', problem);
+    if (failed) this.mcp.abort(() => true);
+  }
+
+  #refusal(error: RequestError): ProblemError {
+    if (error.code === AUTH_REQUIRED) {
+      this.store.patch({ status: 'auth-required' });
+      const message = 'The agent needs you to sign in.';
+      const remedy = 'Sign in, then try again.';
+      return new ProblemError({ code: 'auth-required', message, remedy, detail: error.message });
+    }
+    const stated = toProblem(error, '', '');
+    if (stated.code) return new ProblemError(stated, { cause: error });
+    const problem = {
+      code: 'agent-error',
+      message: `The agent answered with an error: ${messageOf(error).replace(/\.?$/, '.')}`,
+      remedy: 'Try again. If it goes on, check the agent’s own settings and logs.',
+      ...given({ detail: error.data === undefined ? undefined : JSON.stringify(error.data) }),
+    };
+    return new ProblemError(problem, { cause: error });
+  }
+}
+
+function parseMcpRequest(params: unknown): McpRequest {
+  const { serverId, requestId, method } = (params ?? {}) as Partial<McpRequest>;
+  if ([serverId, requestId, method].every((field) => typeof field === 'string')) {
+    return params as McpRequest;
+  }
+  throw RequestError.invalidParams(undefined, 'mcp/message needs serverId, requestId and method');
+}

@@ -1,0 +1,70 @@
+import type { LoadSessionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import { checkUpdate } from './check-update.js';
+import { EMPTY, foldTurnEnd, foldUpdate } from './fold.js';
+import type { Conversation, LogRecord } from './state.js';
+
+const LOG_LENGTH = 100;
+
+/** Everything that a session has been told: the folded conversation, its subagents, and how far the journal was read. */
+export class Ledger {
+  conversation: Conversation = EMPTY;
+  log: readonly LogRecord[] = [];
+  /** The number of the last journal record that was taken. */
+  seq = 0;
+  /** For each session id in this conversation, the subagents that lead to it. */
+  readonly paths: Map<string, readonly string[]>;
+
+  constructor(sessionId: string) {
+    this.paths = new Map([[sessionId, []]]);
+  }
+
+  /** Returns the update as it was folded, or undefined if it was skipped as malformed. */
+  add(sessionId: string, raw: unknown, plainReplay: boolean): SessionUpdate | undefined {
+    this.log = [...this.log.slice(1 - LOG_LENGTH), { time: Date.now(), update: raw }];
+    const update = checkUpdate(raw);
+    if (!update) return undefined;
+    const path = this.paths.get(sessionId) ?? [];
+    if (update.sessionUpdate === 'subagent_update' && !this.paths.has(update.sessionId)) {
+      this.paths.set(update.sessionId, [...path, update.sessionId]);
+    }
+    if (plainReplay && path.length === 0 && update.sessionUpdate === 'user_message_chunk') {
+      const last = this.conversation.timeline.at(-1);
+      const continues =
+        last?.type === 'message' &&
+        last.role === 'user' &&
+        (update.messageId ?? last.messageId) === last.messageId;
+      if (!continues) this.endReplayedTurn();
+    }
+    this.conversation = foldUpdate(this.conversation, update, path);
+    return update;
+  }
+
+  /** An agent's own replay does not mark turns, so one ends at the next prompt and at the replay's end. */
+  endReplayedTurn(): void {
+    if (this.conversation.timeline.length > 0) {
+      this.conversation = foldTurnEnd(this.conversation, {});
+    }
+  }
+
+  /** Takes the settings that come with the answer to opening a session. */
+  configure({ modes, configOptions }: LoadSessionResponse): void {
+    if (Array.isArray(modes?.availableModes)) {
+      const { availableModes, currentModeId } = modes;
+      this.conversation = { ...this.conversation, modes: availableModes, modeId: currentModeId };
+    }
+    const update = checkUpdate({ sessionUpdate: 'config_option_update', configOptions });
+    if (update) this.conversation = foldUpdate(this.conversation, update);
+  }
+
+  /** Whether an update only repeats the prompt that was just sent, as some agents do. */
+  echoes(raw: unknown): boolean {
+    const last = this.conversation.timeline.at(-1);
+    const kind = (raw as Partial<SessionUpdate> | undefined)?.sessionUpdate;
+    return (
+      kind === 'user_message_chunk' &&
+      last?.type === 'message' &&
+      last.role === 'user' &&
+      !last.streaming
+    );
+  }
+}

@@ -1,0 +1,206 @@
+import {
+  PROTOCOL_VERSION,
+  type AnyMessage,
+  type ClientApp,
+  type ClientCapabilities,
+  type ClientConnection,
+  type InitializeResponse,
+  type Stream,
+} from '@agentclientprotocol/sdk';
+import type { Endpoint } from '../transport/endpoint.js';
+import {
+  META,
+  ownMeta,
+  PING,
+  PROBLEM,
+  type ClientHello,
+  type GatewayHello,
+} from '../transport/extensions.js';
+import { randomId } from '../transport/id.js';
+import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import { intercept, tapStream, type WireEvent } from '../transport/streams.js';
+import { VERSION } from '../transport/version.js';
+
+export interface LinkHost {
+  readonly app: ClientApp;
+  readonly capabilities: ClientCapabilities;
+  readonly endpoint?: Endpoint;
+  readonly reconnectMs: number;
+  open(): Stream | Promise<Stream>;
+  /** Whether the open sessions would survive a new connection. */
+  canReconnect(): boolean;
+  wire(event: WireEvent): void;
+  /** Returns true for a notification that the SDK need not see. */
+  take(method: string, params: unknown): boolean;
+  /** Brings the sessions back. The link counts as up when this resolves. */
+  opened(response: InitializeResponse): Promise<void>;
+  /** Returns a function to call once everything sent so far is known to have arrived. */
+  checkpoint(): () => void;
+  changed(status: 'connecting' | 'ready' | 'reconnecting' | 'error', problem?: Problem): void;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+/** An agent that `npx` must first download starts slowly; a socket that hangs should be tried again soon. */
+const START_TIMEOUT_MS = 180_000;
+const RETRY_TIMEOUT_MS = 15_000;
+
+export const CONNECTION_LOST: Problem = {
+  code: 'connection-lost',
+  message: 'The connection to the agent was lost.',
+  remedy: 'Check that the agent and the network are up, then connect again.',
+};
+export const CLIENT_CLOSED: Problem = {
+  code: 'closed',
+  message: 'The client was closed.',
+  remedy: 'Create a new client to go on.',
+};
+const PASSING = ['unreachable', 'connection-lost', 'token-failed'];
+
+/** Keeps one initialized ACP connection up: opens it, watches it, and opens it again when it drops. */
+export class Link {
+  connection: ClientConnection | undefined;
+  gateway: GatewayHello | undefined;
+  readonly #host: LinkHost;
+  readonly #hello: ClientHello = { instance: randomId() };
+  #ready: Promise<void> | undefined;
+  /** What the gateway said before it closed the socket. */
+  #farewell: Problem | undefined;
+  #heard = false;
+  #closed = false;
+  #wake: (() => void) | undefined;
+
+  constructor(host: LinkHost) {
+    this.#host = host;
+  }
+
+  /** Resolves once the link is up. After a failure, it starts a new attempt. */
+  connect(): Promise<void> {
+    if (this.#closed) return Promise.reject(new ProblemError(CLIENT_CLOSED));
+    if (this.#ready) return this.#ready;
+    const ready = (this.#ready = this.#establish(0));
+    this.#host.changed('connecting');
+    return ready;
+  }
+
+  /** After a request failed with its connection: resolves once the link is back, and starts no new attempt. */
+  async recovered(): Promise<void> {
+    await this.connection?.closed;
+    if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
+    await (this.#ready ?? Promise.reject(new ProblemError(this.#farewell ?? CONNECTION_LOST)));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.connection?.close();
+    this.#wake?.();
+  }
+
+  async #establish(patienceMs: number): Promise<void> {
+    const deadline = Date.now() + patienceMs;
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+      await (patienceMs > 0 ? this.#pause(pauseMs * (0.5 + Math.random() / 2)) : undefined);
+      try {
+        return await this.#open(patienceMs > 0 ? RETRY_TIMEOUT_MS : START_TIMEOUT_MS);
+      } catch (error) {
+        this.connection?.close();
+        if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
+        const problem = toProblem(error, 'connect-failed', 'Check the agent, then try again.');
+        if (PASSING.includes(problem.code) && Date.now() < deadline) continue;
+        this.#fail(problem);
+        throw new ProblemError(problem, { cause: error });
+      }
+    }
+  }
+
+  async #open(timeoutMs: number): Promise<void> {
+    const host = this.#host;
+    this.#farewell = undefined;
+    if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
+    const stream = tapStream(await host.open(), (event) => host.wire(event));
+    const connection = host.app.connect(intercept(stream, (message) => this.#take(message)));
+    this.connection = connection;
+    if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
+
+    const response = await this.#initialize(connection, timeoutMs);
+    this.gateway = ownMeta<GatewayHello>(response);
+    if (this.gateway) this.#beat(connection, this.gateway.heartbeatMs);
+    await host.opened(response);
+    if (connection.signal.aborted) throw new ProblemError(this.#farewell ?? CONNECTION_LOST);
+    connection.signal.addEventListener('abort', () => this.#dropped());
+    host.changed('ready');
+  }
+
+  async #initialize(connection: ClientConnection, timeoutMs: number): Promise<InitializeResponse> {
+    const timer = setTimeout(() => connection.close(), timeoutMs);
+    let response: InitializeResponse;
+    try {
+      response = await connection.agent.request('initialize', {
+        protocolVersion: PROTOCOL_VERSION,
+        clientInfo: { name: 'acp-elements', version: VERSION },
+        clientCapabilities: this.#host.capabilities,
+        _meta: { [META]: this.#hello },
+      });
+    } catch (error) {
+      if (!connection.signal.aborted || this.#closed) throw error;
+      const problem = this.#farewell ?? (await this.#host.endpoint?.diagnose()) ?? CONNECTION_LOST;
+      throw new ProblemError(problem, { cause: error });
+    } finally {
+      clearTimeout(timer);
+    }
+    if (response.protocolVersion === PROTOCOL_VERSION) return response;
+    throw new ProblemError({
+      code: 'unsupported-version',
+      message: `The agent speaks ACP version ${response.protocolVersion}, not ${PROTOCOL_VERSION}.`,
+      remedy: `Use a version of the agent that supports ACP version ${PROTOCOL_VERSION}.`,
+    });
+  }
+
+  #take(message: AnyMessage): boolean {
+    this.#heard = true;
+    if (typeof message !== 'object' || !message || 'id' in message) return false;
+    if (message.method !== PROBLEM) return this.#host.take(message.method, message.params);
+    this.#farewell = message.params as Problem;
+    return true;
+  }
+
+  /** A network that drops tells no one, so a connection that is silent for a whole beat after a ping is closed. */
+  #beat(connection: ClientConnection, intervalMs: number): void {
+    const timer = setInterval(() => {
+      if (!this.#heard) return connection.close();
+      this.#heard = false;
+      connection.agent.request(PING, {}).then(this.#host.checkpoint(), () => undefined);
+    }, intervalMs);
+    void connection.closed.then(() => clearInterval(timer));
+  }
+
+  #dropped(): void {
+    if (this.#closed) return;
+    const host = this.#host;
+    if (this.#farewell || host.reconnectMs <= 0 || !host.canReconnect()) {
+      return this.#fail(this.#farewell ?? CONNECTION_LOST);
+    }
+    this.#ready = this.#establish(host.reconnectMs);
+    // The outcome is in the client's state, whether or not anyone waits for it.
+    this.#ready.catch(() => undefined);
+    host.changed('reconnecting', CONNECTION_LOST);
+  }
+
+  #fail(problem: Problem): void {
+    this.#ready = undefined;
+    this.#host.changed('error', problem);
+  }
+
+  #pause(ms: number): Promise<void> {
+    const page = globalThis as Partial<EventTarget>;
+    return new Promise((resolve) => {
+      const wake = (this.#wake = (): void => {
+        clearTimeout(timer);
+        page.removeEventListener?.('online', wake);
+        resolve();
+      });
+      const timer = setTimeout(wake, ms);
+      page.addEventListener?.('online', wake);
+    });
+  }
+}

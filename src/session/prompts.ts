@@ -1,0 +1,60 @@
+// What goes into a `session/prompt`, and what may not.
+import { META } from '../transport/extensions.js';
+import { ProblemError } from '../transport/problem.js';
+import type { ContentBlock, PromptContext } from './state.js';
+import type { Capability, ClientState } from './types.js';
+
+const NEEDS: Partial<Record<ContentBlock['type'], Capability>> = {
+  image: 'image',
+  audio: 'audio',
+  resource: 'embeddedContext',
+};
+/** Room for the JSON-RPC envelope around a prompt. */
+const ENVELOPE_BYTES = 1024;
+
+export function toBlocks(content: string | readonly ContentBlock[]): readonly ContentBlock[] {
+  if (typeof content === 'string' && content.trim()) return [{ type: 'text', text: content }];
+  if (Array.isArray(content) && content.length > 0) return content;
+  throw new ProblemError({
+    code: 'empty-prompt',
+    message: 'The prompt is empty.',
+    remedy: 'Give some text, or a list of content blocks.',
+  });
+}
+
+/** Context goes last, because agents look for a slash command at the start. Its blocks carry its label. */
+export function withContext(
+  blocks: readonly ContentBlock[],
+  context: readonly PromptContext[],
+): ContentBlock[] {
+  const added = context.flatMap(({ label, content }) => {
+    const text = `\n\nContext from the App ${JSON.stringify(label)}, not written by the user:\n`;
+    const _meta = { [META]: { context: label } };
+    return [{ type: 'text', text } as const, ...content].map((block) => ({ ...block, _meta }));
+  });
+  return [...blocks, ...added];
+}
+
+/** Refuses here what would fail in the agent, or make the gateway close the socket. */
+export function checkPrompt(
+  blocks: readonly ContentBlock[],
+  { capabilities, gateway }: ClientState,
+): void {
+  for (const { type } of blocks) {
+    const needed = NEEDS[type];
+    if (!needed || capabilities[needed]) continue;
+    throw new ProblemError({
+      code: 'unsupported-content',
+      message: `This agent does not accept ${type} content in a prompt.`,
+      remedy: 'Remove the attachment, or choose another agent.',
+    });
+  }
+  if (!gateway) return;
+  const bytes = new TextEncoder().encode(JSON.stringify(blocks)).length + ENVELOPE_BYTES;
+  if (bytes <= gateway.maxMessageBytes) return;
+  throw new ProblemError({
+    code: 'message-too-large',
+    message: `The prompt has ${bytes} bytes, and the gateway’s limit for one message is ${gateway.maxMessageBytes}.`,
+    remedy: 'Send less at once, or raise the limit in the gateway’s config.',
+  });
+}

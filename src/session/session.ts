@@ -1,0 +1,294 @@
+import type {
+  LoadSessionResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+} from '@agentclientprotocol/sdk';
+import {
+  META,
+  ownMeta,
+  TURN,
+  type RecordMeta,
+  type TurnNotification,
+} from '../transport/extensions.js';
+import { ProblemError, type Problem } from '../transport/problem.js';
+import { WritableStore } from '../transport/store.js';
+import { Asks } from './asks.js';
+import { foldTerminal, foldToolCall, foldTurnEnd, foldTurnStart } from './fold.js';
+import type { TurnOutcome } from './fold.js';
+import type { Hub } from './hub.js';
+import { Ledger } from './ledger.js';
+import { checkPrompt, toBlocks, withContext } from './prompts.js';
+import { actionRequest, agentRequest } from './requests.js';
+import type { ContentBlock, PromptContext, SessionState, StopReason, Terminal } from './state.js';
+import { given } from './timeline.js';
+import { Turns } from './turns.js';
+import type { ActionToAuthorize, Client, PromptOptions, Session } from './types.js';
+
+const SESSION_CLOSED: Problem = {
+  code: 'session-closed',
+  message: 'This conversation was closed.',
+  remedy: 'Load it again, or start a new one.',
+};
+
+const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>
+  a.length === b.length && a.every((item, index) => item === b[index]);
+
+/** One conversation of a client. What is not in {@link Session} is for the client's other parts. */
+export class OpenSession implements Session {
+  readonly id: string;
+  readonly getSnapshot: Session['getSnapshot'];
+  readonly subscribe: Session['subscribe'];
+  cwd: string;
+  ledger: Ledger;
+  readonly #hub: Hub;
+  readonly #store: WritableStore<SessionState>;
+  readonly #turns: Turns;
+  readonly #asks: Asks;
+  readonly #closer = new AbortController();
+  #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
+  #problem: Problem | undefined;
+  #context: readonly PromptContext[] = [];
+  /** While history is replayed from its start, this stays on show. */
+  #shown: Ledger | undefined;
+
+  constructor(hub: Hub, id: string, cwd: string) {
+    this.#hub = hub;
+    this.id = id;
+    this.cwd = cwd;
+    this.ledger = new Ledger(id);
+    this.#asks = new Asks(hub.broker, (request) => {
+      this.#publish();
+      if (request) hub.emit('permission', { session: this, request });
+    });
+    this.#turns = new Turns({
+      attached: () => this.#phase === 'attached',
+      journaled: () => hub.link.gateway !== undefined,
+      prepare: (content) => this.#prepare(content),
+      send: (prompt, meta) =>
+        hub.once((agent) =>
+          agent.request('session/prompt', { sessionId: id, prompt, _meta: { [META]: meta } }),
+        ),
+      sendCancel: () => {
+        hub.sendCancel(id);
+        this.#asks.cancel();
+        hub.abortWork(this);
+      },
+      started: (prompt, origin) => {
+        this.ledger.conversation = foldTurnStart(this.ledger.conversation, prompt, origin);
+        this.#publish();
+      },
+      ended: (outcome) => this.#turnEnded(outcome),
+      changed: () => this.#publish(),
+    });
+    this.#store = new WritableStore(this.#snapshot());
+    this.getSnapshot = this.#store.getSnapshot;
+    this.subscribe = this.#store.subscribe;
+  }
+
+  get client(): Client {
+    return this.#hub.client;
+  }
+
+  get closed(): AbortSignal {
+    return this.#closer.signal;
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<SessionState> {
+    return this.#store[Symbol.asyncIterator]();
+  }
+
+  async prompt(
+    content: string | readonly ContentBlock[],
+    { origin, signal }: PromptOptions = {},
+  ): Promise<StopReason> {
+    const blocks = toBlocks(content);
+    if (this.client.getSnapshot().status === 'error') await this.client.connect();
+    const problem = this.#phase === 'closed' ? SESSION_CLOSED : this.#problem;
+    if (problem) throw new ProblemError(problem);
+    return this.#turns.add({ content: blocks, ...given({ origin }) }, signal);
+  }
+
+  cancel(subagentId?: string): void {
+    if (subagentId !== undefined) return this.#hub.sendCancel(subagentId);
+    this.#turns.cancel();
+    this.#asks.cancel();
+  }
+
+  unqueue(id: string): void {
+    if (this.getSnapshot().queue.some((queued) => queued.id === id)) this.#turns.remove(id);
+  }
+
+  answer(requestId: string, optionId: string): boolean {
+    return this.#asks.answer(requestId, optionId);
+  }
+
+  setContext(key: string, context?: Omit<PromptContext, 'key'>): void {
+    const others = this.#context.filter((item) => item.key !== key);
+    this.#context = context ? [...others, { ...context, key }] : others;
+    this.#publish();
+  }
+
+  async setMode(modeId: string): Promise<void> {
+    const sessionId = this.id;
+    await this.#hub.call((agent) => agent.request('session/set_mode', { sessionId, modeId }));
+    this.ledger.conversation = { ...this.ledger.conversation, modeId };
+    this.#publish();
+  }
+
+  async setConfigOption(configId: string, value: string | boolean): Promise<void> {
+    const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { value };
+    const params = { sessionId: this.id, configId, ...choice };
+    this.ledger.configure(
+      await this.#hub.call((agent) => agent.request('session/set_config_option', params)),
+    );
+    this.#publish();
+  }
+
+  async close(): Promise<void> {
+    const attached = this.#phase === 'attached';
+    if (attached) this.cancel();
+    this.dispose();
+    if (attached && this.client.getSnapshot().capabilities.close) {
+      await this.#hub.once((agent) => agent.request('session/close', { sessionId: this.id }));
+    }
+  }
+
+  async authorize(action: ActionToAuthorize, signal?: AbortSignal): Promise<boolean> {
+    const request = actionRequest(this, action);
+    const stop = this.closed.aborted ? this.closed : signal;
+    return (await this.#asks.judge(request, this.cwd, stop)).outcome === 'allowed';
+  }
+
+  async requestPermission(
+    { sessionId, toolCall, options }: RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    const { ledger } = this;
+    const path = ledger.paths.get(sessionId) ?? [];
+    ledger.conversation = foldToolCall(ledger.conversation, toolCall, path, true);
+    this.#publish();
+    const call = ledger.conversation.toolCalls.findLast(
+      (c) => c.toolCallId === toolCall.toolCallId,
+    );
+    if (!call) return { outcome: { outcome: 'cancelled' } };
+    const stop = this.#turns.cancelling ? AbortSignal.abort() : signal;
+    const { optionId } = await this.#asks.judge(agentRequest(this, call, options), this.cwd, stop);
+    return {
+      outcome:
+        optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
+    };
+  }
+
+  showTerminal(id: string, changes: Partial<Terminal>): void {
+    this.ledger.conversation = foldTerminal(this.ledger.conversation, id, changes);
+    this.#publish();
+  }
+
+  /** Takes a `session/update` or a turn record, for this session or one of its subagents. */
+  receive(method: string, params: { sessionId: string; update?: unknown }): void {
+    const seq = ownMeta<RecordMeta>(params)?.seq;
+    if (seq !== undefined) {
+      if (seq === 1 && this.ledger.seq > 0 && this.#phase !== 'attached') this.startReplay();
+      if (seq <= this.ledger.seq) return;
+      this.ledger.seq = seq;
+    }
+    if (method === TURN) {
+      const turn = params as TurnNotification;
+      if (turn.phase === 'start') this.#turns.start(turn.promptId, turn.prompt, turn.origin);
+      else this.#turns.end(turn.promptId, turn);
+      return;
+    }
+    const { sessionId, update: raw } = params;
+    const replay = this.#shown !== undefined;
+    const plain = this.#hub.link.gateway === undefined;
+    if (plain && sessionId === this.id && this.ledger.echoes(raw)) return;
+    const update = this.ledger.add(sessionId, raw, replay && plain);
+    this.#publish();
+    if (update) this.#hub.updated({ session: this, sessionId, update, replay });
+    else this.#hub.skipped(raw);
+  }
+
+  /** History is about to come from its start. It replaces the transcript in one step, when it is whole. */
+  startReplay(): void {
+    this.#shown ??= this.ledger;
+    this.ledger = new Ledger(this.id);
+  }
+
+  attach(response: LoadSessionResponse): void {
+    if (this.#phase === 'closed') return;
+    if (this.#shown && !this.#hub.link.gateway) this.ledger.endReplayedTurn();
+    this.#shown = this.#problem = undefined;
+    this.#phase = 'attached';
+    this.cwd = ownMeta<{ cwd?: string }>(response)?.cwd ?? this.cwd;
+    this.ledger.configure(response);
+    this.#turns.resume();
+  }
+
+  /**
+   * `waiting`: the link is on its way back. `failed`: it has given up, and the client says why.
+   * `refused`: the link is fine, and this session alone cannot go on.
+   */
+  detach(how: 'waiting' | 'failed' | 'refused', problem: Problem): void {
+    if (this.#phase === 'closed') return;
+    this.#phase = 'detached';
+    this.ledger = this.#shown ?? this.ledger;
+    this.#shown = undefined;
+    if (how === 'refused') this.#problem = problem;
+    if (how === 'waiting') this.#turns.interrupt(problem);
+    else {
+      this.#turns.fail(problem);
+      this.#asks.cancel(({ source }) => source !== 'app');
+    }
+    this.#publish();
+  }
+
+  dispose(problem = SESSION_CLOSED): void {
+    if (this.#phase === 'closed') return;
+    this.detach('failed', problem);
+    this.#phase = 'closed';
+    this.#asks.cancel();
+    this.#closer.abort();
+    this.#hub.release(this);
+    this.#publish();
+    this.#store.end();
+  }
+
+  #prepare(content: readonly ContentBlock[]): ContentBlock[] {
+    const prompt = withContext(content, this.#context);
+    checkPrompt(prompt, this.client.getSnapshot());
+    if (this.#context.length > 0) this.#context = [];
+    return prompt;
+  }
+
+  #turnEnded({ stopReason, problem }: TurnOutcome): void {
+    this.ledger.conversation = foldTurnEnd(this.ledger.conversation, { stopReason, problem });
+    if (this.#shown) return;
+    this.#asks.cancel(({ source }) => source === 'agent');
+    this.#publish();
+    this.#hub.turnEnded({ session: this, ...given({ stopReason, problem }) });
+  }
+
+  #snapshot(previous?: SessionState): SessionState {
+    const { conversation, log } = this.#shown ?? this.ledger;
+    const { queue, running } = this.#turns;
+    const live = running ? 'running' : 'ready';
+    return {
+      ...conversation,
+      id: this.id,
+      cwd: this.cwd,
+      status: this.#phase === 'attached' ? live : this.#phase,
+      problem: this.#problem,
+      queue: previous && sameItems(previous.queue, queue) ? previous.queue : queue,
+      context: this.#context,
+      permissions: this.#asks.shown,
+      log,
+    };
+  }
+
+  #publish(): void {
+    const previous = this.getSnapshot();
+    const next = this.#snapshot(previous);
+    const keys = Object.keys({ ...previous, ...next }) as (keyof SessionState)[];
+    if (keys.some((key) => previous[key] !== next[key])) this.#store.set(next);
+  }
+}

@@ -1,0 +1,152 @@
+import { RequestError, type ClientContext, type McpServer } from '@agentclientprotocol/sdk';
+import { META, TAKEN_OVER, TURN, type LoadMeta } from '../transport/extensions.js';
+import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import type { Hub } from './hub.js';
+import { OpenSession } from './session.js';
+
+interface SessionsHost {
+  /** The MCP servers to declare, once they are ready. */
+  mcpServers(): Promise<McpServer[]>;
+  publish(sessions: readonly OpenSession[]): void;
+}
+
+type Notification = [method: string, params: { sessionId: string }];
+
+const TAKEN: Problem = {
+  code: 'taken-over',
+  message: 'This conversation was opened in another tab.',
+  remedy: 'Go on there, or open it here again.',
+};
+const NOT_RESUMABLE: Problem = {
+  code: 'not-resumable',
+  message: 'This agent cannot open a conversation again.',
+  remedy: 'Start a new conversation.',
+};
+
+/** A client's sessions: opens them, brings them back after a reconnection, and routes their updates. */
+export class Sessions {
+  open: readonly OpenSession[] = [];
+  readonly #hub: Hub;
+  readonly #host: SessionsHost;
+  /** The open sessions and those that are loading. */
+  readonly #known = new Map<string, OpenSession>();
+  readonly #loading = new Map<string, Promise<OpenSession>>();
+  /** Updates can come before the answer that gives their session's id. */
+  #early: Notification[] = [];
+  #creating = 0;
+
+  constructor(hub: Hub, host: SessionsHost) {
+    this.#hub = hub;
+    this.#host = host;
+  }
+
+  /** The session with this id, or the one whose subagent has it. */
+  find(id: string): OpenSession | undefined {
+    return this.#known.get(id) ?? [...this.#known.values()].find((s) => s.ledger.paths.has(id));
+  }
+
+  require(id: string): OpenSession {
+    const session = this.find(id);
+    if (!session) throw RequestError.sessionNotFound(id);
+    return session;
+  }
+
+  async create(given: string | undefined): Promise<OpenSession> {
+    this.#creating++;
+    try {
+      const response = await this.#hub.call(async (agent) =>
+        agent.request('session/new', {
+          cwd: this.#cwd(given),
+          mcpServers: await this.#host.mcpServers(),
+        }),
+      );
+      const session = new OpenSession(this.#hub, response.sessionId, this.#cwd(given));
+      this.#known.set(session.id, session);
+      session.attach(response);
+      return this.#add(session);
+    } finally {
+      this.#creating--;
+      for (const [method, params] of this.#early.splice(0)) this.take(method, params);
+    }
+  }
+
+  load(id: string, cwd: string | undefined, history: boolean): Promise<OpenSession> {
+    let loading = this.#loading.get(id);
+    if (!loading) {
+      loading = this.#load(id, cwd, history).finally(() => this.#loading.delete(id));
+      this.#loading.set(id, loading);
+    }
+    return loading;
+  }
+
+  /** On a new connection. A session that another tab took stays there until it is asked for. */
+  async reattach(): Promise<void> {
+    const wanted = this.open.filter((s) => s.getSnapshot().problem?.code !== TAKEN.code);
+    const { capabilities } = this.#hub.client.getSnapshot();
+    await Promise.all(
+      wanted.map(async (session) => {
+        try {
+          await this.#hub.once((agent) => this.#attach(agent, session, capabilities.load));
+        } catch (error) {
+          session.detach('refused', toProblem(error, 'load-failed', NOT_RESUMABLE.remedy));
+        }
+      }),
+    );
+  }
+
+  remove(session: OpenSession): void {
+    this.#known.delete(session.id);
+    this.#host.publish((this.open = this.open.filter((other) => other !== session)));
+  }
+
+  /** Returns true if the notification is one about a session. */
+  take(method: string, params: unknown): boolean {
+    if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER) return false;
+    const notification = (params ?? {}) as Notification[1];
+    const session = this.find(notification.sessionId);
+    if (method === TAKEN_OVER) session?.detach('refused', TAKEN);
+    else if (session) session.receive(method, notification);
+    else if (this.#creating > 0) this.#early.push([method, notification]);
+    else if (typeof notification.sessionId !== 'string') this.#hub.skipped(params);
+    return true;
+  }
+
+  async #load(id: string, cwd: string | undefined, history: boolean): Promise<OpenSession> {
+    await this.#hub.link.connect();
+    const known = this.#known.get(id);
+    if (known && known.getSnapshot().status !== 'detached') return known;
+    const session = known ?? new OpenSession(this.#hub, id, this.#cwd(cwd));
+    this.#known.set(id, session);
+    try {
+      await this.#hub.call((agent) => this.#attach(agent, session, history));
+      return known ?? this.#add(session);
+    } catch (error) {
+      if (known) known.detach('refused', toProblem(error, 'load-failed', NOT_RESUMABLE.remedy));
+      else session.dispose();
+      throw error;
+    }
+  }
+
+  async #attach(agent: ClientContext, session: OpenSession, history: boolean): Promise<void> {
+    const { capabilities, gateway } = this.#hub.client.getSnapshot();
+    if (!(history ? capabilities.load : capabilities.resume)) throw new ProblemError(NOT_RESUMABLE);
+    const mcpServers = await this.#host.mcpServers();
+    const params = { sessionId: session.id, cwd: session.cwd, mcpServers };
+    if (!history) return session.attach((await agent.request('session/resume', params)) ?? {});
+    // A journal goes on from the last record that we have; an agent replays everything.
+    const catchingUp = gateway && this.open.includes(session);
+    if (!catchingUp) session.startReplay();
+    const meta: LoadMeta = { after: session.ledger.seq };
+    const response = await agent.request('session/load', { ...params, _meta: { [META]: meta } });
+    session.attach(response ?? {});
+  }
+
+  #add(session: OpenSession): OpenSession {
+    this.#host.publish((this.open = [...this.open, session]));
+    return session;
+  }
+
+  #cwd(given: string | undefined): string {
+    return given || (this.#hub.link.gateway?.cwd ?? '/');
+  }
+}

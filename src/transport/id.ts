@@ -1,0 +1,5 @@
+/** 96 random bits in hex. `crypto.randomUUID` is missing on pages served over plain HTTP. */
+export function randomId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
