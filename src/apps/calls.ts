@@ -1,0 +1,44 @@
+import type { AppCall } from './types.js';
+
+/** The list of App calls. Each change replaces the list and the changed call, and no other. */
+export class Calls {
+  all: readonly AppCall[] = [];
+  readonly #changed: (call?: AppCall) => void;
+
+  /** `changed` gets the call that is new or different, if that is worth storing. */
+  constructor(changed: (call?: AppCall) => void) {
+    this.#changed = changed;
+  }
+
+  get(id: string): AppCall | undefined {
+    return this.all.findLast((call) => call.id === id);
+  }
+
+  put(call: AppCall): void {
+    const index = this.all.findLastIndex(({ id }) => id === call.id);
+    this.all = index < 0 ? [...this.all, call] : this.all.with(index, call);
+    this.#changed(call.status === 'streaming' ? undefined : call);
+  }
+
+  change(id: string, changes: Partial<AppCall>): void {
+    const call = this.get(id);
+    if (call) this.put({ ...call, ...changes });
+  }
+
+  /** Adds stored calls before the others. One that was running lost its result with its page. */
+  restore(stored: readonly AppCall[]): void {
+    const lost = { status: 'cancelled', reason: 'The page was left while the tool ran.' } as const;
+    const missing = stored
+      .filter(({ id }) => !this.get(id))
+      .map((call) => ({ ...call, ...(call.status === 'running' && lost), restored: true }));
+    if (missing.length === 0) return;
+    this.all = [...missing, ...this.all];
+    this.#changed();
+  }
+
+  remove(select: (call: AppCall) => boolean): void {
+    if (!this.all.some(select)) return;
+    this.all = this.all.filter((call) => !select(call));
+    this.#changed();
+  }
+}

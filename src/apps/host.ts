@@ -1,0 +1,279 @@
+import type { ElicitResult } from '@modelcontextprotocol/client';
+import type { Client, ClientEvents, ClientState, Session } from '../session/types.js';
+import type { ElicitationQuestion } from '../session/types.js';
+import { createSidecar } from '../sidecar-worker/sidecar.js';
+import {
+  PAGE_SERVER,
+  type AppCallStart,
+  type LocalTool,
+  type ServerSource,
+  type Sidecar,
+  type SidecarEvent,
+  type TrafficRecord,
+} from '../sidecar-worker/types.js';
+import { randomId } from '../transport/id.js';
+import type { McpHandler } from '../transport/mcp.js';
+import type { Problem } from '../transport/problem.js';
+import { Listeners, WritableStore } from '../transport/store.js';
+import { Calls } from './calls.js';
+import { guarded, toLocalTools } from './page-tools.js';
+import { Placement, sessionsFor } from './placement.js';
+import { toSources } from './servers.js';
+import type { AppStorage } from './storage.js';
+import type { AppHost, AppHostOptions, AppHostState, PageTool, Servers } from './types.js';
+
+const NO_MCP: Problem = {
+  code: 'apps-off',
+  message: 'Apps and page tools are off, because this endpoint does not support MCP over ACP.',
+  remedy: 'Run the agent behind `acp-elements serve`, which adds it to any agent.',
+};
+
+interface Launch {
+  readonly controller: AbortController;
+  readonly session?: Session;
+  started(): void;
+}
+
+/** Offers MCP servers and page tools to a client's agent, and tracks the Apps that it calls. */
+export function createAppHost(options: AppHostOptions = {}): AppHost {
+  return new Host(options);
+}
+
+class Host implements AppHost {
+  readonly sidecar: Sidecar;
+  readonly #store = new WritableStore<AppHostState>({ servers: [], calls: [] });
+  readonly getSnapshot = this.#store.getSnapshot;
+  readonly subscribe = this.#store.subscribe;
+  readonly #client: Client | undefined;
+  readonly #scope: string | undefined;
+  readonly #calls = new Calls((call) => {
+    this.#store.patch({ calls: this.#calls.all });
+    const sessionId = call?.sessionId;
+    if (call && sessionId) this.#stored((storage) => storage.save(sessionId, call));
+  });
+  readonly #placement = new Placement(this.#calls);
+  readonly #traffic = new Listeners<TrafficRecord>();
+  readonly #launches = new Map<string, Launch>();
+  /** The id under which each of the sidecar's running calls is shown. */
+  readonly #shownAs = new Map<string, string>();
+  readonly #appTools = new Map<string, { server: string; tools: readonly LocalTool[] }>();
+  readonly #stops: (() => void)[] = [];
+  #own: Record<string, ServerSource>;
+  #names: string[] = [];
+  #hasTools = false;
+  #ready: Promise<void> = Promise.resolve();
+  #seen: Pick<ClientState, 'gateway' | 'sessions'> = { sessions: [] };
+  #storage: Promise<AppStorage> | undefined;
+
+  constructor({ client, servers, tools, storage, workerUrl, WebSocket }: AppHostOptions) {
+    this.#client = client;
+    this.#scope = storage;
+    this.#own = toSources(servers);
+    this.sidecar = createSidecar({
+      workerUrl,
+      WebSocket,
+      relay: client && (() => client.relay()),
+      onEvent: (event) => this.#heard(event),
+      elicit:
+        client &&
+        ((server, params, signal) => {
+          const asked =
+            params.mode === 'url'
+              ? { mode: 'url', url: params.url }
+              : { mode: 'form', schema: params.requestedSchema };
+          const question = { ...asked, server, message: params.message } as ElicitationQuestion;
+          return client.elicit(question, signal) as Promise<ElicitResult>;
+        }),
+    });
+    this.setTools(tools);
+    this.#connectServers();
+    if (!client) return;
+    this.#stops.push(
+      client.provide({
+        servers: () => this.#ready.then(() => [...this.#names, PAGE_SERVER]),
+        handle: (request, context) => this.#handle(client, request, context),
+      }),
+      client.subscribe((state) => this.#clientChanged(state)),
+      client.on('update', (event) => this.#updated(event)),
+      client.on('turn-end', ({ session }) => this.#placement.turnEnded(session)),
+      client.on('deleted', ({ sessionId }) => this.#stored((stored) => stored.forget(sessionId))),
+    );
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<AppHostState> {
+    return this.#store[Symbol.asyncIterator]();
+  }
+
+  setServers(servers: Servers | undefined): void {
+    this.#own = toSources(servers);
+    this.#connectServers();
+  }
+
+  setTools(tools: readonly PageTool[] | undefined): void {
+    const local = toLocalTools(tools).map((tool) => guarded(tool, PAGE_SERVER, this.#client));
+    this.sidecar.setLocalTools(PAGE_SERVER, local);
+    this.#hasTools = local.length > 0;
+    this.#explain();
+  }
+
+  async launch(call: Parameters<AppHost['launch']>[0], session?: Session): Promise<string> {
+    await this.#ready;
+    const id = randomId();
+    const controller = new AbortController();
+    await new Promise<void>((started, failed) => {
+      this.#launches.set(id, { controller, session, started });
+      this.sidecar
+        .launch({ ...call, id, arguments: call.arguments ?? {} }, controller.signal)
+        .catch((error: unknown) => {
+          this.#launches.delete(id);
+          failed(error);
+        });
+    });
+    return id;
+  }
+
+  remove(callId: string): void {
+    this.#launches.get(callId)?.controller.abort();
+    this.setAppTools(callId, []);
+    this.#calls.remove(({ id }) => id === callId);
+  }
+
+  setViewState(callId: string, viewState: Record<string, unknown> | null): void {
+    this.#calls.change(callId, { viewState });
+  }
+
+  setAppTools(callId: string, tools: readonly LocalTool[]): void {
+    const server = this.#appTools.get(callId)?.server ?? this.#calls.get(callId)?.server;
+    const had = this.#appTools.delete(callId);
+    if (server === undefined || (!had && tools.length === 0)) return;
+    if (tools.length > 0) this.#appTools.set(callId, { server, tools });
+    // Where two live Apps have a tool of the same name, the later one's is meant.
+    const byName = new Map(
+      [...this.#appTools.values()]
+        .flatMap((app) => (app.server === server ? app.tools : []))
+        .map((tool) => [tool.definition.name, guarded(tool, server, this.#client)]),
+    );
+    this.sidecar.setLocalTools(server, [...byName.values()]);
+  }
+
+  onTraffic(listener: (record: TrafficRecord) => void): () => void {
+    const stop = this.#traffic.add(listener);
+    this.sidecar.trace(true);
+    return () => {
+      stop();
+      this.sidecar.trace(this.#traffic.size > 0);
+    };
+  }
+
+  close(): void {
+    for (const stop of this.#stops.splice(0)) stop();
+    this.sidecar.close();
+    if (this.#storage) this.#stored((storage) => storage.close());
+    this.#store.end();
+  }
+
+  async #handle(
+    client: Client,
+    ...[request, context]: Parameters<McpHandler>
+  ): ReturnType<McpHandler> {
+    await this.#ready;
+    // After a reload, a call that waited for the page comes before its conversation has loaded.
+    if (request.method === 'tools/call') {
+      for await (const { sessions } of client) if (sessions.length > 0) break;
+    }
+    return this.sidecar.handle(request, context);
+  }
+
+  #connectServers(): void {
+    const relayed = (this.#seen.gateway?.servers ?? []).map((name) => [name, 'relay']);
+    const sources = { ...Object.fromEntries(relayed), ...this.#own };
+    this.#names = Object.keys(sources);
+    const { servers } = this.getSnapshot();
+    const kept = servers.filter(({ name }) => this.#names.includes(name));
+    if (kept.length < servers.length) this.#store.patch({ servers: kept });
+    this.#ready = this.sidecar.setServers(sources);
+    this.#explain();
+  }
+
+  #explain(): void {
+    const state = this.#client?.getSnapshot();
+    const wanted = this.#names.length > 0 || this.#hasTools;
+    const known = state !== undefined && state.sessions.length > 0;
+    const problem = wanted && known && !state.capabilities.mcp ? NO_MCP : undefined;
+    if (problem !== this.getSnapshot().problem) this.#store.patch({ problem });
+  }
+
+  #clientChanged({ gateway, sessions }: ClientState): void {
+    const before = this.#seen;
+    this.#seen = { gateway, sessions };
+    if (gateway !== before.gateway) this.#connectServers();
+    if (sessions === before.sessions) return;
+    this.#explain();
+    for (const gone of before.sessions.filter((session) => !sessions.includes(session))) {
+      this.#placement.turnEnded(gone);
+      this.#calls.remove(({ sessionId }) => sessionId === gone.id);
+    }
+    // With no server there is no App to show, and a text chat need not load the storage code.
+    if (this.#names.length === 0) return;
+    for (const session of sessions.filter((open) => !before.sessions.includes(open))) {
+      this.#stored(async (storage) => {
+        const calls = await storage.load(session.id);
+        if (this.#seen.sessions.includes(session)) this.#calls.restore(calls);
+      });
+    }
+  }
+
+  #updated({ session, update, replay }: ClientEvents['update']): void {
+    const changed = update.sessionUpdate === 'tool_call_update';
+    if (replay || !(changed || update.sessionUpdate === 'tool_call')) return;
+    const streamed = changed && update.rawInput != null;
+    this.#placement.changed(session, update.toolCallId, streamed, this.getSnapshot().servers);
+  }
+
+  #heard(event: SidecarEvent): void {
+    if (event.type === 'traffic') this.#traffic.emit(event.record);
+    else if (event.type === 'app-call') this.#shownAs.set(event.call.id, this.#started(event.call));
+    else if (event.type === 'server') {
+      const known = new Map(this.getSnapshot().servers.map((server) => [server.name, server]));
+      known.set(event.server.name, event.server);
+      this.#store.patch({ servers: this.#names.flatMap((name) => known.get(name) ?? []) });
+    } else {
+      const end =
+        'result' in event
+          ? ({ status: 'done', result: event.result } as const)
+          : ({ status: 'cancelled', reason: event.cancelled } as const);
+      this.#calls.change(this.#shownAs.get(event.id) ?? event.id, end);
+      this.#shownAs.delete(event.id);
+      this.#launches.delete(event.id);
+    }
+  }
+
+  #started(start: AppCallStart): string {
+    const launch = this.#launches.get(start.id);
+    if (!launch && this.#client) {
+      return this.#placement.start(start, sessionsFor(this.#client, start.sessionId));
+    }
+    const { id, server, tool, resourceUri, arguments: input } = start;
+    const state = launch?.session?.getSnapshot();
+    const place = { sessionId: state?.id, position: state?.timeline.length ?? 0 };
+    this.#calls.put({
+      id,
+      server,
+      tool,
+      resourceUri,
+      arguments: input,
+      status: 'running',
+      ...place,
+    });
+    launch?.started();
+    return id;
+  }
+
+  /** Where storage is refused or full, Apps work all the same and only do not outlive the page. */
+  #stored(use: (storage: AppStorage) => Promise<void>): void {
+    const scope = this.#scope;
+    if (scope === undefined) return;
+    this.#storage ??= import('./storage.js').then(({ AppStorage }) => new AppStorage(scope));
+    this.#storage.then(use).catch(() => undefined);
+  }
+}

@@ -1,0 +1,81 @@
+// Which ACP tool call an MCP call belongs to. Few agents say, and each names and orders calls its own way.
+import type { ToolCall } from '../session/state.js';
+
+export interface McpCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly arguments: Record<string, unknown>;
+  readonly requestId?: string;
+  /** The agent's own word, where it gives one. */
+  readonly toolCallId?: string;
+}
+
+type Named = Pick<ToolCall, 'name' | 'title'>;
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
+
+function equal(a: unknown, b: unknown): boolean {
+  if (!isRecord(a) || !isRecord(b)) return a === b;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], b[key]));
+}
+
+/** Agents replace punctuation in names, so any of it stands for any other. */
+function holds({ name, title }: Named, word: string, after: string): boolean {
+  const pattern = new RegExp(
+    `(?<![a-z0-9])${word.replace(/[^a-z0-9]/gi, '[^a-z0-9]')}${after}`,
+    'i',
+  );
+  return pattern.test(name ?? '') || pattern.test(title ?? '');
+}
+
+export const namesTool = (call: Named, tool: string): boolean => holds(call, tool, '(?![\\w-])');
+export const namesServer = (call: Named, server: string): boolean =>
+  holds(call, server, '(?![a-z0-9])');
+
+/** The tool's arguments as far as the agent has reported any. Codex wraps them. */
+export function argumentsOf({
+  input,
+}: Pick<ToolCall, 'input'>): Record<string, unknown> | undefined {
+  const wrapped = isRecord(input) && 'server' in input && 'tool' in input && 'arguments' in input;
+  const found = wrapped ? input.arguments : input;
+  return isRecord(found) && Object.keys(found).length > 0 ? found : undefined;
+}
+
+/** How well a tool call fits: 0 is not at all. */
+function fit(call: McpCall, toolCall: ToolCall): number {
+  const reported = argumentsOf(toolCall);
+  if (!namesTool(toolCall, call.tool) || (reported && !equal(reported, call.arguments))) return 0;
+  return 1 + (reported ? 1 : 0) + (namesServer(toolCall, call.server) ? 2 : 0);
+}
+
+/** An agent numbers its MCP requests in the order of its tool calls, though they can arrive in any. */
+const orderOf = ({ requestId }: McpCall): number => Number(requestId?.split(':').at(-1));
+
+/**
+ * Gives each call at most one of its candidates, and each tool call to at most one call.
+ * `calls` are in order of arrival and candidates in the agent's order.
+ */
+export function matchCalls<Call extends McpCall>(
+  calls: readonly Call[],
+  candidatesOf: (call: Call) => readonly ToolCall[],
+): Map<Call, ToolCall> {
+  const matches = new Map<Call, ToolCall>();
+  const taken = new Set<ToolCall>();
+  const take = (call: Call, score: (toolCall: ToolCall) => number): void => {
+    let best: ToolCall | undefined;
+    for (const candidate of candidatesOf(call)) {
+      if (!taken.has(candidate) && score(candidate) > (best ? score(best) : 0)) best = candidate;
+    }
+    if (!best) return;
+    matches.set(call, best);
+    taken.add(best);
+  };
+  for (const call of calls) take(call, ({ toolCallId }) => Number(toolCallId === call.toolCallId));
+  const ordered = calls.toSorted((a, b) => orderOf(a) - orderOf(b) || 0);
+  for (const call of ordered) {
+    if (call.toolCallId === undefined) take(call, (toolCall) => fit(call, toolCall));
+  }
+  return matches;
+}

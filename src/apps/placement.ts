@@ -1,0 +1,172 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import type { ToolCall } from '../session/state.js';
+import { isFinished } from '../session/timeline.js';
+import type { Client, Session } from '../session/types.js';
+import type { AppCallStart, ServerState } from '../sidecar-worker/types.js';
+import { randomId } from '../transport/id.js';
+import type { Calls } from './calls.js';
+import { argumentsOf, matchCalls, namesServer, namesTool, type McpCall } from './match.js';
+
+/** An agent's call whose turn is still running, so that its place can still change. */
+interface LiveCall extends McpCall {
+  id: string;
+  /** For each session that it may belong to, which tool calls had not finished when it came. */
+  readonly windows: Map<Session, { open: number[]; from: number }>;
+}
+
+/** The sessions that a request may come from, the likeliest last. */
+export function sessionsFor(client: Client, sessionId?: string | null): readonly Session[] {
+  const { sessions } = client.getSnapshot();
+  const named = sessions.filter(({ id }) => id === sessionId);
+  const running = sessions.filter((session) => session.getSnapshot().status === 'running');
+  return [named, running].find((found) => found.length > 0) ?? sessions;
+}
+
+/** ext-apps has this too, but importing it would bring the MCP SDK into the page's thread. */
+function resourceUriOf({ _meta: meta }: Tool): string | undefined {
+  const uri = (meta?.ui as { resourceUri?: unknown } | undefined)?.resourceUri;
+  return [uri, meta?.['ui/resourceUri']].find((found) => typeof found === 'string');
+}
+
+/** Puts each App call of the agent at its tool call, from the first streamed argument on. */
+export class Placement {
+  readonly #calls: Calls;
+  #live: LiveCall[] = [];
+
+  constructor(calls: Calls) {
+    this.#calls = calls;
+  }
+
+  /** Returns the id under which the call is shown: that of its preview, if it had one. */
+  start(start: AppCallStart, sessions: readonly Session[]): string {
+    const windows: LiveCall['windows'] = new Map();
+    for (const session of sessions) {
+      const { toolCalls } = session.getSnapshot();
+      const open = toolCalls.flatMap((call, index) => (isFinished(call) ? [] : index));
+      windows.set(session, { open, from: toolCalls.length });
+    }
+    const live: LiveCall = { ...start, tool: start.tool.name, windows };
+    this.#live.push(live);
+
+    const places = this.#match();
+    const place = places.get(live);
+    const session = place?.session ?? sessions.at(-1);
+    live.id = (place && this.#previewAt(place.session, place.toolCallId)) ?? start.id;
+    this.#calls.put({
+      id: live.id,
+      server: start.server,
+      tool: start.tool,
+      resourceUri: start.resourceUri,
+      arguments: start.arguments,
+      status: 'running',
+      sessionId: session?.id,
+      toolCallId: place?.toolCallId,
+      position: session?.getSnapshot().timeline.length ?? 0,
+    });
+    this.#apply(places);
+    return live.id;
+  }
+
+  /** A tool call was announced or has changed. `streamed` says that this update brought arguments. */
+  changed(
+    session: Session,
+    toolCallId: string,
+    streamed: boolean,
+    servers: readonly ServerState[],
+  ): void {
+    this.#apply(this.#match());
+    const toolCall = session.getSnapshot().toolCalls.findLast((c) => c.toolCallId === toolCallId);
+    if (!toolCall) return;
+    const preview = this.#previewAt(session, toolCallId);
+    const input = argumentsOf(toolCall);
+    if (preview && toolCall.status === 'completed') this.#calls.remove(({ id }) => id === preview);
+    else if (preview && isFinished(toolCall)) this.#abandon(preview);
+    else if (preview && input) this.#calls.change(preview, { arguments: input });
+    else if (streamed && input && toolCall.status === 'pending') {
+      this.#preview(session, toolCall, input, servers);
+    }
+  }
+
+  /** What is not placed when its turn ends keeps its own row. */
+  turnEnded(session: Session): void {
+    this.#live = this.#live.filter(({ id }) => this.#calls.get(id)?.sessionId !== session.id);
+    for (const { id, sessionId, status } of this.#calls.all) {
+      if (sessionId === session.id && status === 'streaming') this.#abandon(id);
+    }
+  }
+
+  #abandon(id: string): void {
+    this.#calls.change(id, { status: 'cancelled', reason: 'The tool was not run.' });
+  }
+
+  #previewAt(session: Session, toolCallId: string): string | undefined {
+    return this.#calls.all.find(
+      (call) =>
+        call.status === 'streaming' &&
+        call.sessionId === session.id &&
+        call.toolCallId === toolCallId,
+    )?.id;
+  }
+
+  #preview(
+    session: Session,
+    toolCall: ToolCall,
+    input: Record<string, unknown>,
+    servers: readonly ServerState[],
+  ): void {
+    const { toolCallId } = toolCall;
+    if (this.#live.some(({ id }) => this.#calls.get(id)?.toolCallId === toolCallId)) return;
+    const named = servers.flatMap(({ name: server, tools }) =>
+      tools.filter((tool) => namesTool(toolCall, tool.name)).map((tool) => ({ server, tool })),
+    );
+    // Arguments go to an App only if they are surely meant for its tool.
+    const sure = named.filter(({ server }) => namesServer(toolCall, server));
+    const exact = named.filter(({ tool }) => [toolCall.name, toolCall.title].includes(tool.name));
+    const [found, rival] = sure.length > 0 ? sure : exact;
+    const resourceUri = found && !rival ? resourceUriOf(found.tool) : undefined;
+    if (!found || !resourceUri) return;
+    this.#calls.put({
+      ...found,
+      id: randomId(),
+      resourceUri,
+      arguments: input,
+      status: 'streaming',
+      sessionId: session.id,
+      toolCallId,
+      position: session.getSnapshot().timeline.length,
+    });
+  }
+
+  #match(): Map<LiveCall, { session: Session; toolCallId: string }> {
+    const owners = new Map<ToolCall, Session>();
+    const matches = matchCalls(this.#live, ({ windows }) =>
+      [...windows].flatMap(([session, { open, from }]) => {
+        const { toolCalls } = session.getSnapshot();
+        const found = [
+          ...open.flatMap((index) => toolCalls[index] ?? []),
+          ...toolCalls.slice(from),
+        ];
+        for (const toolCall of found) owners.set(toolCall, session);
+        return found;
+      }),
+    );
+    return new Map(
+      [...matches].map(([call, toolCall]) => [
+        call,
+        { session: owners.get(toolCall) as Session, toolCallId: toolCall.toolCallId },
+      ]),
+    );
+  }
+
+  #apply(places: Map<LiveCall, { session: Session; toolCallId: string }>): void {
+    for (const live of this.#live) {
+      const place = places.get(live);
+      const shown = this.#calls.get(live.id);
+      if (shown?.toolCallId === place?.toolCallId) continue;
+      const preview = place && this.#previewAt(place.session, place.toolCallId);
+      if (preview) this.#calls.remove(({ id }) => id === preview);
+      const sessionId = place?.session.id ?? shown?.sessionId;
+      this.#calls.change(live.id, { sessionId, toolCallId: place?.toolCallId });
+    }
+  }
+}

@@ -1,0 +1,34 @@
+export { createAppHost } from '../apps/host.js';
+export { createClient } from '../session/client.js';
+export { ProblemError, type Problem } from '../transport/problem.js';
+export { tapStream, type WireEvent } from '../transport/streams.js';
+export type {
+  AppCall,
+  AppHost,
+  AppHostOptions,
+  AppHostState,
+  PageTool,
+  Servers,
+} from '../apps/types.js';
+export type { Store } from '../transport/store.js';
+export type { PromptOrigin } from '../transport/extensions.js';
+export type * from '../session/state.js';
+export type {
+  AuditRecord,
+  Capability,
+  Client,
+  ClientEvents,
+  ClientOptions,
+  ClientState,
+  Decision,
+  Elicitation,
+  ElicitationAnswer,
+  FileSystemCallbacks,
+  Policy,
+  PolicyRule,
+  PromptOptions,
+  Session,
+  SessionSummary,
+  TerminalCallback,
+  Token,
+} from '../session/types.js';
