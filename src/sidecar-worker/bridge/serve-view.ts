@@ -1,0 +1,26 @@
+import type { AppBackend } from '../types.js';
+import { AppLink } from './app-link.js';
+import { connectPeer, type Peer } from './peer.js';
+import type { BridgeApi, ViewApi } from './types.js';
+
+/**
+ * Hosts one App: speaks MCP Apps to its frame on `appPort`, and takes what needs the page or the
+ * user to its view on `hostPort`. Everything is released when the view closes its end.
+ */
+export function serveView(backend: AppBackend, appPort: MessagePort, hostPort: MessagePort): void {
+  let app: AppLink | undefined;
+  const view: Peer<ViewApi> = connectPeer<BridgeApi, ViewApi>(
+    hostPort,
+    {
+      start: (settings) => void (app = new AppLink(backend, appPort, view, settings)),
+      setContext: (context) => app!.setContext(context),
+      setCall: (call) => app!.setCall(call),
+      callTool: (params, signal) => app!.callTool(params, signal),
+      teardown: (_, signal) => app!.teardown(signal),
+    },
+    () => {
+      app?.close();
+      appPort.close();
+    },
+  );
+}
