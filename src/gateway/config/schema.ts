@@ -1,0 +1,172 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { ProblemError } from '../../transport/problem.js';
+import type { McpServerConfig } from '../mcp-types.js';
+import { PRESETS } from './presets.js';
+import type { Agent } from './types.js';
+
+const MIB = 1024 * 1024;
+const MINUTE = 60_000;
+
+const text = z.string().min(1, 'must not be empty');
+/** People leave the quotes off ports and flags in `args` and `env`. */
+const word = z.preprocess(
+  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+  z.string(),
+);
+const words = z.record(z.string(), word);
+/** A number from `${NAME}` arrives as a string. */
+const whole = (min: number, max = 2 ** 31 - 1): z.ZodType<number> =>
+  z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int().min(min).max(max),
+  );
+const path = text.transform((value) => resolve(value));
+const folder = path.refine((value) => statSync(value, { throwIfNoEntry: false })?.isDirectory(), {
+  error: ({ input }) => `there is no folder ${String(input)}`,
+});
+
+function reject(context: z.RefinementCtx, message: string, key?: string): never {
+  context.addIssue({ code: 'custom', message, path: key ? [key] : [] });
+  return z.NEVER;
+}
+
+const origin = text.transform((value, context) => {
+  const url = /^[a-z][\w+.-]*:\/\/[^*]+$/i.test(value) ? URL.parse(value) : null;
+  if (!url?.host) return reject(context, `"${value}" is not an origin like http://localhost:5173`);
+  return `${url.protocol}//${url.host}`;
+});
+
+const hostName = text.transform((value, context) => {
+  const url = /[/*]/.test(value) ? null : URL.parse(`http://${value}`);
+  return url?.hostname ?? reject(context, `"${value}" is not a host name like agents.example.com`);
+});
+
+const agent = z
+  .preprocess(
+    (value) => (typeof value === 'string' ? { preset: value } : value),
+    z.strictObject({
+      preset: z.enum([...PRESETS.keys()]).optional(),
+      command: text.optional(),
+      args: z.array(word).optional(),
+      env: words.default({}),
+      cwd: folder.optional(),
+      title: text.optional(),
+    }),
+  )
+  .transform((given, context) => {
+    const preset = PRESETS.get(given.preset ?? '');
+    const command = given.command ?? preset?.command;
+    if (!command) return reject(context, 'is missing, and there is no "preset"', 'command');
+    const { env, cwd, args = preset?.args ?? [], title = preset?.title } = given;
+    return { command, args, env, cwd, title };
+  });
+
+const agents = z
+  .record(text, agent)
+  .transform((all): Agent[] =>
+    Object.entries(all).map(([name, one]) => ({ ...one, name, title: one.title ?? name })),
+  );
+
+const webUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional();
+
+/** Not strict: other MCP clients keep settings of their own here, such as `type` and `autoApprove`. */
+const server = z
+  .object({
+    command: text.optional(),
+    args: z.array(word).optional(),
+    env: words.optional(),
+    cwd: folder.optional(),
+    url: webUrl,
+    httpUrl: webUrl,
+    serverUrl: webUrl,
+    headers: words.optional(),
+  })
+  .transform((given, context): McpServerConfig => {
+    const { command, args, env, cwd, headers, url = given.httpUrl ?? given.serverUrl } = given;
+    if (command && url) return reject(context, 'has both "command" and "url"');
+    if (command) return { command, args, env, cwd };
+    return url ? { url, headers } : reject(context, 'needs "command" or "url"');
+  });
+
+export function isDisabled(entry: unknown): boolean {
+  const { disabled, enabled } = Object(entry) as Record<string, unknown>;
+  return disabled === true || enabled === false;
+}
+
+const config = z.strictObject({
+  agents: agents.default([]),
+  detectAgents: z.boolean().default(false),
+  mcpServers: z
+    .record(
+      text.refine((name) => name !== 'page', 'the name "page" is kept for the tools of the page'),
+      z.preprocess((entry) => (isDisabled(entry) ? undefined : entry), server.optional()),
+    )
+    .transform((all) => Object.entries(all).flatMap(([name, one]) => (one ? [[name, one]] : [])))
+    .transform((entries) => Object.fromEntries(entries) as Record<string, McpServerConfig>)
+    .default({}),
+  token: text.optional(),
+  origins: z.array(origin).default([]),
+  hosts: z.array(hostName).default([]),
+  cwd: folder.optional(),
+  roots: z.array(folder).min(1).optional(),
+  allowFromClients: z.array(z.enum(['stdio', 'http', 'meta'])).default([]),
+  workspace: z.boolean().default(false),
+  path: z
+    .string()
+    .regex(/^(\/[\w.~-]+)*\/?$/, 'must be a path like /agent')
+    .transform((value) => value.replace(/\/$/, ''))
+    .default(''),
+  static: folder.optional(),
+  dataDir: path.optional(),
+  limits: z
+    .strictObject({
+      maxMessageBytes: whole(1024, 256 * MIB).default(32 * MIB),
+      maxProcesses: whole(1).default(16),
+      maxBufferedBytes: whole(1).default(MIB),
+      graceMs: whole(0).default(5 * MINUTE),
+      idleMs: whole(1).default(60 * MINUTE),
+      startMs: whole(1).default(2 * MINUTE),
+      heartbeatMs: whole(1).default(15_000),
+    })
+    .prefault({}),
+  logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  port: whole(0, 65_535).default(8787),
+  host: text.default('127.0.0.1'),
+});
+
+const user = z.object({
+  id: text,
+  agents: z.union([z.array(text).transform((names) => ({ names })), agents]).optional(),
+  cwd: folder.optional(),
+  roots: z.array(folder).min(1).optional(),
+});
+
+export type CheckedConfig = z.output<typeof config>;
+
+export const checkConfig = (value: unknown, source = 'The config'): CheckedConfig =>
+  check(config, value, source);
+
+export const checkUser = (value: unknown): z.output<typeof user> =>
+  check(user, value, 'The user from authenticate()');
+
+export function configError(message: string, remedy: string): ProblemError {
+  return new ProblemError({ code: 'bad-config', message, remedy });
+}
+
+function check<Output>(schema: z.ZodType<Output>, value: unknown, source: string): Output {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const faults = error.issues.flatMap((issue) => {
+    if (issue.code === 'unrecognized_keys') {
+      return issue.keys.map((key) => `${z.core.toDotPath([...issue.path, key])}: unknown key`);
+    }
+    const { message } = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue;
+    return `${z.core.toDotPath(issue.path) || 'top level'}: ${message.replace('Invalid input: ', '')}`;
+  });
+  throw configError(
+    `${source} is not valid. ${faults.join('; ')}.`,
+    'Correct it; docs/gateway.md lists the keys.',
+  );
+}

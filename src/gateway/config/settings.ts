@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { destination, pino } from 'pino';
+import type { Logger } from 'pino';
+import type { User } from '../core.js';
+import { installedPresets } from './presets.js';
+import { checkConfig, checkUser } from './schema.js';
+import type { CheckedConfig } from './schema.js';
+import type { GatewayOptions, GatewayUser } from './types.js';
+
+export const TOKEN_VARIABLE = 'ACP_ELEMENTS_TOKEN';
+
+/** The options, checked and with every default filled in. */
+export interface Settings extends CheckedConfig, Pick<GatewayOptions, 'authenticate'> {
+  cwd: string;
+  roots: string[];
+  dataDir: string;
+  /** For child processes. */
+  env: Record<string, string>;
+  log: Logger;
+}
+
+export function toSettings({ authenticate, log, ...given }: GatewayOptions): Settings {
+  const config = checkConfig(given);
+  const token = authenticate ? undefined : (config.token ?? randomBytes(24).toString('base64url'));
+  const cwd = config.cwd ?? config.roots?.[0] ?? process.cwd();
+  const detected = (config.detectAgents ? installedPresets() : [])
+    .filter((name) => !config.agents.some((agent) => agent.name === name))
+    .map((name) => [name, name]);
+  return {
+    ...config,
+    agents: [...config.agents, ...checkConfig({ agents: Object.fromEntries(detected) }).agents],
+    authenticate,
+    token,
+    cwd,
+    roots: config.roots ?? [cwd],
+    dataDir: config.dataDir ?? join(userDataFolder(), 'acp-elements'),
+    env: environmentWithout(token),
+    log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
+  };
+}
+
+export function toUser(given: GatewayUser, settings: Settings): User {
+  const { id, agents = settings.agents, cwd, roots } = checkUser(given);
+  return {
+    id,
+    agents: Array.isArray(agents)
+      ? agents
+      : agents.names.flatMap((name) => settings.agents.filter((agent) => agent.name === name)),
+    cwd: cwd ?? roots?.[0] ?? settings.cwd,
+    roots: roots ?? (cwd ? [cwd] : settings.roots),
+  };
+}
+
+function userDataFolder(): string {
+  const { XDG_DATA_HOME, LOCALAPPDATA } = process.env;
+  if (XDG_DATA_HOME) return XDG_DATA_HOME;
+  if (process.platform === 'win32') return LOCALAPPDATA ?? join(homedir(), 'AppData', 'Local');
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support');
+  return join(homedir(), '.local', 'share');
+}
+
+/** The token can be a word of any variable: npm, for one, exports the command line of a script. */
+function environmentWithout(token: string | undefined): Record<string, string> {
+  const holdsToken = (value: string): boolean =>
+    token !== undefined && (value === token || value.split(/[\s="']/).includes(token));
+  const kept = Object.entries(process.env).filter(
+    ([name, value = '']) => name !== TOKEN_VARIABLE && !holdsToken(value),
+  );
+  return Object.fromEntries(kept) as Record<string, string>;
+}

@@ -1,0 +1,105 @@
+import type { IncomingMessage } from 'node:http';
+import type { Logger } from 'pino';
+import type { McpServerConfig } from '../mcp-types.js';
+
+/** A preset's name, or a command. Fields beside `preset` replace the preset's. */
+export type AgentConfig =
+  | string
+  | {
+      preset?: string;
+      command?: string;
+      args?: string[];
+      /** Added to the gateway's environment. */
+      env?: Record<string, string>;
+      /** Where the process starts, if not where the gateway did. Sessions have their own folder. */
+      cwd?: string;
+      /** The name that people see. */
+      title?: string;
+    };
+
+export interface Limits {
+  /** One ACP or MCP message. 32 MiB. */
+  maxMessageBytes: number;
+  /** Agent processes at one time. 16. */
+  maxProcesses: number;
+  /** Unsent bytes at which the gateway stops reading from a slow client's agent. 1 MiB. */
+  maxBufferedBytes: number;
+  /** How long an agent waits for its page to return. 5 minutes. */
+  graceMs: number;
+  /** How long an agent is kept for a page that is there but does nothing. 1 hour. */
+  idleMs: number;
+  /** How long an agent may take to start, or to load a conversation. 2 minutes. */
+  startMs: number;
+  /** The time between pings. 15 seconds. */
+  heartbeatMs: number;
+}
+
+/** The config file. Relative paths start from the folder in which the gateway started. */
+export interface GatewayConfig {
+  /** The first is the default. */
+  agents?: Record<string, AgentConfig>;
+  /** Also offers each preset whose command is on PATH. */
+  detectAgents?: boolean;
+  /** Every session gets all of them. */
+  mcpServers?: Record<string, McpServerConfig>;
+  /** Without this and `authenticate`, a random one is made. */
+  token?: string;
+  /** The origins of pages that may connect, beside the gateway's own. */
+  origins?: string[];
+  /** The gateway's host names, beside localhost, IP addresses and those of `origins`. */
+  hosts?: string[];
+  /** The folder of a session that names none. */
+  cwd?: string;
+  /** The folders in which sessions may work. By default, `cwd`. */
+  roots?: string[];
+  /** What a client may pass to agents: its own `stdio` or `http` MCP servers, and vendor `meta`. */
+  allowFromClients?: ('stdio' | 'http' | 'meta')[];
+  /** Turns on the file and git routes. */
+  workspace?: boolean;
+  /** The prefix of every route, such as `/agent`. */
+  path?: string;
+  /** A folder to serve to anyone. Its `index.html` replaces the ready page. */
+  static?: string;
+  /** Where conversations are kept. By default, in the user's data folder. */
+  dataDir?: string;
+  limits?: Partial<Limits>;
+  logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
+  /** For `listen()`. 8787. */
+  port?: number;
+  /** For `listen()`. 127.0.0.1. */
+  host?: string;
+}
+
+/** What `authenticate` says about a user. What it leaves out comes from the config. */
+export interface GatewayUser {
+  /** Conversations and processes belong to this id. */
+  id: string;
+  /** Names of configured agents, or this user's own agents. */
+  agents?: string[] | Record<string, AgentConfig>;
+  /** By default, the first of this user's `roots`. */
+  cwd?: string;
+  /** By default, this user's `cwd`. */
+  roots?: string[];
+}
+
+export interface GatewayOptions extends GatewayConfig {
+  /**
+   * Replaces the token check. `token` is the bearer token, from the header or the subprotocol.
+   * Returning nothing, or throwing, refuses the request.
+   */
+  authenticate?(
+    request: IncomingMessage,
+    token: string | undefined,
+  ): GatewayUser | null | undefined | Promise<GatewayUser | null | undefined>;
+  /** By default, JSON lines on stderr. */
+  log?: Logger;
+}
+
+export interface Agent {
+  readonly name: string;
+  readonly title: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd?: string;
+}

@@ -1,0 +1,120 @@
+import { spawn as spawnPlain } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import spawn from 'cross-spawn';
+
+const WINDOWS = process.platform === 'win32';
+const TAIL_LENGTH = 4096;
+/** How long a group has between SIGTERM and SIGKILL. */
+const PATIENCE_MS = 2000;
+
+export interface Command {
+  command: string;
+  args?: readonly string[];
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>;
+  cwd?: string;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  /** Why it never started. `ENOENT` means that there is no such command. */
+  error?: NodeJS.ErrnoException;
+}
+
+export interface ProcessGroup {
+  readonly pid: number | undefined;
+  /** Writing after the exit is harmless. */
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  /** Resolves once the command has ended, and with it the rest of its group. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /** The end of stderr so far, without colours. */
+  stderrTail(): string;
+  /** Ends the whole group, by force if need be. */
+  end(): Promise<void>;
+}
+
+/** Starts a command in a process group of its own, which never outlives this process. */
+export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGroup {
+  const options = { env, cwd, detached: !WINDOWS, windowsHide: true };
+  const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+  const { pid, stdin, stdout, stderr } = child;
+  const dismissGuard = pid === undefined || WINDOWS ? undefined : guard(pid);
+
+  let tail = '';
+  stderr.setEncoding('utf8').on('data', (text) => (tail = (tail + text).slice(-TAIL_LENGTH)));
+  stdin.on('error', () => {});
+
+  let ending: Promise<void> | undefined;
+  const endGroup = (): Promise<void> => (ending ??= killGroup(pid).then(dismissGuard));
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const exited = new Promise<Exit>((resolve) => {
+    child.on('error', (error) => resolve({ code: null, signal: null, error }));
+    child.on('exit', (code, signal) => resolve({ code, signal }));
+  }).then(async (exit) => {
+    await endGroup();
+    // A process that has left the group can hold the pipes open for ever.
+    const giveUp = setTimeout(() => [stdout, stderr].forEach((pipe) => pipe.destroy()), 1000);
+    await closed;
+    clearTimeout(giveUp);
+    return exit;
+  });
+
+  return {
+    pid,
+    stdin,
+    stdout,
+    exited,
+    stderrTail: () => stripVTControlCharacters(tail).trim(),
+    async end() {
+      stdin.end();
+      await endGroup();
+      await exited;
+    },
+  };
+}
+
+async function killGroup(pid: number | undefined): Promise<void> {
+  if (pid === undefined) return;
+  if (WINDOWS) {
+    const taskkill = spawnPlain('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore' });
+    await once(taskkill, 'exit').catch(() => {});
+    return;
+  }
+  const deadline = Date.now() + PATIENCE_MS;
+  let alive = signalGroup(pid, 'SIGTERM');
+  while (alive && Date.now() < deadline) {
+    await delay(20);
+    alive = signalGroup(pid, 0);
+  }
+  if (alive) signalGroup(pid, 'SIGKILL');
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Starts a shell that ends the group when its pipe from this process breaks. Unlike a signal
+ * handler, that covers SIGKILL, and leaves the signals of a host application alone.
+ */
+function guard(pid: number): () => void {
+  const script = `read _ || { kill -TERM "-$1" && sleep ${PATIENCE_MS / 1000} && kill -KILL "-$1"; }`;
+  const shell = spawnPlain('/bin/sh', ['-c', script, 'acp-elements-guard', String(pid)], {
+    detached: true,
+    env: { PATH: process.env.PATH },
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  shell.on('error', () => {});
+  shell.stdin.on('error', () => {});
+  return () => void shell.stdin.end('\n');
+}
