@@ -1,0 +1,5 @@
+import { defineElements } from '../elements/define.js';
+
+export * from './elements.js';
+
+defineElements();
