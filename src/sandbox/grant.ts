@@ -19,6 +19,8 @@ const FEATURES = {
 
 export type AppPermission = keyof typeof FEATURES;
 
+export const DEFAULT_PERMISSIONS: readonly AppPermission[] = ['clipboardWrite'];
+
 export interface SandboxRules {
   /** For each list given, an App keeps only the declared domains that it covers. It never adds any. */
   csp?: AppDomains;
@@ -87,7 +89,7 @@ export function grant(
       ...new Set(allowed ? intersect(declared, [allowed].flat().filter(isSource)) : declared),
     ];
   };
-  const permitted = rules.permissions ?? ['clipboardWrite'];
+  const permitted = rules.permissions ?? DEFAULT_PERMISSIONS;
   return {
     csp: {
       connectDomains: list('connectDomains'),

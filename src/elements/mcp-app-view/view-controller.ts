@@ -1,19 +1,267 @@
-import { nothing } from 'lit';
+import type { McpUiResourceMeta } from '@modelcontextprotocol/ext-apps/app-bridge';
+import type { ReactiveController, TemplateResult } from 'lit';
+import type { Session } from '../../session/types.js';
+import { RateLimit } from '../../sidecar-worker/bridge/rate-limit.js';
+import { toProblem, type Problem } from '../../transport/problem.js';
+import { ColorScheme } from '../shared/color-scheme.js';
+import { emit } from '../shared/emit.js';
+import { translator } from '../shared/strings.js';
+import { theme } from '../shared/theme.js';
+import { AppRun, type RunScope } from './app-run.js';
+import { CallSource } from './call-source.js';
+import { Dialogs } from './dialogs.js';
 import type { McpAppView } from './mcp-app-view.js';
+import { KEEPS_LEAVING } from './problems.js';
+import { identify, Requests } from './requests.js';
+import { settingsOf, type Setting } from './settings.js';
+import { strings, type Words } from './strings.js';
+import { styles } from './styles.js';
+import { DISPLAY_MODES, Surface } from './surface.js';
+import { TargetFinder } from './target-finder.js';
+import { sameTarget } from './target.js';
+import { renderView } from './template.js';
 import type { AppDisplayMode, AppViewStatus } from './types.js';
 
-/** The working part of a view. */
-export class ViewController {
-  status: AppViewStatus = 'loading';
-  displayMode: AppDisplayMode = 'inline';
+/** A view that is back in the page within this time keeps its connection and its running call. */
+const MOVE_MS = 1000;
 
-  constructor(host: McpAppView) {
-    host.requestUpdate();
+/** The working part of a view: it keeps one App running for the view's call, and says why if it cannot. */
+export class ViewController implements ReactiveController {
+  readonly #view: McpAppView;
+  readonly #setting: Setting;
+  readonly #t: Words;
+  readonly #finder: TargetFinder;
+  readonly #source: CallSource;
+  readonly #dialogs: Dialogs;
+  readonly #requests: Requests;
+  readonly #scheme: ColorScheme;
+  readonly #reloads = new RateLimit(3, 10_000);
+  readonly #changed = (): void => this.#view.requestUpdate();
+  #surface?: Surface;
+  #run?: AppRun;
+  #failure?: Problem;
+  #reported?: Problem;
+  #closed = false;
+  #closing?: Promise<void>;
+  #release?: ReturnType<typeof setTimeout>;
+  #watched?: { session: Session; stop(): void };
+  #waiting = false;
+  #shownScheme?: string;
+  /** Once set, only the user takes the App out of the page's flow: directly, or by acting in it. */
+  #userChoseMode = false;
+
+  constructor(view: McpAppView) {
+    this.#view = view;
+    const setting = settingsOf(view, () => this.#source.target.link?.element);
+    this.#setting = setting;
+    this.#t = translator(strings, () => setting('strings'));
+    this.#finder = new TargetFinder(view);
+    this.#source = new CallSource(this.#changed, () => setting('workerUrl'));
+    this.#dialogs = new Dialogs(this.#changed);
+    this.#requests = new Requests({
+      element: view,
+      source: this.#source,
+      setting,
+      dialogs: this.#dialogs,
+      t: this.#t,
+      justActed: async () => (await this.#run?.frame.justActed()) === true,
+      isCovering: () => this.displayMode === 'fullscreen',
+    });
+    view.shadowRoot!.adoptedStyleSheets.push(theme.styleSheet!, styles.styleSheet!);
+    view.addController(this);
+    this.#scheme = new ColorScheme(view, () => setting('theme'));
   }
 
-  async teardown(): Promise<void> {}
+  get status(): AppViewStatus {
+    if (this.#problem) return 'error';
+    if (this.#closed) return 'closed';
+    if (!this.#run) return 'idle';
+    return this.#run.phase === 'ready' ? 'ready' : 'loading';
+  }
 
-  render(): unknown {
-    return nothing;
+  get displayMode(): AppDisplayMode {
+    return this.#surface?.mode ?? 'inline';
+  }
+
+  async teardown(): Promise<void> {
+    this.#closed = true;
+    await this.#endRun();
+  }
+
+  hostConnected(): void {
+    clearTimeout(this.#release);
+    this.#surface?.start();
+    this.#changed();
+  }
+
+  hostDisconnected(): void {
+    this.#dropRun();
+    this.#surface?.stop();
+    this.#finder.stop();
+    this.#watch(undefined);
+    this.#dialogs.notify();
+    this.#release = setTimeout(() => this.#source.close(), MOVE_MS);
+  }
+
+  hostUpdate(): void {
+    if (!this.#view.isConnected || this.#closing) return;
+    const source = this.#source;
+    const target = this.#finder.find();
+    if (!sameTarget(target, source.target)) {
+      // The App that is leaving still needs its call, to save its work.
+      if (this.#run?.phase === 'ready') return void this.#endRun();
+      this.#dropRun();
+      this.#closed = this.#userChoseMode = false;
+      this.#failure = undefined;
+      source.open(target);
+    } else if (!source.isOpen) source.open();
+
+    const wanted = (target.callId ?? target.launch) && !this.#closed;
+    if (!wanted || this.#failure || source.problem || this.#run?.isStale(source)) this.#dropRun();
+    if (wanted && !this.#failure && !source.problem) this.#run ??= this.#newRun();
+    this.#watch(target.link?.getSnapshot().session);
+  }
+
+  hostUpdated(): void {
+    if (!this.#view.isConnected) return;
+    if (!this.#surface) {
+      const stage = this.#view.shadowRoot!.querySelector<HTMLElement>('[part=stage]')!;
+      this.#surface = new Surface(stage, this.#changed, () => this.#run?.refreshContext());
+      this.#surface.start();
+    }
+    if (this.#shownScheme !== this.#scheme.value) this.#surface.restyle();
+    this.#shownScheme = this.#scheme.value;
+    const { apps, call } = this.#source;
+    if (apps && call) this.#run?.setCall(apps, call);
+    this.#requests.shareContext();
+
+    const problem = this.#problem;
+    if (problem && problem !== this.#reported) emit(this.#view, 'mcp-app-error', problem);
+    this.#reported = problem;
+  }
+
+  render(): TemplateResult {
+    const run = this.#run;
+    return renderView({
+      t: this.#t,
+      app: this.#name,
+      status: this.status,
+      mode: this.displayMode,
+      modes: run?.modes ?? [],
+      frame: run?.frame.element,
+      loaded: run !== undefined && run.phase !== 'starting',
+      bordered: run?.meta?.prefersBorder !== false,
+      waiting: this.#waiting && this.displayMode === 'fullscreen',
+      problem: this.#problem,
+      result: this.#source.call?.result,
+      dialogs: this.#dialogs,
+      setMode: (mode) => this.#chooseMode(mode),
+      retry: () => this.#retry(),
+    });
+  }
+
+  get #problem(): Problem | undefined {
+    return this.#source.problem ?? this.#failure ?? this.#run?.delay;
+  }
+
+  get #name(): string {
+    const { call, target } = this.#source;
+    return call ? identify(call).app : (target.launch?.tool ?? this.#t('app.unnamed'));
+  }
+
+  #newRun(): AppRun | undefined {
+    const scope: RunScope = {
+      setting: this.#setting,
+      requests: this.#requests,
+      changed: this.#changed,
+      context: () => ({ ...this.#surface!.context(), theme: this.#scheme.value }),
+      prepare: (meta) => this.#applyPreferredMode(meta),
+      resize: (height) => this.#surface!.resize(height),
+      setViewState: (state) => this.#source.setViewState(state),
+      requestDisplayMode: (mode) => this.#requestMode(mode),
+      requestTeardown: () => void this.teardown(),
+      escape: () => this.#chooseMode('inline'),
+      fail: (problem) => this.#fail(problem),
+      left: () => (this.#reloads.take() ? this.#dropRun() : this.#fail(KEEPS_LEAVING)),
+    };
+    try {
+      return new AppRun(scope, this.#name);
+    } catch (error) {
+      this.#failure = toProblem(error, 'app-failed', 'Check the appSandbox property.');
+      return undefined;
+    }
+  }
+
+  #endRun(): Promise<void> {
+    this.#closing ??= (this.#run?.teardown() ?? Promise.resolve()).then(() => {
+      this.#closing = undefined;
+      this.#dropRun();
+      this.#changed();
+    });
+    return this.#closing;
+  }
+
+  #dropRun(): void {
+    if (!this.#run) return;
+    this.#run.close();
+    this.#run = undefined;
+    this.#surface?.setMode('inline');
+    this.#changed();
+  }
+
+  #fail(problem: Problem): void {
+    this.#failure = problem;
+    this.#dropRun();
+  }
+
+  #retry(): void {
+    const { apps, call, problem } = this.#source;
+    this.#dropRun();
+    this.#failure = undefined;
+    this.#closed = false;
+    if (problem) this.#source.open();
+    const server = apps?.getSnapshot().servers.find(({ name }) => name === call?.server);
+    if (server?.status === 'failed') void apps!.sidecar.reconnect(server.name);
+    this.#changed();
+  }
+
+  #chooseMode(mode: AppDisplayMode): void {
+    if (mode === this.displayMode) return;
+    this.#userChoseMode = true;
+    this.#surface!.setMode(mode);
+  }
+
+  #offers(mode: AppDisplayMode): boolean {
+    return (this.#run?.modes ?? DISPLAY_MODES).includes(mode);
+  }
+
+  /** An App from an earlier visit does not take over the window unasked. */
+  #applyPreferredMode({ preferredDisplayMode: mode }: McpUiResourceMeta): void {
+    if (mode && this.#offers(mode) && !this.#userChoseMode && !this.#source.call?.restored) {
+      this.#surface!.setMode(mode);
+    }
+  }
+
+  async #requestMode(mode: AppDisplayMode): Promise<AppDisplayMode> {
+    const run = this.#run;
+    const free = mode === 'inline' || !this.#userChoseMode || (await run?.frame.justActed());
+    if (free && run === this.#run && this.#offers(mode)) this.#surface!.setMode(mode);
+    return this.displayMode;
+  }
+
+  /** A permission card behind a fullscreen App would never be seen. */
+  #watch(session: Session | undefined): void {
+    const wanted = this.displayMode === 'fullscreen' ? session : undefined;
+    if (wanted === this.#watched?.session) return;
+    this.#watched?.stop();
+    this.#waiting = false;
+    this.#watched = wanted && {
+      session: wanted,
+      stop: wanted.subscribe(({ permissions }) => {
+        if (this.#waiting === permissions.length > 0) return;
+        this.#waiting = !this.#waiting;
+        this.#changed();
+      }),
+    };
   }
 }

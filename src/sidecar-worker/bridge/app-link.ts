@@ -1,12 +1,13 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { AppBridge, type McpUiHostContext } from '@modelcontextprotocol/ext-apps/app-bridge';
+import { VERSION } from '../../transport/version.js';
 import type { AppBackend } from '../types.js';
 import { AppTransport } from './app-transport.js';
 import { ignore, type Peer } from './peer.js';
 import { forwardServerRequests } from './server-requests.js';
 import type { BridgeSettings, CallProgress, ViewApi } from './types.js';
 
-const HOST_INFO = { name: 'acp-elements', version: '0.1.0' };
+const HOST_INFO = { name: 'acp-elements', version: VERSION };
 const MAX_APP_TOOLS = 128;
 const MAX_TOOL_PAGES = 16;
 

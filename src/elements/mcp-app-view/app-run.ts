@@ -1,0 +1,235 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import type {
+  McpUiHostContext,
+  McpUiResourceMeta,
+} from '@modelcontextprotocol/ext-apps/app-bridge';
+import type { AppCall, AppHost } from '../../apps/types.js';
+import { SandboxFrame, type FrameEvent } from '../../sandbox/frame.js';
+import { DEFAULT_PERMISSIONS, grant } from '../../sandbox/grant.js';
+import { connectPeer, ignore, type Peer } from '../../sidecar-worker/bridge/peer.js';
+import type { BridgeApi, ViewApi } from '../../sidecar-worker/bridge/types.js';
+import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
+import * as problems from './problems.js';
+import type { Requests } from './requests.js';
+import { limitOf, type Setting } from './settings.js';
+import { DISPLAY_MODES } from './surface.js';
+import type { AppDisplayMode } from './types.js';
+
+export interface RunScope extends Pick<
+  ViewApi,
+  'resize' | 'requestDisplayMode' | 'setViewState' | 'requestTeardown'
+> {
+  readonly setting: Setting;
+  readonly requests: Requests;
+  context(): McpUiHostContext;
+  /** The template has come, and the App is about to start. */
+  prepare(meta: McpUiResourceMeta): void;
+  changed(): void;
+  /** The frame has lost the App. */
+  left(): void;
+  escape(): void;
+  /** The run cannot go on. */
+  fail(problem: Problem): void;
+}
+
+/** One life of an App's document: its frames and its bridge. A reload makes a new one. */
+export class AppRun {
+  readonly frame: SandboxFrame;
+  phase: 'starting' | 'loaded' | 'ready' = 'starting';
+  /** Why the App is late. It is withdrawn if the App starts after all. */
+  delay?: Problem;
+  meta?: McpUiResourceMeta;
+
+  readonly #scope: RunScope;
+  #handshakeModes?: AppDisplayMode[];
+  #attached?: { apps: AppHost; call: AppCall; bridge: Peer<BridgeApi> };
+  #relayReady = false;
+  #started = false;
+  #closed = false;
+  #context?: string;
+  #patience?: ReturnType<typeof setTimeout>;
+
+  /** Throws a `ProblemError` for a sandbox setting that is unsafe. */
+  constructor(scope: RunScope, title: string) {
+    this.#scope = scope;
+    const url = scope.setting('sandboxUrl') || undefined;
+    const { dedicatedOrigin, permissions = DEFAULT_PERMISSIONS } =
+      scope.setting('appSandbox') ?? {};
+    const address =
+      URL.canParse(url ?? '', document.baseURI) && new URL(url ?? '', document.baseURI);
+    if (url && !(address && /^https?:$/.test(address.protocol))) {
+      throw new ProblemError(problems.silent(url));
+    }
+    if (dedicatedOrigin && (!url || (address as URL).origin === location.origin)) {
+      throw new ProblemError(problems.SHARED_ORIGIN);
+    }
+    const onEvent = (event: FrameEvent): void => this.#heard(event, url);
+    this.frame = new SandboxFrame({ url, dedicatedOrigin, permissions, title, onEvent });
+    this.frame.element.part.add('frame');
+  }
+
+  /** The display modes that the App has declared, if it has. */
+  get modes(): AppDisplayMode[] | undefined {
+    const listed = this.meta?.availableDisplayModes;
+    const declared = Array.isArray(listed) ? listed : this.#handshakeModes;
+    return declared && DISPLAY_MODES.filter((mode) => declared.includes(mode));
+  }
+
+  /** Whether the App was started for another call, or through a sidecar that has been replaced. */
+  isStale({ apps, call }: { apps?: AppHost; call?: AppCall }): boolean {
+    const attached = this.#attached;
+    return attached !== undefined && (attached.apps !== apps || attached.call.id !== call?.id);
+  }
+
+  /** The first call starts the template and the bridge, while the frame is still loading. */
+  setCall(apps: AppHost, call: AppCall): void {
+    if (!this.#attached) {
+      this.#start(apps, call).catch((error: unknown) => {
+        if (!this.#closed) this.#scope.fail(toProblem(error, 'app-failed', 'Try again.'));
+      });
+      return;
+    }
+    const before = this.#attached.call;
+    this.#attached.call = call;
+    if (call.status !== before.status || call.arguments !== before.arguments) this.#sendCall();
+  }
+
+  /** Tells the App of any change in its surroundings. */
+  refreshContext(): void {
+    if (!this.#started) return;
+    const context = this.#readContext();
+    if (context) this.#attached!.bridge.ask('setContext', context).catch(ignore);
+  }
+
+  /** Resolves when the App has saved its work, or has had its time. */
+  async teardown(): Promise<void> {
+    if (this.phase !== 'ready') return;
+    const signal = AbortSignal.timeout(limitOf(this.#scope.setting, 'teardownMs'));
+    await this.#attached!.bridge.ask('teardown', undefined, signal).catch(ignore);
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#patience);
+    this.frame.close();
+    this.#attached?.bridge.close();
+    this.#offerTools([]);
+  }
+
+  async #start(apps: AppHost, call: AppCall): Promise<void> {
+    const { setting, requests } = this.#scope;
+    const [toApp, toView] = [new MessageChannel(), new MessageChannel()];
+    const bridge = connectPeer<ViewApi, BridgeApi>(toView.port1, this.#viewApi());
+    this.#attached = { apps, call, bridge };
+    const [{ html, meta }] = await Promise.all([
+      apps.sidecar.template(call.server, call.resourceUri, limitOf(setting, 'htmlBytes')),
+      apps.sidecar.openView(call.server, toApp.port1, toView.port2),
+    ]);
+    if (this.#closed) return;
+
+    this.meta = meta;
+    const granted = grant(meta, setting('appSandbox'));
+    for (const entry of granted.malformed) {
+      requests.log({ level: 'warning', logger: 'sandbox', data: problems.notADomain(entry) });
+    }
+    this.frame.load(html, granted, toApp.port2);
+    this.#scope.prepare(meta);
+
+    const permissions = Object.fromEntries(granted.permissions.map((name) => [name, {}]));
+    const starting = bridge.ask('start', {
+      capabilities: { ...requests.capabilities(), sandbox: { csp: granted.csp, permissions } },
+      context: { ...this.#readContext(), viewState: this.#attached.call.viewState ?? null },
+      requestsPerSecond: limitOf(setting, 'requestsPerSecond'),
+    });
+    this.#started = true;
+    this.#sendCall();
+    this.#awaitHandshake();
+    await starting;
+  }
+
+  /** The host context, unless it is the same as last time. */
+  #readContext(): McpUiHostContext | undefined {
+    const { id, tool } = this.#attached!.call;
+    const context = {
+      ...this.#scope.context(),
+      availableDisplayModes: this.modes ?? [...DISPLAY_MODES],
+    };
+    const text = JSON.stringify(context);
+    if (text === this.#context) return undefined;
+    this.#context = text;
+    this.frame.setScheme(context.theme!);
+    return { ...context, toolInfo: { id, tool } };
+  }
+
+  #sendCall(): void {
+    if (!this.#started) return;
+    const { call, bridge } = this.#attached!;
+    const { status, arguments: input, result, reason } = call;
+    bridge.ask('setCall', { status, arguments: input, result, reason }).catch(ignore);
+  }
+
+  #awaitHandshake(): void {
+    if (this.#started && this.#relayReady && this.phase === 'starting') {
+      this.phase = 'loaded';
+      const ms = limitOf(this.#scope.setting, 'startMs');
+      this.#patience = setTimeout(() => this.#setDelay(problems.notStarted(ms)), ms);
+    }
+    this.#scope.changed();
+  }
+
+  #setDelay(problem: Problem | undefined): void {
+    clearTimeout(this.#patience);
+    this.delay = problem;
+    this.#scope.changed();
+  }
+
+  #heard(event: FrameEvent, url: string | undefined): void {
+    if (event.type === 'refused') this.#scope.fail(problems.refused(event.reason));
+    else if (event.type === 'silent') this.#setDelay(problems.silent(url));
+    else if (event.type !== 'ready') this.#scope[event.type]();
+    else {
+      this.#relayReady = true;
+      this.#setDelay(undefined);
+      this.#awaitHandshake();
+    }
+  }
+
+  #offerTools(tools: Tool[]): void {
+    if (!this.#attached) return;
+    const { apps, call, bridge } = this.#attached;
+    apps.setAppTools(
+      call.id,
+      tools.map((definition) => ({
+        definition,
+        call: (input, { signal }) =>
+          bridge.ask('callTool', { name: definition.name, arguments: input }, signal),
+      })),
+    );
+  }
+
+  #viewApi(): ViewApi {
+    const { setting, requests, resize, requestDisplayMode, setViewState, requestTeardown, fail } =
+      this.#scope;
+    return {
+      resize,
+      requestDisplayMode,
+      setViewState,
+      requestTeardown,
+      initialized: ({ modes }) => {
+        this.phase = 'ready';
+        this.#handshakeModes = modes;
+        this.#setDelay(undefined);
+        this.refreshContext();
+      },
+      flooded: () => fail(problems.flooded(limitOf(setting, 'requestsPerSecond'))),
+      setTools: (tools) => this.#offerTools(tools),
+      log: (entry) => requests.log(entry),
+      authorize: (call, signal) => requests.authorize(call, signal),
+      message: (params, signal) => requests.message(params, signal),
+      setModelContext: (params) => requests.setModelContext(params),
+      openLink: (url, signal) => requests.openLink(url, signal),
+      download: (params, signal) => requests.download(params, signal),
+      sample: (params, signal) => requests.sample(params, signal),
+    };
+  }
+}

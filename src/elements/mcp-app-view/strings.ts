@@ -1,0 +1,29 @@
+import type { Translate } from '../shared/strings.js';
+
+export const strings = {
+  'app.loading': 'Loading {app}…',
+  'app.unnamed': 'the App',
+  'app.inline': 'Back to the page',
+  'app.fullscreen': 'Fullscreen',
+  'app.pip': 'Picture-in-picture',
+  'app.away': '{app} is open in its own panel.',
+  'app.closed': '{app} is closed.',
+  'app.reopen': 'Reopen',
+  'app.retry': 'Try again',
+  'app.dismiss': 'Dismiss',
+  'app.decline': 'Cancel',
+  'app.confirmMessage': '{app} wants to send this to the agent',
+  'app.send': 'Send',
+  'app.confirmLink': '{app} wants to open a link',
+  'app.open': 'Open',
+  'app.confirmDownload': '{app} wants to save to your device',
+  'app.download': 'Download',
+  'app.sent': 'Sent to the agent: {text}',
+  'app.waiting': 'The conversation is waiting for your answer.',
+  'app.tooManyMessages': '{app} has reached its limit of {count} messages a minute.',
+  'app.result': 'Result',
+} as const;
+
+export type ViewStringKey = keyof typeof strings;
+
+export type Words = Translate<ViewStringKey>;

@@ -1,0 +1,242 @@
+import { css, type CSSResult } from 'lit';
+
+export const styles: CSSResult = css`
+  * {
+    box-sizing: border-box;
+  }
+  [hidden] {
+    display: none !important;
+  }
+  .view {
+    all: initial;
+    --_wanted: var(--_height, var(--acp-app-height, 320px));
+    --_most: var(--acp-app-max-height, 2000px);
+    color: var(--_text);
+    color-scheme: inherit;
+    visibility: inherit;
+    font: var(--_size) / 1.5 var(--_font);
+  }
+  .view,
+  [part='stage'] {
+    display: flex;
+    flex: 1 1 auto;
+    flex-direction: column;
+    min-height: 0;
+  }
+  .view.fullscreen {
+    min-height: var(--_held);
+  }
+
+  [part='stage'] {
+    padding: 0;
+    border: 0;
+    overflow: clip;
+    outline: 0;
+    color: inherit;
+  }
+  [part='stage'].bordered,
+  [part='stage'][popover],
+  .stand-in {
+    border: 1px solid var(--_border);
+    border-radius: var(--_radius);
+    background: var(--_bg);
+  }
+  [part='stage'][data-mode='fullscreen'] {
+    width: 100%;
+    height: 100%;
+    border: 0;
+    border-radius: 0;
+  }
+  [part='stage'][data-mode='pip'] {
+    inset: 16px auto auto;
+    inset-inline-end: 16px;
+    width: min(440px, 100% - 32px);
+    height: min(380px, 50%);
+    box-shadow: 0 12px 40px rgb(0 0 0 / 28%);
+  }
+  /* Its transitions tell the view that the page has changed the theme. */
+  [part='stage']::before {
+    content: '';
+    position: absolute;
+    color: var(--_text);
+    background-color: var(--_bg);
+    outline-color: var(--_accent);
+    border-radius: var(--_radius);
+    font: var(--_size) var(--_font);
+    transition: all 1ms allow-discrete;
+  }
+  .probe {
+    display: none;
+    height: var(--_wanted);
+    max-height: var(--_most);
+    border-radius: var(--_radius);
+  }
+
+  .viewport {
+    position: relative;
+    flex: 1 1 auto;
+    height: min(var(--_wanted), var(--_most));
+    min-height: 0;
+  }
+  iframe,
+  .loading {
+    position: absolute;
+    inset: 0;
+    width: 100%;
+    height: 100%;
+    margin: 0;
+    border: 0;
+  }
+  .loading {
+    display: grid;
+    place-content: center;
+    color: var(--_muted);
+    pointer-events: none;
+  }
+
+  [part='toolbar'],
+  [part='notice'],
+  .stand-in,
+  .row,
+  .actions {
+    display: flex;
+    gap: 8px;
+    align-items: center;
+    justify-content: space-between;
+  }
+  [part='toolbar'] {
+    gap: 2px;
+    padding-block: 3px;
+    padding-inline: 12px 4px;
+    color: var(--_muted);
+    font-size: 0.9em;
+    font-weight: 500;
+  }
+  :is(.bordered, [popover]) > [part='toolbar'] {
+    border-bottom: 1px solid var(--_border);
+    background: var(--_surface);
+  }
+  bdi {
+    min-width: 0;
+    margin-inline-end: auto;
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  .stand-in {
+    padding-block: 6px;
+    padding-inline: 12px 6px;
+    color: var(--_muted);
+  }
+
+  /* A tall App must not push its question out of sight. */
+  .dialogs {
+    position: sticky;
+    bottom: 0;
+  }
+  [part='confirm'],
+  [part='notice'],
+  [part='problem'] {
+    padding: 12px;
+    background: var(--_surface);
+    overflow-wrap: anywhere;
+  }
+  [part='confirm'],
+  [part='notice'],
+  .viewport:not([hidden]) ~ [part='problem'] {
+    border-top: 1px solid var(--_border);
+  }
+  [part='confirm'],
+  [part='problem'] {
+    display: grid;
+    gap: 8px;
+  }
+  [part='notice'] {
+    padding-block: 6px;
+  }
+  [part='notice'] span {
+    max-height: 4.5em;
+    overflow: hidden;
+  }
+  .row {
+    flex-wrap: wrap;
+    align-items: start;
+  }
+  .row p {
+    flex: 1 1 16em;
+    margin: 0;
+  }
+  .row span,
+  .label {
+    display: block;
+    color: var(--_muted);
+  }
+  .row strong {
+    color: var(--_danger);
+  }
+  .label {
+    margin-bottom: -4px;
+    font-size: 0.85em;
+  }
+  strong {
+    font-weight: 600;
+  }
+  .text {
+    max-height: 12em;
+    padding: 8px 10px;
+    border: 1px solid var(--_border);
+    border-radius: calc(var(--_radius) * 0.6);
+    background: var(--_bg);
+    overflow: auto;
+    white-space: pre-wrap;
+  }
+  .actions {
+    justify-content: end;
+  }
+
+  button {
+    flex: none;
+    padding: 4px 12px;
+    border: 1px solid var(--_border);
+    border-radius: calc(var(--_radius) * 0.7);
+    background: var(--_bg);
+    color: var(--_text);
+    font: inherit;
+    font-weight: 500;
+    cursor: pointer;
+  }
+  button:hover {
+    background: var(--_hover);
+  }
+  button.primary {
+    border-color: transparent;
+    background: var(--_accent);
+    color: var(--_on-accent);
+  }
+  button:disabled {
+    opacity: 0.6;
+    cursor: default;
+  }
+  button.icon {
+    display: grid;
+    padding: 6px;
+    border: 0;
+    color: var(--_muted);
+  }
+  button.icon:not(:hover) {
+    background: none;
+  }
+  :is(button, .text):focus-visible {
+    outline: 2px solid var(--_accent);
+    outline-offset: 1px;
+  }
+  svg {
+    width: 16px;
+    height: 16px;
+    fill: none;
+    stroke: currentColor;
+    stroke-width: 1.4;
+    stroke-linecap: round;
+    stroke-linejoin: round;
+  }
+`;

@@ -1,0 +1,70 @@
+import { messageOf, type Problem } from '../../transport/problem.js';
+import type { ConversationLink } from '../shared/conversation.js';
+import type { McpAppView } from './mcp-app-view.js';
+import { badArguments, missing } from './problems.js';
+import type { AppServer } from './types.js';
+
+export interface Launch {
+  readonly server: AppServer;
+  readonly tool: string;
+  readonly input: Record<string, unknown>;
+}
+
+/** What a view's properties ask for: a call in a transcript, a call of its own, or neither yet. */
+export interface Target {
+  readonly link?: ConversationLink;
+  readonly callId?: string;
+  readonly launch?: Launch;
+  readonly problem?: Problem;
+}
+
+/** The target of a view outside a transcript. */
+export function launchTarget(
+  { server, tool, arguments: given }: Pick<McpAppView, 'server' | 'tool' | 'arguments'>,
+  link?: ConversationLink,
+): Target {
+  // A framework may set the properties after it has inserted the element.
+  if (!server && !tool) return {};
+  if (!server || !tool) return { problem: missing(server ? 'tool' : 'server') };
+  try {
+    // Going through JSON also unwraps a framework's reactive proxies.
+    const text = typeof given === 'string' ? given.trim() || '{}' : JSON.stringify(given ?? {});
+    const input = JSON.parse(text) as Record<string, unknown> | null;
+    if (typeof input !== 'object' || !input || Array.isArray(input))
+      throw new Error(`got ${text}.`);
+    return { link, launch: { server, tool, input } };
+  } catch (error) {
+    return { problem: badArguments(messageOf(error)) };
+  }
+}
+
+/** JSON with its keys in order, so that equal values give equal text. */
+function canonical(value: unknown): string | undefined {
+  return JSON.stringify(value, (_, inner: unknown) =>
+    inner && typeof inner === 'object' && !Array.isArray(inner)
+      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : inner,
+  );
+}
+
+export function sameServer(a: AppServer | undefined, b: AppServer | undefined): boolean {
+  const isHttp = (server: unknown): boolean =>
+    typeof server === 'object' && server !== null && !('connect' in server);
+  return a === b || (isHttp(a) && isHttp(b) && canonical(a) === canonical(b));
+}
+
+export function sameTarget(a: Target, b: Target): boolean {
+  const values = ({ callId, launch, problem }: Target): string | undefined =>
+    canonical([callId, launch?.tool, launch?.input, problem]);
+  return (
+    a.link === b.link && sameServer(a.launch?.server, b.launch?.server) && values(a) === values(b)
+  );
+}
+
+/** Beside a conversation, a server that is not written like a URL is one of the conversation's. */
+export function sharedServer({ link, launch }: Target): string | undefined {
+  const server = launch?.server;
+  return link && typeof server === 'string' && !/^(https?:|\.{0,2})\//.test(server)
+    ? server
+    : undefined;
+}

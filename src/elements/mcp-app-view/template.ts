@@ -1,0 +1,134 @@
+import { html, nothing, svg, type TemplateResult } from 'lit';
+import type { AppCall } from '../../apps/types.js';
+import type { Problem } from '../../transport/problem.js';
+import { describe } from './content.js';
+import type { Dialogs } from './dialogs.js';
+import type { Words } from './strings.js';
+import type { AppDisplayMode, AppViewStatus } from './types.js';
+
+export interface ViewModel {
+  readonly t: Words;
+  readonly app: string;
+  readonly status: AppViewStatus;
+  readonly mode: AppDisplayMode;
+  /** The modes that the user can switch to. */
+  readonly modes: readonly AppDisplayMode[];
+  readonly frame?: HTMLIFrameElement;
+  /** The App's document is in the frame, whether or not it has said so. */
+  readonly loaded: boolean;
+  readonly bordered: boolean;
+  /** The conversation behind a fullscreen App needs the user. */
+  readonly waiting: boolean;
+  readonly problem?: Problem;
+  readonly result?: AppCall['result'];
+  readonly dialogs: Dialogs;
+  setMode(mode: AppDisplayMode): void;
+  retry(): void;
+}
+
+const ICONS = {
+  inline: 'M4 4l8 8M12 4l-8 8',
+  fullscreen: 'M9.5 2.5h4v4M13.5 2.5L9 7M6.5 13.5h-4v-4M2.5 13.5L7 9',
+  pip: 'M2 3.5h12v9H2zM8.5 8.5h3v1.5h-3z',
+};
+
+function iconButton(path: string, label: string, act: () => void): TemplateResult {
+  return html`<button class="icon" aria-label=${label} title=${label} @click=${act}>
+    <svg viewBox="0 0 16 16" aria-hidden="true">${svg`<path d=${path} />`}</svg>
+  </button>`;
+}
+
+function toolbar({ t, app, mode, modes, setMode }: ViewModel): unknown {
+  const others = modes.filter((other) => other !== mode && other !== 'inline');
+  if (mode !== 'inline') others.push('inline');
+  if (others.length === 0) return nothing;
+  return html`<div part="toolbar">
+    <bdi>${app}</bdi>
+    ${others.map((other) => iconButton(ICONS[other], t(`app.${other}`), () => setMode(other)))}
+  </div>`;
+}
+
+function confirm({ t, dialogs }: ViewModel): unknown {
+  const { question, armed } = dialogs;
+  if (!question) return nothing;
+  return html`<div part="confirm" role="group" aria-labelledby="question">
+    <strong id="question">${question.title}</strong>
+    <div class="text" dir="auto" tabindex="0" .textContent=${question.detail}></div>
+    <div class="actions">
+      <button @click=${() => dialogs.answer(false)}>${t('app.decline')}</button>
+      <button class="primary" ?disabled=${!armed} @click=${() => dialogs.answer(true)}>
+        ${question.action}
+      </button>
+    </div>
+  </div>`;
+}
+
+function notice({ t, dialogs, waiting, setMode }: ViewModel): unknown {
+  if (!waiting && !dialogs.notice) return nothing;
+  return html`<div part="notice">
+    <span dir="auto">${waiting ? t('app.waiting') : dialogs.notice}</span>
+    ${
+      waiting
+        ? html`<button class="primary" @click=${() => setMode('inline')}>
+            ${t('app.inline')}
+          </button>`
+        : iconButton(ICONS.inline, t('app.dismiss'), () => dialogs.notify())
+    }
+  </div>`;
+}
+
+function problemCard({ t, problem, result, retry }: ViewModel): unknown {
+  if (!problem) return nothing;
+  const text = describe(result?.content ?? []);
+  const plain = (label: string | undefined, body: string | undefined): unknown =>
+    body
+      ? html`${label && html`<span class="label">${label}</span>`}
+          <div class="text" dir="auto" tabindex="0" .textContent=${body}></div>`
+      : nothing;
+  return html`<div part="problem">
+    <div class="row">
+      <p role="alert"><strong>${problem.message}</strong> <span>${problem.remedy}</span></p>
+      <button @click=${retry}>${t('app.retry')}</button>
+    </div>
+    ${plain(undefined, problem.detail)} ${plain(t('app.result'), text)}
+  </div>`;
+}
+
+function row(text: string, label: string, act: () => void): TemplateResult {
+  return html`<div class="stand-in">
+    <span>${text}</span><button @click=${act}>${label}</button>
+  </div>`;
+}
+
+/** The frame's place in this template never changes: moved, it would reload. */
+export function renderView(view: ViewModel): TemplateResult {
+  const { t, app, status, mode, frame, loaded, problem, setMode } = view;
+  const shown = frame !== undefined && (loaded || !problem);
+  const escape = (event: KeyboardEvent): void => {
+    if (event.key !== 'Escape' || mode === 'inline') return;
+    event.stopPropagation();
+    setMode('inline');
+  };
+  return html`<div class="view ${mode}">
+    <div
+      part="stage"
+      class=${view.bordered || problem ? 'bordered' : ''}
+      role=${mode === 'inline' ? nothing : 'dialog'}
+      aria-label=${mode === 'inline' ? nothing : app}
+      aria-modal=${mode === 'fullscreen' ? 'true' : nothing}
+      tabindex="-1"
+      ?hidden=${!shown && !problem}
+      @keydown=${escape}
+    >
+      ${toolbar(view)}
+      <div class="viewport" ?hidden=${!shown}>
+        ${frame}${loaded ? nothing : html`<p class="loading">${t('app.loading', { app })}</p>`}
+      </div>
+      <div class="probe"></div>
+      ${problemCard(view)}
+      <div class="dialogs" aria-live="polite">${notice(view)}${confirm(view)}</div>
+    </div>
+    ${status === 'closed' ? row(t('app.closed', { app }), t('app.reopen'), view.retry) : nothing}
+    ${mode === 'pip' ? row(t('app.away', { app }), t('app.inline'), () => setMode('inline')) : nothing}
+  </div>`;
+}

@@ -1,0 +1,124 @@
+import bootstrap from './bootstrap.ts?inline';
+import { allowAttribute, contentSecurityPolicy, type AppPermission, type Grant } from './grant.js';
+import {
+  SANDBOX_FLAGS,
+  VERSION,
+  type FromRelay,
+  type Hello,
+  type Refusal,
+  type ToRelay,
+} from './messages.js';
+import relay from './page.ts?inline';
+import { setSrcdoc } from './trusted-types.js';
+
+/** The relay's script has run by the time that its frame loads, so this is only for a busy machine. */
+const SILENCE_MS = 3000;
+
+export type FrameEvent =
+  | { type: 'ready' | 'escape' }
+  /** The App's document has gone, and this frame is of no more use. */
+  | { type: 'left' }
+  /** No script runs in the frame, most likely because of a CSP. `ready` may still follow. */
+  | { type: 'silent' }
+  | { type: 'refused'; reason: Refusal };
+
+export interface FrameOptions {
+  /** A copy of `sandbox.html`. Without it the relay is inline. */
+  url?: string;
+  /** Keeps the origin of `url` in place of an opaque one. */
+  dedicatedOrigin?: boolean;
+  /** The most that the App may be granted. The frame starts before the App's wishes are known. */
+  permissions: readonly AppPermission[];
+  title: string;
+  onEvent(event: FrameEvent): void;
+}
+
+/** The page's side of the two frames around one App. It starts when `element` joins the document. */
+export class SandboxFrame {
+  readonly element: HTMLIFrameElement = document.createElement('iframe');
+  readonly #options: FrameOptions;
+  /** Messages wait in it until the relay has the other end. */
+  readonly #channel = new MessageChannel();
+  #greeted = false;
+  #closed = false;
+  #silence?: ReturnType<typeof setTimeout>;
+
+  constructor(options: FrameOptions) {
+    this.#options = options;
+    const { url, dedicatedOrigin, permissions, title } = options;
+    const frame = this.element;
+    const flags = dedicatedOrigin ? `${SANDBOX_FLAGS} allow-same-origin` : SANDBOX_FLAGS;
+    frame.setAttribute('sandbox', url ? flags : SANDBOX_FLAGS);
+    Object.assign(frame, {
+      title,
+      allow: allowAttribute(permissions),
+      referrerPolicy: 'no-referrer',
+    });
+    frame.onload = () => this.#loaded();
+    this.#channel.port1.onmessage = ({ data }: MessageEvent<FromRelay>) => {
+      clearTimeout(this.#silence);
+      options.onEvent(data);
+    };
+    try {
+      if (url) frame.src = url;
+      else setSrcdoc(frame, `<body><script>${relay}</script>`);
+    } catch {
+      queueMicrotask(() => options.onEvent({ type: 'refused', reason: 'trusted-types' }));
+    }
+  }
+
+  /** Runs the App, with `port` behind its `window.parent`. */
+  load(html: string, grant: Grant, port: MessagePort): void {
+    this.#post(
+      {
+        type: 'load',
+        html: `<!doctype html><script>${bootstrap}</script>${html}`,
+        csp: contentSecurityPolicy(grant),
+        allow: allowAttribute(grant.permissions),
+        title: this.#options.title,
+      },
+      port,
+    );
+  }
+
+  /** A frame whose scheme differs from its parent's is given an opaque background. */
+  setScheme(scheme: string): void {
+    this.element.style.colorScheme = scheme;
+    this.#post({ type: 'scheme', scheme });
+  }
+
+  /** Whether the user has clicked or typed in this App within the last few seconds. */
+  justActed(): Promise<boolean> {
+    if (this.#options.dedicatedOrigin || this.#closed) return Promise.resolve(false);
+    const { port1, port2 } = new MessageChannel();
+    return new Promise((resolve) => {
+      port1.onmessage = ({ data }) => {
+        port1.close();
+        resolve(data === true);
+      };
+      this.#post({ type: 'gesture?' }, port2);
+    });
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#silence);
+    this.#channel.port1.onmessage = this.element.onload = null;
+    this.#channel.port1.close();
+    this.element.remove();
+  }
+
+  #post(message: ToRelay, ...ports: MessagePort[]): void {
+    this.#channel.port1.postMessage(message, ports);
+  }
+
+  #loaded(): void {
+    const { onEvent } = this.#options;
+    // A second load means that the frame was moved or reloaded.
+    if (this.#greeted) return onEvent({ type: 'left' });
+    this.#greeted = true;
+    const hello: Hello = { type: 'acp-elements-sandbox', version: VERSION };
+    this.element.contentWindow?.postMessage(hello, '*', [this.#channel.port2]);
+    this.#silence = setTimeout(() => onEvent({ type: 'silent' }), SILENCE_MS);
+  }
+}

@@ -1,0 +1,34 @@
+/** What passes between the page, the relay frame and the bootstrap inside the App's frame. */
+
+/** Raised when these messages change, since a site may serve an older copy of `sandbox.html`. */
+export const VERSION = 1;
+
+/** The name of the `<meta>` by which a copy of `sandbox.html` lists the pages that may use its origin. */
+export const EMBEDDERS_META = 'acp-elements-embedders';
+
+export const SANDBOX_FLAGS = 'allow-scripts allow-forms';
+
+/** Page to relay, on its window, with the port for everything below. */
+export interface Hello {
+  type: 'acp-elements-sandbox';
+  version: number;
+}
+
+export type ToRelay =
+  /** Comes once, with the App's port. */
+  | { type: 'load'; html: string; csp: string; allow: string; title: string }
+  | { type: 'scheme'; scheme: string }
+  /** Comes with a port for the answer, a boolean. */
+  | { type: 'gesture?' };
+
+export type Refusal = 'version' | 'origin' | 'trusted-types';
+
+export type FromRelay =
+  | { type: 'ready' }
+  | { type: 'refused'; reason: Refusal }
+  /** The App's document has gone, by a reload or a navigation. */
+  | { type: 'left' }
+  | { type: 'escape' };
+
+/** Bootstrap to relay. The App shares the bootstrap's realm, so none of it is proof. */
+export type FromBootstrap = 'input' | 'escape' | 'left';
