@@ -31,6 +31,8 @@ export interface ProcessGroup {
   /** Writing after the exit is harmless. */
   readonly stdin: Writable;
   readonly stdout: Readable;
+  /** Resolves once the command itself has ended. Its pipes may still hold output. */
+  readonly stopped: Promise<Exit>;
   /** Resolves once the command has ended, and with it the rest of its group. Never rejects. */
   readonly exited: Promise<Exit>;
   /** The end of stderr so far, without colours. */
@@ -53,10 +55,11 @@ export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGr
   let ending: Promise<void> | undefined;
   const endGroup = (): Promise<void> => (ending ??= killGroup(pid).then(dismissGuard));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const exited = new Promise<Exit>((resolve) => {
+  const stopped = new Promise<Exit>((resolve) => {
     child.on('error', (error) => resolve({ code: null, signal: null, error }));
     child.on('exit', (code, signal) => resolve({ code, signal }));
-  }).then(async (exit) => {
+  });
+  const exited = stopped.then(async (exit) => {
     await endGroup();
     // A process that has left the group can hold the pipes open for ever.
     const giveUp = setTimeout(() => [stdout, stderr].forEach((pipe) => pipe.destroy()), 1000);
@@ -69,6 +72,7 @@ export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGr
     pid,
     stdin,
     stdout,
+    stopped,
     exited,
     stderrTail: () => stripVTControlCharacters(tail).trim(),
     async end() {

@@ -1,0 +1,189 @@
+import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import type { InitializeResponse, McpServer, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
+import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
+import type { ProblemError } from '../../transport/problem.js';
+import type { Settings } from '../config/settings.js';
+import type { Agent } from '../config/types.js';
+import type { Tunnel } from '../mcp-types.js';
+import { cannotContinue } from '../problems.js';
+import { createTunnel } from '../tunnel/tunnel.js';
+import { AgentLink } from './agent-link.js';
+import { Asks, isToolCall, MCP_MESSAGE } from './asks.js';
+import type { AskRequest } from './asks.js';
+import type { Conversation } from './conversation.js';
+import type { Setup } from './guards.js';
+import type { Page } from './page.js';
+import { toRpcError } from './peer.js';
+import type { Incoming, Params } from './peer.js';
+
+export interface ProcessHost {
+  readonly agent: Agent;
+  readonly settings: Settings;
+  readonly log: Logger;
+  /** The page of the connection that owns the process, if it is there. */
+  page(): Page | undefined;
+  broke(reason: ProblemError): void;
+}
+
+/** One running agent: the conversations that live in it, and the way from it to their pages. */
+export class AgentProcess {
+  readonly agent: Agent;
+  readonly link: AgentLink;
+  readonly asks = new Asks((ask) => this.#route(ask));
+  readonly conversations = new Set<Conversation>();
+  readonly initialized: Promise<InitializeResponse>;
+  capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
+  readonly #host: ProcessHost;
+  /** By the agent's own session ids, those of subagents included. */
+  readonly #sessions = new Map<unknown, Conversation>();
+  /** Updates for unknown sessions, kept while a `session/new` may still claim them. */
+  #early: Params[] = [];
+  #opening = 0;
+  #tunnel: Tunnel | undefined;
+  #ended: ProblemError | undefined;
+
+  constructor(host: ProcessHost, initialize: Params) {
+    this.#host = host;
+    this.agent = host.agent;
+    this.link = new AgentLink(host.agent, host.settings, host.log, {
+      request: (incoming) => this.#ask(incoming),
+      notification: (method, params) => this.#notification(method, params),
+      congestion: () => this.#congestion(),
+      broke: (reason) => this.#ended ?? host.broke(reason),
+    });
+    const params = { ...initialize, protocolVersion: PROTOCOL_VERSION };
+    this.initialized = this.link.timed<InitializeResponse>('initialize', params).then((answer) => {
+      this.capabilities = answer.agentCapabilities ?? {};
+      return answer;
+    });
+  }
+
+  /** The method that brings a conversation from an earlier process into this one. */
+  get reopens(): string | undefined {
+    if (this.capabilities.loadSession) return 'session/load';
+    return this.capabilities.sessionCapabilities?.resume ? 'session/resume' : undefined;
+  }
+
+  get busy(): boolean {
+    return this.#opening > 0 || [...this.conversations].some(({ turns }) => turns.running);
+  }
+
+  /** Opens a new session. `adopt` must bind it, and runs before any of its updates is taken. */
+  async create(setup: Setup, adopt: (id: string, answer: Params) => void): Promise<void> {
+    this.#opening++;
+    try {
+      const answer = await this.link.peer.request('session/new', await this.declare(setup));
+      const { sessionId } = answer;
+      if (typeof sessionId !== 'string') throw new Error('The agent gave its session no id.');
+      // An agent that repeats an id has put the new session in the place of the old.
+      this.#sessions.get(sessionId)?.unbind(cannotContinue(this.agent));
+      adopt(sessionId, answer);
+      for (const params of this.#early.splice(0)) this.#notification('session/update', params);
+    } finally {
+      if (--this.#opening === 0) this.#early = [];
+    }
+  }
+
+  /** The setup as this agent can take it: the page's servers go through the tunnel if they must. */
+  async declare(setup: Setup): Promise<Setup> {
+    if (this.#ended) throw this.#ended;
+    const { acp, http } = (this.capabilities.mcpCapabilities ?? {}) as Record<string, boolean>;
+    const { settings, log } = this.#host;
+    const { maxMessageBytes } = settings.limits;
+    const declared = setup.mcpServers.map(async (server) => {
+      if (acp || server.type !== 'acp') return server;
+      this.#tunnel ??= createTunnel({ send: this.#sendMcp, maxMessageBytes, log });
+      return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
+    });
+    return { ...setup, mcpServers: (await Promise.all(declared)) as Setup['mcpServers'] };
+  }
+
+  has(agentSessionId: string): boolean {
+    return this.#sessions.has(agentSessionId);
+  }
+
+  add(conversation: Conversation): void {
+    if (this.#ended) throw this.#ended;
+    this.conversations.add(conversation);
+    this.#sessions.set(conversation.facts.agentSessionId, conversation);
+  }
+
+  remove(conversation: Conversation, reason: Error): void {
+    this.conversations.delete(conversation);
+    for (const [id, owner] of this.#sessions) if (owner === conversation) this.#sessions.delete(id);
+    this.asks.fail(reason, conversation);
+  }
+
+  async end(reason: ProblemError): Promise<void> {
+    this.#ended = reason;
+    const ended = this.link.end(reason);
+    for (const conversation of this.conversations) conversation.unbind(reason);
+    this.asks.fail(reason);
+    await Promise.all([ended, this.#tunnel?.close()]);
+  }
+
+  #notification(method: string, params: Params): void {
+    const conversation = this.#sessions.get(params.sessionId);
+    if (method === 'session/update') {
+      if (conversation) this.#update(conversation, params);
+      else if (this.#opening > 0) this.#early.push(params);
+    } else if (!method.startsWith('_acp-elements/')) {
+      const page = conversation ? conversation.holder : this.#anyPage();
+      page?.peer.notify(method, conversation?.toClient(params) ?? params);
+    }
+  }
+
+  #update(conversation: Conversation, params: Params): void {
+    const update = params.update as SessionUpdate | undefined;
+    if (update?.sessionUpdate === 'subagent_update' && !this.#sessions.has(update.sessionId)) {
+      this.#sessions.set(update.sessionId, conversation);
+      conversation.subagents.add(update.sessionId);
+    }
+    conversation.update(params);
+  }
+
+  #ask({ method, params, signal }: Incoming): Promise<unknown> {
+    const notify = (notice: Params): void => this.link.peer.notify(MCP_MESSAGE, notice);
+    return this.#forward({ method, params, signal, notify });
+  }
+
+  readonly #sendMcp: McpHandler = (request, context) => {
+    const notify = ({ method, params }: Params): void =>
+      context.notify(String(method), (params ?? undefined) as Params | undefined);
+    const ask = { method: MCP_MESSAGE, params: { ...request }, signal: context.signal, notify };
+    return this.#forward(ask).then(
+      (outcome) => outcome as McpOutcome,
+      (error: unknown) => ({ error: toRpcError(error) }),
+    );
+  };
+
+  #forward(ask: AskRequest): Promise<unknown> {
+    const conversation = this.#sessions.get(ask.params.sessionId);
+    const params = conversation?.toClient(ask.params) ?? ask.params;
+    return this.asks.add({ ...ask, conversation, params });
+  }
+
+  #route(ask: AskRequest): Page | undefined {
+    // An agent lists tools while it opens a session, and cannot wait for that session's page.
+    if (ask.method === MCP_MESSAGE && !isToolCall(ask)) {
+      return ask.conversation?.holder ?? this.#anyPage();
+    }
+    if (ask.conversation) return ask.conversation.audience;
+    const running = [...this.conversations].filter(({ turns }) => turns.running);
+    if (!isToolCall(ask) || running.length === 0) return this.#anyPage();
+    // A call through the tunnel names no session, so it goes to a page that is watching a turn.
+    const pages = running.map(({ audience }) => audience).filter(Boolean);
+    return pages.find((page) => page === this.#host.page()) ?? pages[0];
+  }
+
+  #anyPage(): Page | undefined {
+    return this.#host.page() ?? [...this.conversations].find(({ holder }) => holder)?.holder;
+  }
+
+  #congestion(): Promise<void> | undefined {
+    let congestion = this.#host.page()?.congestion();
+    for (const { holder } of this.conversations) congestion ??= holder?.congestion();
+    return congestion;
+  }
+}

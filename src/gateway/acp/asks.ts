@@ -1,0 +1,128 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import { outcomeLost } from '../problems.js';
+import type { Conversation } from './conversation.js';
+import type { Page } from './page.js';
+import type { Params } from './peer.js';
+
+export const MCP_MESSAGE = 'mcp/message';
+const PERMISSION = 'session/request_permission';
+const QUESTIONS = [PERMISSION, 'elicitation/create'];
+/** Whatever is not listed, a vendor's request included, may have an effect. */
+const HARMLESS = [
+  ...QUESTIONS,
+  MCP_MESSAGE,
+  'fs/read_text_file',
+  'terminal/output',
+  'terminal/wait_for_exit',
+  'terminal/kill',
+  'terminal/release',
+];
+
+export interface AskRequest {
+  method: string;
+  params: Params;
+  /** Absent when the request names no session. */
+  conversation?: Conversation;
+  signal: AbortSignal;
+  /** Takes the page's notifications about an MCP request. */
+  notify?(params: Params): void;
+}
+
+interface Ask extends AskRequest {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  /** The last page that it went to. */
+  sent?: { page: Page; withdrawal: AbortController };
+}
+
+export const isToolCall = ({ method, params }: AskRequest): boolean =>
+  method === MCP_MESSAGE && params.method === 'tools/call';
+
+/** An agent's requests to its page. They wait while it is away, and nothing with an effect runs twice. */
+export class Asks {
+  readonly #open = new Set<Ask>();
+  readonly #route: (ask: AskRequest) => Page | undefined;
+
+  constructor(route: (ask: AskRequest) => Page | undefined) {
+    this.#route = route;
+  }
+
+  add(request: AskRequest): Promise<unknown> {
+    const { signal } = request;
+    if (signal.aborted) return Promise.reject(RequestError.requestCancelled());
+    let cancel: () => void;
+    return new Promise((resolve, reject) => {
+      const ask: Ask = { ...request, resolve, reject };
+      cancel = () => this.#drop(ask).reject(RequestError.requestCancelled());
+      signal.addEventListener('abort', cancel);
+      this.#open.add(ask);
+      this.#deliver(ask);
+    }).finally(() => signal.removeEventListener('abort', cancel));
+  }
+
+  /** Call it whenever a page comes or goes. */
+  deliver(): void {
+    for (const ask of this.#open) this.#deliver(ask);
+  }
+
+  /** Passes on a page's `mcp/message` notification, if it belongs to a request that it was sent. */
+  notify(page: Page, params: Params): void {
+    for (const ask of this.#open) {
+      const { serverId, requestId } = ask.params;
+      const same = serverId === params.serverId && requestId === params.requestId;
+      if (same && ask.sent?.page === page) ask.notify?.(params);
+    }
+  }
+
+  /** A client must do this after a cancel, but its socket may drop first. */
+  cancelPermissions(sessionIds: (id: unknown) => boolean): void {
+    for (const ask of this.#open) {
+      if (ask.method !== PERMISSION || !sessionIds(ask.params.sessionId)) continue;
+      this.#drop(ask).resolve({ outcome: { outcome: 'cancelled' } });
+    }
+  }
+
+  /** Fails the requests of one conversation, or all. */
+  fail(error: Error, conversation?: Conversation): void {
+    for (const ask of this.#open) {
+      if (!conversation || ask.conversation === conversation) this.#drop(ask).reject(error);
+    }
+  }
+
+  #drop(ask: Ask): Ask {
+    this.#open.delete(ask);
+    ask.sent?.withdrawal.abort();
+    return ask;
+  }
+
+  #deliver(ask: Ask): void {
+    const { method, conversation, sent } = ask;
+    if (sent?.page.present && !sent.withdrawal.signal.aborted) {
+      const moved = conversation && conversation.holder !== sent.page;
+      if (!moved || !QUESTIONS.includes(method)) return;
+      sent.withdrawal.abort();
+    }
+    const page = this.#route(ask);
+    if (!page) return;
+    if (sent && isToolCall(ask)) {
+      // The instance that got it knows whether it ran, and answers a repeat without running it.
+      if (page.instance === undefined || page.instance !== sent.page.instance) {
+        const content = [{ type: 'text', text: outcomeLost().message }];
+        return this.#drop(ask).resolve({ result: { content, isError: true } });
+      }
+    } else if (sent && !HARMLESS.includes(method)) {
+      return this.#drop(ask).reject(outcomeLost());
+    }
+    this.#send(ask, page);
+  }
+
+  #send(ask: Ask, page: Page): void {
+    const withdrawal = new AbortController();
+    ask.sent = { page, withdrawal };
+    const stands = (): boolean => !withdrawal.signal.aborted && this.#open.delete(ask);
+    page.peer.request(ask.method, ask.params, withdrawal.signal).then(
+      (result) => stands() && ask.resolve(result),
+      (error: unknown) => !page.closed && stands() && ask.reject(error),
+    );
+  }
+}

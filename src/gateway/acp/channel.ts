@@ -1,0 +1,108 @@
+import type { Socket } from 'node:net';
+import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
+import type { WebSocket } from 'ws';
+import type { Limits } from '../config/types.js';
+
+/** How long the other end has to confirm a close. */
+const CLOSE_MS = 2000;
+const MISSED_BEATS = 2;
+
+/** Carries a client's messages as text. */
+export interface Channel {
+  /** Call it once, before anything else. */
+  listen(onMessage: (text: string) => void, onClose: () => void): void;
+  send(text: string): void;
+  /** While the client is behind: resolves when it has caught up, or gone. */
+  congestion(): Promise<void> | undefined;
+  close(code: number): void;
+}
+
+/** A promise that exists only while someone waits for it. */
+class Gate {
+  #promise: Promise<void> | undefined;
+  #resolve: (() => void) | undefined;
+
+  wait(): Promise<void> {
+    return (this.#promise ??= new Promise((resolve) => (this.#resolve = resolve)));
+  }
+
+  readonly open = (): void => {
+    this.#resolve?.();
+    this.#promise = this.#resolve = undefined;
+  };
+}
+
+/** Ends a socket from which not one byte comes back to pings. */
+export function keepAlive(socket: WebSocket, raw: Socket, heartbeatMs: number): void {
+  let read = raw.bytesRead;
+  let missed = 0;
+  const timer = setInterval(() => {
+    missed = raw.bytesRead === read ? missed + 1 : 0;
+    read = raw.bytesRead;
+    if (missed > MISSED_BEATS) socket.terminate();
+    else socket.ping();
+  }, heartbeatMs);
+  socket.once('close', () => clearInterval(timer));
+}
+
+export function closeSocket(socket: WebSocket, code: number, reason?: string): void {
+  if (socket.readyState === socket.CLOSED) return;
+  const timer = setTimeout(() => socket.terminate(), CLOSE_MS);
+  socket.once('close', () => clearTimeout(timer)).close(code, reason);
+}
+
+export function socketChannel(socket: WebSocket, limits: Limits): Channel {
+  const gate = new Gate();
+  const isBehind = (): boolean =>
+    socket.readyState === socket.OPEN && socket.bufferedAmount > limits.maxBufferedBytes;
+  const sent = (): void => void (isBehind() || gate.open());
+  socket.once('close', gate.open);
+  return {
+    listen(onMessage, onClose) {
+      socket.on('message', (data) => onMessage(String(data))).once('close', onClose);
+    },
+    send(text) {
+      // Pausing the agent does not stop a client that keeps asking and never reads.
+      const hopeless = socket.bufferedAmount > limits.maxBufferedBytes + 2 * limits.maxMessageBytes;
+      if (hopeless) socket.terminate();
+      else socket.send(text, sent);
+    },
+    congestion: () => (isBehind() ? gate.wait() : undefined),
+    close(code) {
+      closeSocket(socket, code);
+      gate.open();
+    },
+  };
+}
+
+/** A channel whose other end is an SDK stream in this process. */
+export function localChannel(): { channel: Channel; stream: Stream } {
+  const gate = new Gate();
+  let output: ReadableStreamDefaultController<AnyMessage>;
+  let listener: { onMessage(text: string): void; onClose(): void };
+  let open = true;
+
+  const end = (closeOutput: boolean): void => {
+    if (!open) return;
+    open = false;
+    if (closeOutput) output.close();
+    gate.open();
+    listener.onClose();
+  };
+  const readable = new ReadableStream<AnyMessage>(
+    { start: (controller) => void (output = controller), pull: gate.open, cancel: () => end(false) },
+    { highWaterMark: 256 },
+  );
+  const writable = new WritableStream<AnyMessage>({
+    write: (message) => void (open && listener.onMessage(JSON.stringify(message))),
+    close: () => end(true),
+    abort: () => end(true),
+  });
+  const channel: Channel = {
+    listen: (onMessage, onClose) => void (listener = { onMessage, onClose }),
+    send: (text) => void (open && output.enqueue(JSON.parse(text) as AnyMessage)),
+    congestion: () => (open && (output.desiredSize ?? 0) <= 0 ? gate.wait() : undefined),
+    close: () => end(true),
+  };
+  return { channel, stream: { readable, writable } };
+}

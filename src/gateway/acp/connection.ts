@@ -1,0 +1,134 @@
+import type { Logger } from 'pino';
+import type { WebSocket } from 'ws';
+import { CLOSE_PROBLEM } from '../../transport/extensions.js';
+import type { ProblemError } from '../../transport/problem.js';
+import type { Settings } from '../config/settings.js';
+import type { Agent } from '../config/types.js';
+import type { User } from '../core.js';
+import type { Relay } from '../mcp-types.js';
+import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
+import { createRelay } from '../relay/relay.js';
+import { AgentProcess } from './agent-process.js';
+import { closeSocket } from './channel.js';
+import type { Page } from './page.js';
+import type { Params } from './peer.js';
+
+/** How long a process that holds no prompt waits for a reload. */
+const LINGER_MS = 30_000;
+
+/** Names one agent process with its MCP servers. */
+export interface Address {
+  readonly user: User;
+  /** Absent on a gateway without agents, which can still relay. */
+  readonly agent: Agent | undefined;
+  readonly id: string;
+  /** The gateway made the id, so no client can come back with it. */
+  readonly anonymous: boolean;
+}
+
+/** What outlives a socket: an agent process and the configured MCP servers. */
+export class Connection {
+  readonly #address: Address;
+  readonly #settings: Settings;
+  readonly #log: Logger;
+  readonly #endings = new Set<Promise<unknown>>();
+  #page: Page | undefined;
+  #process: AgentProcess | undefined;
+  #relay: Relay | undefined;
+  #relaySocket: WebSocket | undefined;
+  attendedAt = Date.now();
+  activeAt = Date.now();
+
+  constructor(address: Address, settings: Settings, log: Logger) {
+    this.#address = address;
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  get relay(): Relay {
+    const { mcpServers: servers, env, limits } = this.#settings;
+    const { maxMessageBytes } = limits;
+    const cwd = process.cwd();
+    return (this.#relay ??= createRelay({ servers, cwd, env, maxMessageBytes, log: this.#log }));
+  }
+
+  /** Whether ending it now would interrupt no one. */
+  get spare(): boolean {
+    return !this.#attended && !this.#process?.busy;
+  }
+
+  get #attended(): boolean {
+    if (!this.#process) return this.#relaySocket !== undefined;
+    const conversations = [...this.#process.conversations];
+    return this.#page?.closed === false || conversations.some(({ holder }) => holder);
+  }
+
+  /** Serves `page` in place of the one before it, with a new process if there is none. */
+  admit(page: Page, initialize: Params): AgentProcess {
+    const { agent } = this.#address;
+    if (!agent) throw unknownAgent(undefined, []);
+    const before = this.#page;
+    this.#page = page;
+    before?.dismiss(takenOver());
+    this.attendedAt = this.activeAt = Date.now();
+    return (this.#process ??= new AgentProcess(
+      {
+        agent,
+        settings: this.#settings,
+        log: this.#log,
+        page: () => (this.#page?.present ? this.#page : undefined),
+        broke: (reason) => this.endProcess(reason),
+      },
+      initialize,
+    ));
+  }
+
+  attachRelay(socket: WebSocket): void {
+    this.relay.attach(socket);
+    this.#relaySocket = socket;
+    socket.on('message', () => (this.activeAt = Date.now()));
+    socket.once('close', () => {
+      if (this.#relaySocket === socket) this.#relaySocket = undefined;
+    });
+  }
+
+  /** Why it should end now, if it should. */
+  expiry(now: number): ProblemError | undefined {
+    const process = this.#process;
+    if (this.#attended) this.attendedAt = now;
+    for (const { holder } of process?.conversations ?? []) {
+      this.activeAt = Math.max(this.activeAt, holder?.activeAt ?? 0);
+    }
+    this.activeAt = process?.busy ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
+    if (!this.#attended && now - this.attendedAt >= this.#patience()) return abandoned();
+    return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
+  }
+
+  /** The MCP servers stay, so that the page's Apps go on working. */
+  endProcess(reason: ProblemError): void {
+    const [page, process] = [this.#page, this.#process];
+    this.#page = this.#process = undefined;
+    if (!process) return;
+    const ended = process.end(reason).finally(() => this.#endings.delete(ended));
+    this.#endings.add(ended);
+    // The errors for its open requests go out first.
+    setImmediate(() => page?.dismiss(reason));
+  }
+
+  async end(reason: ProblemError): Promise<void> {
+    this.endProcess(reason);
+    if (this.#relaySocket) closeSocket(this.#relaySocket, CLOSE_PROBLEM, reason.problem.code);
+    await Promise.allSettled([...this.#endings, this.#relay?.close()]);
+  }
+
+  /** How long it is worth keeping without a page. */
+  #patience(): number {
+    const { graceMs } = this.#settings.limits;
+    const process = this.#process;
+    const prompted = [...(process?.conversations ?? [])].some(({ facts }) => facts.prompted);
+    if (process?.busy) return graceMs;
+    if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
+    if (!process && !this.#relay) return 0;
+    return prompted ? graceMs : Math.min(graceMs, LINGER_MS);
+  }
+}

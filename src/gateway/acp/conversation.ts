@@ -1,0 +1,259 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
+import type { TurnNotification } from '../../transport/extensions.js';
+import { ProblemError } from '../../transport/problem.js';
+import type { Facts, Journal } from '../journal/journal.js';
+import { cannotContinue, gatewayStopped, sessionClosed, takenOver } from '../problems.js';
+import type { AgentProcess } from './agent-process.js';
+import { factsOfPrompt, factsOfUpdate, isState, settingsOf, settingUpdates } from './facts.js';
+import { Feed } from './feed.js';
+import type { Setup } from './guards.js';
+import type { Page } from './page.js';
+import type { Params } from './peer.js';
+import { needsSignIn, Turns } from './turns.js';
+import type { Prompt } from './turns.js';
+
+/** How long closing waits for the agent, at each step. */
+const CLOSE_MS = 5000;
+const briefly = (step: Promise<unknown>): Promise<unknown> =>
+  Promise.race([step.catch(() => {}), delay(CLOSE_MS, undefined, { ref: false })]);
+
+/** A conversation in use: it lives in at most one process, and at most one page holds it. */
+export class Conversation {
+  readonly id: string;
+  readonly turns: Turns;
+  readonly subagents = new Set<unknown>();
+  process: AgentProcess | undefined;
+  readonly #journal: Journal;
+  readonly #onUnused: () => void;
+  #feed: Feed | undefined;
+  /** How its last holder would open it, and in which process. */
+  #way: { process: AgentProcess; setup(): Promise<Setup> } | undefined;
+  #reviving: Promise<AgentProcess> | undefined;
+  /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
+  #muted = false;
+
+  constructor(journal: Journal, onUnused: () => void) {
+    this.id = journal.facts.sessionId;
+    this.#journal = journal;
+    this.#onUnused = onUnused;
+    this.turns = new Turns(this.id, (turn) => this.#record(TURN, turn));
+  }
+
+  get facts(): Readonly<Facts> {
+    return this.#journal.facts;
+  }
+
+  get holder(): Page | undefined {
+    return this.#feed?.page;
+  }
+
+  /** The holder, once it can be asked things: it has every record, or the agent may be waiting on it. */
+  get audience(): Page | undefined {
+    return this.#feed?.live || this.#reviving ? this.holder : undefined;
+  }
+
+  /** Reads how far a stored conversation got. */
+  async restore(): Promise<void> {
+    for await (const { method, params } of this.#journal.read()) {
+      if (method === TURN) this.turns.restore(params as TurnNotification);
+    }
+    this.turns.end(gatewayStopped());
+  }
+
+  /** Gives a new conversation to the page that asked for it. */
+  begin(page: Page, process: AgentProcess, setup: Setup, answer: Params): void {
+    this.#journal.note(settingsOf(answer));
+    this.#bind(process);
+    this.#hold(page, { process, setup: async () => setup }).live = true;
+    if (page.closed) this.release();
+  }
+
+  /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
+  async open(
+    page: Page,
+    way: { process: AgentProcess; setup(): Promise<Setup> },
+    after: number | undefined,
+    answer: () => void,
+  ): Promise<void> {
+    if (page.closed) return this.#settle();
+    const feed = this.#hold(page, way);
+    // It opens even if the agent cannot take it. A prompt then tries again, and says why.
+    if (!this.process || this.#reviving) await this.live().catch(() => {});
+    await feed.replay(this.#journal, after ?? this.#journal.seq, answer);
+    if (feed.stopped) throw takenOver();
+    this.process?.asks.deliver();
+  }
+
+  /** Its holder has gone, or let go. */
+  release(): void {
+    this.#unhold();
+    this.#settle();
+  }
+
+  /** Its process has gone, or let go. */
+  unbind(reason: Error): void {
+    this.turns.end(reason);
+    this.process?.remove(this, reason);
+    this.process = undefined;
+    this.#settle();
+  }
+
+  /** Its process, into which it is loaded first if need be. */
+  live(): Promise<AgentProcess> {
+    if (this.process && !this.#reviving) return Promise.resolve(this.process);
+    return (this.#reviving ??= this.#revive().finally(() => {
+      this.#reviving = undefined;
+      this.#settle();
+    }));
+  }
+
+  prompt(prompt: Prompt, extra: Params, signal: AbortSignal): Promise<PromptResponse> {
+    return this.turns.run(prompt, async () => {
+      const { link } = await this.live();
+      this.#journal.note(factsOfPrompt(prompt.prompt, this.facts));
+      this.#muted = false;
+      const params = { ...extra, sessionId: this.facts.agentSessionId, prompt: prompt.prompt };
+      return () => link.peer.request('session/prompt', params, signal);
+    });
+  }
+
+  /** Passes on any other request of its holder. */
+  async request(method: string, params: Params, signal: AbortSignal): Promise<Params> {
+    const { link } = await this.live();
+    const answer = await link.peer.request(method, this.toAgent(params), signal);
+    const { modes } = this.facts;
+    if (params.sessionId !== this.id) return answer;
+    if (method === 'session/set_config_option') this.#journal.note(settingsOf(answer));
+    if (method === 'session/set_mode' && modes) {
+      this.#journal.note({ modes: { ...modes, currentModeId: String(params.modeId) } });
+    }
+    return answer;
+  }
+
+  /** Stops its turn, or one of its subagents. */
+  cancel(sessionId: unknown = this.id): void {
+    const whole = sessionId === this.id;
+    if (whole) void this.turns.dropWaiting();
+    this.process?.link.peer.notify('session/cancel', this.toAgent({ sessionId }));
+    this.process?.asks.cancelPermissions((id) => id === sessionId || (whole && this.subagents.has(id)));
+  }
+
+  /** Ends its turn, and closes it in an agent that can close sessions. */
+  async close(by: Page): Promise<void> {
+    if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id });
+    const feed = this.#feed;
+    if (this.turns.running) this.cancel();
+    await briefly(this.turns.dropWaiting());
+    if (feed !== this.#feed && this.#feed) return;
+    this.turns.end(sessionClosed());
+    const { process } = this;
+    this.release();
+    if (!process?.capabilities.sessionCapabilities?.close) return;
+    this.unbind(sessionClosed());
+    await briefly(process.link.peer.request('session/close', this.toAgent({ sessionId: this.id })));
+  }
+
+  /** Removes it from the journal, and from the agent's own store through `process`. */
+  async delete(by: Page, process: AgentProcess): Promise<void> {
+    await this.close(by);
+    this.unbind(sessionClosed());
+    this.release();
+    this.#journal.remove();
+    if (!process.capabilities.sessionCapabilities?.delete) return;
+    await briefly(process.link.peer.request('session/delete', this.toAgent({ sessionId: this.id })));
+  }
+
+  /** Takes a `session/update` of the agent. */
+  update(params: Params): void {
+    const update = Object(params.update) as SessionUpdate;
+    if (this.#muted && !isState(update)) return;
+    if (params.sessionId === this.facts.agentSessionId) {
+      if (this.turns.echoes(update)) return;
+      this.#journal.note(factsOfUpdate(update, this.facts));
+    }
+    this.#record('session/update', this.toClient(params));
+  }
+
+  toClient(params: Params): Params {
+    return params.sessionId === this.facts.agentSessionId ? { ...params, sessionId: this.id } : params;
+  }
+
+  toAgent(params: Params): Params {
+    const { agentSessionId } = this.facts;
+    return params.sessionId === this.id ? { ...params, sessionId: agentSessionId } : params;
+  }
+
+  #record(method: string, params: object): void {
+    const record = this.#journal.append(method, params);
+    this.#feed?.push(record);
+    if (!this.turns.running) this.#journal.rest();
+  }
+
+  #hold(page: Page, way: { process: AgentProcess; setup(): Promise<Setup> }): Feed {
+    const before = this.holder;
+    this.#unhold();
+    this.#way = way;
+    this.#feed = new Feed(page);
+    page.held.set(this.id, this);
+    this.process?.asks.deliver();
+    if (before !== page) before?.tell(TAKEN_OVER, { sessionId: this.id });
+    return this.#feed;
+  }
+
+  #unhold(): void {
+    if (this.#feed) this.#feed.stopped = true;
+    this.holder?.held.delete(this.id);
+    this.#feed = undefined;
+  }
+
+  #bind(process: AgentProcess): void {
+    process.add(this);
+    this.process = process;
+  }
+
+  #settle(): void {
+    if (this.process || this.holder || this.#reviving) return;
+    this.#journal.rest();
+    this.#onUnused();
+  }
+
+  async #revive(): Promise<AgentProcess> {
+    if (!this.#way || !this.holder) throw sessionClosed();
+    const { process } = this.#way;
+    const setup = await this.#way.setup();
+    const { prompted, agentSessionId: sessionId } = this.facts;
+    try {
+      // Agents store a session only with its first prompt.
+      if (prompted) await this.#load(process, { ...(await process.declare(setup)), sessionId });
+      else await process.create(setup, (id, answer) => this.#renew(process, id, answer));
+      return process;
+    } catch (error) {
+      this.unbind(error as Error);
+      const telling = error instanceof ProblemError || needsSignIn(error);
+      throw telling ? error : cannotContinue(process.agent, error);
+    }
+  }
+
+  async #load(process: AgentProcess, params: Setup & { sessionId: string }): Promise<void> {
+    const method = process.reopens;
+    if (!method || process.has(params.sessionId)) throw cannotContinue(process.agent);
+    this.#muted = true;
+    this.#bind(process);
+    this.#adoptSettings(await process.link.timed(method, params));
+  }
+
+  #renew(process: AgentProcess, agentSessionId: string, answer: Params): void {
+    this.#journal.note({ agentSessionId });
+    this.#bind(process);
+    this.#adoptSettings(answer);
+  }
+
+  /** A new process may have gone back to its defaults, and the user must see which mode is on. */
+  #adoptSettings(answer: Params): void {
+    const updates = settingUpdates(this.facts, answer);
+    this.#journal.note(settingsOf(answer));
+    for (const update of updates) this.#record('session/update', { sessionId: this.id, update });
+  }
+}

@@ -1,0 +1,206 @@
+import { randomUUID } from 'node:crypto';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { META, ownMeta, PING } from '../../transport/extensions.js';
+import { ProblemError, toProblem } from '../../transport/problem.js';
+import type { Settings } from '../config/settings.js';
+import { confine } from '../confine.js';
+import { Shelf } from '../journal/shelf.js';
+import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
+import type { AgentProcess } from './agent-process.js';
+import { MCP_MESSAGE } from './asks.js';
+import type { Channel } from './channel.js';
+import type { Address } from './connection.js';
+import { logFor } from './connections.js';
+import type { Connections } from './connections.js';
+import type { Conversation } from './conversation.js';
+import { settingsOf } from './facts.js';
+import { checked, confineSetup, readSetup, vendorMeta, withSafeMeta } from './guards.js';
+import { greet } from './hello.js';
+import type { Library } from './library.js';
+import { Page } from './page.js';
+import type { Incoming, Params } from './peer.js';
+
+/** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
+const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
+const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
+
+const clientHello = z.object({ instance: z.string() }).optional();
+const ofSession = z.object({ sessionId: z.string() });
+const loadMeta = z.object({ after: z.int().min(0).default(0) }).prefault({});
+const listParams = z.object({ cwd: z.string().nullish(), cursor: z.string().nullish() });
+const promptParams = ofSession.extend({ prompt: z.array(z.looseObject({ type: z.string() })) });
+const promptMeta = z
+  .object({
+    promptId: z.string().max(200).default(randomUUID),
+    origin: z.object({ app: z.string() }).optional(),
+  })
+  .prefault({});
+
+export interface Services {
+  readonly settings: Settings;
+  readonly connections: Connections;
+  readonly library: Library;
+}
+
+/** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
+export class Endpoint {
+  readonly page: Page;
+  readonly #address: Address;
+  readonly #services: Services;
+  readonly #shelf: Shelf;
+  readonly #log: Logger;
+
+  constructor(channel: Channel, address: Address, services: Services) {
+    const { settings } = services;
+    this.#address = address;
+    this.#services = services;
+    this.#shelf = new Shelf(settings.dataDir, address.user.id, address.agent?.name ?? '');
+    this.#log = logFor(address, settings);
+    const handlers = {
+      request: (incoming: Incoming) => this.#request(incoming),
+      notification: (method: string, params: Params) => this.#notification(method, params),
+    };
+    this.page = new Page(channel, handlers, settings, this.#log);
+  }
+
+  async #request(incoming: Incoming): Promise<unknown> {
+    const { method, params } = incoming;
+    const { page } = this;
+    if (method === PING) return {};
+    page.activeAt = Date.now();
+    this.#log.debug({ method }, 'request');
+    if (method === 'initialize') return this.#initialize(incoming);
+    const { process } = page;
+    if (!process) throw badRequest('initialize must come first');
+    if (!page.present) await process.initialized;
+
+    switch (method) {
+      case 'session/new':
+        return this.#create(incoming, process);
+      case 'session/load':
+        return this.#open(incoming, process, checked(loadMeta, ownMeta(params)).after);
+      case 'session/resume':
+        return this.#open(incoming, process, undefined);
+      case 'session/prompt':
+        return this.#prompt(incoming);
+      case 'session/list':
+        return this.#list(params);
+      case 'session/close':
+        return this.#root(params).close(page);
+      case 'session/delete':
+        return this.#delete(params, process);
+      default:
+        return this.#pass(incoming, process);
+    }
+  }
+
+  #notification(method: string, params: Params): void {
+    const { page } = this;
+    const conversation = this.#holding(params.sessionId);
+    page.activeAt = Date.now();
+    if (method === 'session/cancel') {
+      conversation?.cancel(params.sessionId);
+    } else if (method === MCP_MESSAGE) {
+      const held = [...page.held.values()].map(({ process }) => process);
+      for (const process of new Set([page.process, ...held])) process?.asks.notify(page, params);
+    } else if (method.startsWith('_')) {
+      const process = params.sessionId === undefined ? page.process : conversation?.process;
+      const safe = withSafeMeta(params, this.#services.settings);
+      process?.link.peer.notify(method, conversation?.toAgent(safe) ?? safe);
+    }
+  }
+
+  async #initialize({ params, reply }: Incoming): Promise<void> {
+    const { page } = this;
+    const { settings, connections } = this.#services;
+    page.instance ??= checked(clientHello, ownMeta(params))?.instance;
+    let connection;
+    try {
+      if (!page.process) {
+        connection = connections.claim(this.#address);
+        page.process = connection.admit(page, withSafeMeta(params, settings));
+      }
+      const { agent, initialized, asks } = page.process;
+      reply(greet(await initialized, agent, this.#address.user, settings));
+      page.present = !page.closed;
+      asks.deliver();
+    } catch (error) {
+      const reason = new ProblemError(toProblem(error, 'agent-not-started', 'Check the agent.'));
+      this.#log.warn({ problem: reason.problem }, 'connection failed');
+      connection?.endProcess(reason);
+      setImmediate(() => page.dismiss(reason));
+      throw reason;
+    }
+  }
+
+  async #create({ params, reply }: Incoming, process: AgentProcess): Promise<void> {
+    const { settings, library } = this.#services;
+    const setup = await confineSetup(readSetup(params, settings), this.#address.user);
+    await process.create(setup, (agentSessionId, answer) => {
+      const conversation = library.create(this.#shelf, agentSessionId, setup.cwd);
+      conversation.begin(this.page, process, setup, answer);
+      const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
+      reply({ ...answer, sessionId: conversation.id, _meta });
+    });
+  }
+
+  async #open(incoming: Incoming, process: AgentProcess, after: number | undefined): Promise<void> {
+    const { settings, library } = this.#services;
+    const { sessionId } = checked(ofSession, incoming.params);
+    const given = readSetup(incoming.params, settings);
+    const conversation = await library.get(this.#shelf, sessionId);
+    const { facts } = conversation;
+    const { cwd } = facts;
+    const way = { process, setup: () => confineSetup({ ...given, cwd }, this.#address.user) };
+    const answer = (): void => incoming.reply({ ...settingsOf(facts), _meta: { [META]: { cwd } } });
+    await conversation.open(this.page, way, after, answer);
+  }
+
+  #prompt({ params, signal }: Incoming): Promise<unknown> {
+    const prompt = checked(promptParams, params).prompt as ContentBlock[];
+    const meta = checked(promptMeta, ownMeta(params));
+    const extra = vendorMeta(params, this.#services.settings);
+    return this.#root(params).prompt({ ...meta, prompt }, extra, signal);
+  }
+
+  async #list(params: Params): Promise<unknown> {
+    const { cwd, cursor } = checked(listParams, params);
+    const folder = cwd ? await confine(this.#address.user, cwd).catch(() => cwd) : undefined;
+    return this.#services.library.list(this.#shelf, folder, cursor ?? undefined);
+  }
+
+  async #delete(params: Params, process: AgentProcess): Promise<void> {
+    const { sessionId } = checked(ofSession, params);
+    const conversation = await this.#services.library.get(this.#shelf, sessionId).catch(() => {});
+    if (conversation) await conversation.delete(this.page, conversation.process ?? process);
+    else this.#shelf.remove(sessionId);
+  }
+
+  #pass({ method, params, signal }: Incoming, process: AgentProcess): Promise<unknown> {
+    const safe = withSafeMeta(params, this.#services.settings);
+    const vendor = method.startsWith('_');
+    if (ON_SESSION.includes(method) || (vendor && params.sessionId !== undefined)) {
+      const conversation = this.#holding(params.sessionId);
+      if (!conversation) throw sessionNotOpen(String(params.sessionId));
+      return conversation.request(method, safe, signal);
+    }
+    if (!vendor && !SESSIONLESS.includes(method)) throw methodNotAllowed(method);
+    return process.link.peer.request(method, safe, signal);
+  }
+
+  #root(params: Params): Conversation {
+    const { sessionId } = checked(ofSession, params);
+    const conversation = this.page.held.get(sessionId);
+    if (!conversation) throw sessionNotOpen(sessionId);
+    return conversation;
+  }
+
+  /** The held conversation that has this session as its root or as a subagent. */
+  #holding(sessionId: unknown): Conversation | undefined {
+    const { held } = this.page;
+    const root = held.get(sessionId as string);
+    return root ?? [...held.values()].find(({ subagents }) => subagents.has(sessionId));
+  }
+}

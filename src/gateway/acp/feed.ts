@@ -1,0 +1,50 @@
+import { TURN } from '../../transport/extensions.js';
+import type { TurnNotification } from '../../transport/extensions.js';
+import type { Journal, JournalRecord } from '../journal/journal.js';
+import type { Page } from './page.js';
+
+/** Brings a conversation's records to one page: each once, and in order. */
+export class Feed {
+  readonly page: Page;
+  /** Whether records go out as they come. Until then they wait in the journal. */
+  live = false;
+  stopped = false;
+  /** Those that come while the journal is being read. */
+  #backlog: JournalRecord[] | undefined;
+
+  constructor(page: Page) {
+    this.page = page;
+  }
+
+  push(record: JournalRecord): void {
+    if (this.live) this.#send(record, false);
+    else this.#backlog?.push(record);
+  }
+
+  /** Sends the records above `after`, then calls `caughtUp` before any other can come between. */
+  async replay(journal: Journal, after: number, caughtUp: () => void): Promise<void> {
+    const last = journal.seq;
+    const from = after > last ? 0 : after;
+    const backlog: JournalRecord[] = (this.#backlog = []);
+    for await (const record of from < last ? journal.read() : []) {
+      if (this.stopped || record.seq > last) break;
+      if (record.seq > from) this.#send(record, true);
+      await this.page.congestion();
+    }
+    if (this.stopped) return;
+    for (const record of backlog) this.#send(record, true);
+    this.#backlog = undefined;
+    this.live = true;
+    caughtUp();
+  }
+
+  #send({ method, params, line }: JournalRecord, replayed: boolean): void {
+    if (method !== TURN || this.page.instance !== undefined) return this.page.send(line);
+    const turn = params as TurnNotification;
+    if (!replayed || turn.phase !== 'start') return;
+    for (const content of turn.prompt) {
+      const update = { sessionUpdate: 'user_message_chunk', content, messageId: turn.promptId };
+      this.page.peer.notify('session/update', { sessionId: turn.sessionId, update });
+    }
+  }
+}

@@ -1,0 +1,73 @@
+// What a client may say to an agent. It never chooses a command, an environment or a URL.
+import { stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { META } from '../../transport/extensions.js';
+import type { Settings } from '../config/settings.js';
+import { confine } from '../confine.js';
+import type { User } from '../core.js';
+import { badRequest, noFolder, serverNotAllowed } from '../problems.js';
+import type { Params } from './peer.js';
+
+const server = z.union([
+  // Only these fields are kept: an agent may take an entry that also has `command` for stdio.
+  z.object({ type: z.literal('acp'), name: z.string(), serverId: z.string() }),
+  z.object({
+    type: z.enum(['http', 'sse']),
+    name: z.string(),
+    url: z.string(),
+    headers: z.array(z.unknown()).default([]),
+  }),
+  z.looseObject({ type: z.literal('stdio').optional(), name: z.string(), command: z.string() }),
+]);
+
+const setup = z.object({
+  cwd: z.string().default('.'),
+  additionalDirectories: z.array(z.string()).optional(),
+  mcpServers: z.array(server).default([]),
+  systemPrompt: z.unknown().optional(),
+  configOptions: z.unknown().optional(),
+});
+
+/** The params with which a session is opened. */
+export type Setup = z.output<typeof setup>;
+
+export function checked<Output>(schema: z.ZodType<Output>, params: unknown): Output {
+  const { data, error } = schema.safeParse(params);
+  const issue = error?.issues[0];
+  if (issue) throw badRequest(`${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  return data as Output;
+}
+
+/** Refuses servers that the config does not allow. The folders are checked by {@link confineSetup}. */
+export function readSetup(params: Params, settings: Settings): Setup {
+  const given = checked(setup, params);
+  for (const { type = 'stdio', name } of given.mcpServers) {
+    const kind = type === 'sse' ? 'http' : type;
+    if (kind !== 'acp' && !settings.allowFromClients.includes(kind)) {
+      throw serverNotAllowed(name, kind);
+    }
+  }
+  return { ...given, ...vendorMeta(params, settings) };
+}
+
+export async function confineSetup(given: Setup, user: User): Promise<Setup> {
+  const folder = async (path: string): Promise<string> => {
+    const real = await confine(user, path);
+    if (!(await stat(real).catch(() => undefined))?.isDirectory()) throw noFolder(path);
+    return real;
+  };
+  const more = given.additionalDirectories;
+  const cwd = await folder(given.cwd);
+  return { ...given, cwd, additionalDirectories: more && (await Promise.all(more.map(folder))) };
+}
+
+/** Agents read commands, environments and URLs from `_meta`, so it passes only if the config says so. */
+export function vendorMeta(params: Params, settings: Settings): { _meta?: Params } {
+  if (!settings.allowFromClients.includes('meta')) return {};
+  const entries = Object.entries(params._meta ?? {}).filter(([key]) => key !== META);
+  return entries.length > 0 ? { _meta: Object.fromEntries(entries) } : {};
+}
+
+export function withSafeMeta(params: Params, settings: Settings): Params {
+  return { ...params, _meta: undefined, ...vendorMeta(params, settings) };
+}

@@ -1,0 +1,38 @@
+import type { InitializeResponse } from '@agentclientprotocol/sdk';
+import { META } from '../../transport/extensions.js';
+import type { GatewayHello } from '../../transport/extensions.js';
+import type { Settings } from '../config/settings.js';
+import type { Agent } from '../config/types.js';
+import type { User } from '../core.js';
+
+/** The agent's answer to `initialize`, with what the gateway adds and without what it withholds. */
+export function greet(
+  answer: InitializeResponse,
+  agent: Agent,
+  user: User,
+  { mcpServers, limits, allowFromClients }: Settings,
+): object {
+  const given = answer.agentCapabilities ?? {};
+  const { additionalDirectories, systemPrompt } = Object(given.sessionCapabilities);
+  const { http, sse } = allowFromClients.includes('http') ? Object(given.mcpCapabilities) : Object();
+  const hello: GatewayHello = {
+    agent: agent.name,
+    agents: user.agents.map(({ name, title }) => ({ name, title })),
+    cwd: user.cwd,
+    servers: Object.keys(mcpServers),
+    heartbeatMs: limits.heartbeatMs,
+    maxMessageBytes: limits.maxMessageBytes,
+  };
+  const served = { list: {}, delete: {}, close: {}, resume: {} };
+  return {
+    ...answer,
+    agentCapabilities: {
+      ...given,
+      loadSession: true,
+      mcpCapabilities: { acp: true, http: http === true, sse: sse === true },
+      sessionCapabilities: { additionalDirectories, systemPrompt, ...served },
+      providers: undefined,
+    },
+    _meta: { ...answer._meta, [META]: hello },
+  };
+}

@@ -1,0 +1,86 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
+import { CLOSE_PROBLEM, PROBLEM } from '../../transport/extensions.js';
+import type { ProblemError } from '../../transport/problem.js';
+import type { Settings } from '../config/settings.js';
+import { tooLarge } from '../problems.js';
+import type { AgentProcess } from './agent-process.js';
+import type { Channel } from './channel.js';
+import type { Conversation } from './conversation.js';
+import { Peer } from './peer.js';
+import type { PeerHandlers } from './peer.js';
+
+const POLICY_VIOLATION = 1008;
+
+/** One client on one socket. */
+export class Page {
+  readonly peer: Peer;
+  /** The conversations that it holds, by id. */
+  readonly held = new Map<string, Conversation>();
+  /** The process of its own connection, from `initialize` on. */
+  process: AgentProcess | undefined;
+  /** Set for a client that knows our extensions. */
+  instance: string | undefined;
+  /** Its `initialize` has been answered, and it has not gone. */
+  present = false;
+  closed = false;
+  /** When it last asked for something other than a ping. */
+  activeAt = Date.now();
+  readonly #channel: Channel;
+  readonly #deadline: NodeJS.Timeout;
+
+  constructor(channel: Channel, handlers: PeerHandlers, { limits }: Settings, log: Logger) {
+    this.#channel = channel;
+    this.peer = new Peer((text) => this.send(text), handlers);
+    this.#deadline = setTimeout(() => this.process ?? this.close(POLICY_VIOLATION), limits.startMs);
+    this.#deadline.unref();
+
+    const receive = (text: string): void => {
+      if (this.closed) return;
+      const { maxMessageBytes } = limits;
+      const refusal = Buffer.byteLength(text) > maxMessageBytes ? tooLarge(maxMessageBytes) : undefined;
+      try {
+        if (this.peer.receive(text, refusal) !== 'noise') return;
+        this.peer.refuse(null, RequestError.invalidRequest(undefined, 'not a JSON-RPC message'));
+      } catch (error) {
+        log.warn({ err: error }, 'client message skipped');
+      }
+    };
+    channel.listen(receive, () => this.#leave());
+  }
+
+  send(text: string): void {
+    if (!this.closed) this.#channel.send(text);
+  }
+
+  congestion(): Promise<void> | undefined {
+    return this.#channel.congestion();
+  }
+
+  /** Sends one of our own notifications, if the client knows them. */
+  tell(method: string, params: object): void {
+    if (this.instance !== undefined) this.peer.notify(method, params);
+  }
+
+  /** Closes the socket, and tells the client not to come back by itself. */
+  dismiss({ problem }: ProblemError): void {
+    this.tell(PROBLEM, problem);
+    this.close(CLOSE_PROBLEM);
+  }
+
+  close(code: number): void {
+    if (this.closed) return;
+    this.#leave();
+    this.#channel.close(code);
+  }
+
+  #leave(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.present = false;
+    clearTimeout(this.#deadline);
+    this.peer.close(new Error('The page has gone.'));
+    for (const conversation of this.held.values()) conversation.release();
+    this.process?.asks.deliver();
+  }
+}

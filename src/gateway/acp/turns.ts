@@ -1,0 +1,120 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { PromptMeta, TurnNotification } from '../../transport/extensions.js';
+import { messageOf, ProblemError } from '../../transport/problem.js';
+import type { Problem } from '../../transport/problem.js';
+
+const AUTH_REQUIRED = -32000;
+
+export interface Prompt extends PromptMeta {
+  prompt: ContentBlock[];
+}
+
+type Outcome = PromptResponse | Error;
+/** Sends a prompt to an agent that is ready for it. */
+type Send = () => Promise<PromptResponse>;
+
+/** Runs a conversation's prompts one at a time and once each, and marks where their turns lie. */
+export class Turns {
+  readonly #sessionId: string;
+  readonly #record: (notification: TurnNotification) => void;
+  readonly #outcomes = new Map<string, Outcome | Promise<Outcome>>();
+  #queue: Promise<unknown> = Promise.resolve();
+  /** Changes with each cancel, which drops the prompts that are waiting. */
+  #epoch = 0;
+  #open: { promptId: string; prompt: ContentBlock[]; heard?: boolean; settle?(outcome: Outcome): void } | undefined;
+
+  constructor(sessionId: string, record: (notification: TurnNotification) => void) {
+    this.#sessionId = sessionId;
+    this.#record = record;
+  }
+
+  get running(): boolean {
+    return this.#open !== undefined;
+  }
+
+  /** Takes a record from the journal. A turn that it leaves open must be ended with {@link end}. */
+  restore(turn: TurnNotification): void {
+    this.#open = turn.phase === 'start' ? turn : undefined;
+    if (turn.phase === 'end') this.#outcomes.set(turn.promptId, { stopReason: turn.stopReason });
+    if (turn.phase === 'failed') this.#outcomes.set(turn.promptId, new ProblemError(turn.problem));
+  }
+
+  /** If `prepare` fails there is no turn, and the same prompt can be tried again. */
+  async run(prompt: Prompt, prepare: () => Promise<Send>): Promise<PromptResponse> {
+    const { promptId } = prompt;
+    if (!this.#outcomes.has(promptId)) {
+      const epoch = this.#epoch;
+      const outcome = this.#queue.then(async (): Promise<Outcome> => {
+        const send = epoch === this.#epoch ? await prepare() : undefined;
+        return send && epoch === this.#epoch ? this.#start(prompt, send) : { stopReason: 'cancelled' };
+      });
+      this.#outcomes.set(promptId, outcome);
+      this.#queue = outcome.catch(() => this.#outcomes.delete(promptId));
+    }
+    const outcome = await this.#outcomes.get(promptId);
+    if (outcome instanceof Error) throw outcome;
+    return outcome as PromptResponse;
+  }
+
+  /** Resolves once the running turn has ended. */
+  dropWaiting(): Promise<unknown> {
+    this.#epoch++;
+    return this.#queue;
+  }
+
+  /** Whether an update of the root session only repeats the prompt, which its turn's start holds. */
+  echoes(update: SessionUpdate): boolean {
+    const open = this.#open;
+    if (!open) return false;
+    if (update.sessionUpdate !== 'user_message_chunk') {
+      open.heard ||= /^(agent_|tool_call)/.test(update.sessionUpdate);
+      return false;
+    }
+    const content = JSON.stringify(update.content);
+    return !open.heard || open.prompt.some((block) => JSON.stringify(block) === content);
+  }
+
+  /** Ends the open turn, if there is one. */
+  end(outcome: Outcome): void {
+    if (!this.#open) return;
+    const { promptId, settle } = this.#open;
+    const turn = { sessionId: this.#sessionId, promptId };
+    this.#open = undefined;
+    try {
+      this.#record(
+        outcome instanceof Error
+          ? { ...turn, phase: 'failed', problem: problemOf(outcome) }
+          : { ...turn, phase: 'end', stopReason: outcome.stopReason ?? 'end_turn' },
+      );
+    } catch (error) {
+      outcome = error as Error;
+    }
+    this.#outcomes.set(promptId, outcome);
+    settle?.(outcome);
+  }
+
+  #start({ promptId, prompt, origin }: Prompt, send: Send): Promise<Outcome> {
+    this.#record({ sessionId: this.#sessionId, promptId, phase: 'start', prompt, origin });
+    return new Promise((settle) => {
+      const open = (this.#open = { promptId, prompt, settle });
+      const end = (outcome: Outcome): void => void (this.#open === open && this.end(outcome));
+      send().then(end, end);
+    });
+  }
+}
+
+export function needsSignIn(error: unknown): boolean {
+  return error instanceof RequestError && error.code === AUTH_REQUIRED;
+}
+
+function problemOf(error: Error): Problem {
+  if (error instanceof ProblemError) return error.problem;
+  const message = messageOf(error);
+  if (needsSignIn(error)) {
+    return { code: 'auth-required', message, remedy: 'Sign in, then send the prompt again.' };
+  }
+  const { data } = error as RequestError;
+  const detail = typeof data === 'string' ? data : JSON.stringify(data ?? undefined);
+  return { code: 'prompt-failed', message, remedy: 'Send the prompt again.', detail };
+}

@@ -1,0 +1,95 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isIP } from 'node:net';
+import { TOKEN_PREFIX } from '../../transport/extensions.js';
+import { toUser } from '../config/settings.js';
+import type { Settings } from '../config/settings.js';
+import type { GatewayUser } from '../config/types.js';
+import type { User } from '../core.js';
+import { badToken, hostNotAllowed, originNotAllowed } from '../problems.js';
+
+/** The user of a gateway that has one token. */
+const OWNER: GatewayUser = { id: 'owner' };
+
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+
+const hostOf = ({ headers }: IncomingMessage): string =>
+  String(headers.host ?? headers[':authority'] ?? '');
+
+function tokenOf({ headers }: IncomingMessage): string | undefined {
+  const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
+  const encoded = offered?.find((name) => name.startsWith(TOKEN_PREFIX));
+  if (encoded) return Buffer.from(encoded.slice(TOKEN_PREFIX.length), 'base64url').toString();
+  return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
+}
+
+/** Decides who is let in. */
+export class Door {
+  readonly #settings: Settings;
+  readonly #hosts: Set<string | undefined>;
+
+  constructor(settings: Settings) {
+    const { hosts, host, origins } = settings;
+    this.#settings = settings;
+    this.#hosts = new Set([...hosts, host, ...origins.map((origin) => new URL(origin).hostname)]);
+  }
+
+  /** The origin comes first, so that a page that is not allowed cannot try tokens. */
+  async admit(request: IncomingMessage): Promise<User> {
+    const { origin } = request.headers;
+    if (origin !== undefined && !this.#allows(origin, request)) throw originNotAllowed(origin);
+    this.checkHost(request);
+    const token = tokenOf(request);
+    const user = await this.#identify(request, token);
+    if (!user) throw badToken(token !== undefined);
+    return toUser(user, this.#settings);
+  }
+
+  /** Stops DNS rebinding, which needs a name whose address the attacker controls. */
+  checkHost(request: IncomingMessage): void {
+    const host = hostOf(request);
+    const name = URL.parse(`http://${host}`)?.hostname ?? '';
+    const fixed = /(^|\.)localhost$/.test(name) || isIP(name.replace(/^\[|\]$/g, '')) !== 0;
+    if (!fixed && !this.#hosts.has(name)) throw hostNotAllowed(host);
+  }
+
+  /**
+   * Sets the CORS headers, and returns true if it has answered a preflight. Any page may read why
+   * it is refused, but only an allowed one may send cookies.
+   */
+  cors(request: IncomingMessage, response: ServerResponse): boolean {
+    const { origin, 'access-control-request-headers': headers } = request.headers;
+    const allowed = origin !== undefined && this.#allows(origin, request);
+    response.setHeader('Vary', 'Origin');
+    response.setHeader('Access-Control-Allow-Origin', allowed ? origin : '*');
+    if (allowed) response.setHeader('Access-Control-Allow-Credentials', 'true');
+    if (request.method !== 'OPTIONS') return false;
+    response.writeHead(204, {
+      'Access-Control-Allow-Methods': allowed ? 'GET, POST, PUT, PATCH, DELETE' : 'GET',
+      'Access-Control-Allow-Headers': headers ?? 'Authorization',
+      'Access-Control-Max-Age': 600,
+    });
+    response.end();
+    return true;
+  }
+
+  #allows(origin: string, request: IncomingMessage): boolean {
+    if (this.#settings.origins.includes(origin)) return true;
+    const secure = 'encrypted' in request.socket || request.headers['x-forwarded-proto'] === 'https';
+    // A proxy may end TLS without saying so, so the https origin of this host is always ours.
+    const schemes = secure ? ['https'] : ['https', 'http'];
+    return schemes.some((scheme) => URL.parse(`${scheme}://${hostOf(request)}`)?.origin === origin);
+  }
+
+  async #identify(request: IncomingMessage, given?: string): Promise<GatewayUser | null | undefined> {
+    const { authenticate, token = '', log } = this.#settings;
+    if (!authenticate) return given && timingSafeEqual(digest(given), digest(token)) ? OWNER : null;
+    try {
+      return await authenticate(request, given);
+    } catch (error) {
+      // Its message may quote the token.
+      log.warn({ error: error instanceof Error ? error.name : typeof error }, 'authenticate threw');
+      return null;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { realpathSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import sirv from 'sirv';
+
+/** Returns false, and sends nothing, if it has no file at `path`. */
+export type FileServer = (request: IncomingMessage, response: ServerResponse, path: string) => boolean;
+
+/** `dist/cdn`, from source and from the build alike. */
+export function browserBuildFolder(): string {
+  const manifest = createRequire(import.meta.url).resolve('acp-elements/package.json');
+  return join(dirname(realpathSync(manifest)), 'dist', 'cdn');
+}
+
+export function serveFiles(folder: string, headers: (path: string) => Record<string, string> = () => ({})): FileServer {
+  const serve = sirv(folder, {
+    // Looks at the disk for each request, so that edits show.
+    dev: true,
+    etag: true,
+    setHeaders(response, path) {
+      const all = { 'Cache-Control': 'no-cache', 'X-Content-Type-Options': 'nosniff', ...headers(path) };
+      for (const [name, value] of Object.entries(all)) response.setHeader(name, value);
+    },
+  });
+  return (request, response, path) => {
+    // In that mode sirv would serve `.env` and `.git`.
+    if (/(\/|\\|%2f|%5c)(\.|%2e)(?!well-known\/)|%00/i.test(path)) return false;
+    let found = true;
+    serve({ url: path, headers: request.headers } as IncomingMessage, response, () => {
+      found = false;
+    });
+    return found;
+  };
+}
+
+export function serveBrowserBuild(): FileServer {
+  return serveFiles(browserBuildFolder(), (path) => ({
+    'Access-Control-Allow-Origin': '*',
+    'Cross-Origin-Resource-Policy': 'cross-origin',
+    // The sandbox page runs the HTML that it is given, and must never do so as this origin.
+    ...(/\.(js|map)$/.test(path) ? {} : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms' }),
+  }));
+}
