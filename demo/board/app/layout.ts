@@ -1,0 +1,132 @@
+// Where nodes and edges go. The flow runs left to right where that fits, else top to bottom.
+import type { Diagram } from '../diagram.js';
+
+/** Fractions of the stage, along the flow and across it, so that a place holds at any size. */
+export interface Place {
+  along: number;
+  across: number;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Stage extends Size {
+  vertical: boolean;
+  node: Size;
+}
+
+const MARGIN = 18;
+const ARROW_GAP = 5;
+
+/** Ids by their longest distance from a node with no input. An edge that closes a cycle is not counted. */
+export function layersOf({ nodes, edges }: Diagram): string[][] {
+  const depths = new Map<string, number>();
+  const depthOf = (id: string, path: readonly string[]): number => {
+    const known = depths.get(id);
+    if (known !== undefined) return known;
+    const inputs = edges.filter(({ from, to }) => to === id && !path.includes(from));
+    const depth = Math.max(0, ...inputs.map(({ from }) => depthOf(from, [...path, id]) + 1));
+    depths.set(id, depth);
+    return depth;
+  };
+  // From the last node back, so that the edge left out of a cycle is the one to its earliest node.
+  for (const { id } of nodes.toReversed()) depthOf(id, []);
+  const layers: string[][] = [];
+  for (const { id } of nodes) (layers[depthOf(id, [])] ??= []).push(id);
+  return layers;
+}
+
+const widestOf = (layers: string[][]): number => Math.max(1, ...layers.map((ids) => ids.length));
+
+export function arrange(layers: string[][]): Map<string, Place> {
+  const widest = widestOf(layers);
+  return new Map(
+    layers.flatMap((ids, depth) =>
+      ids.map((id, index): [string, Place] => [
+        id,
+        {
+          along: layers.length > 1 ? depth / (layers.length - 1) : 0,
+          across: 0.5 + (index - (ids.length - 1) / 2) / Math.max(widest - 1, 2),
+        },
+      ]),
+    ),
+  );
+}
+
+/** The stage for these layers in this much room. Where it is larger than the room, it scrolls. */
+export function stageFor(layers: string[][], room: Size): Stage {
+  const widest = widestOf(layers);
+  const vertical = room.width < Math.max(layers.length, 3) * 168;
+  const node = { width: room.width < 440 ? 116 : 144, height: 52 };
+  const rows = Math.max(3, vertical ? layers.length : widest);
+  const columns = vertical ? widest : layers.length;
+  return {
+    vertical,
+    node,
+    width: Math.max(room.width, columns * (node.width + 8) + 2 * MARGIN),
+    height: Math.max(room.height, rows * (node.height + (vertical ? 40 : 26)) + MARGIN),
+  };
+}
+
+const travelOf = ({ width, height, node }: Stage): Point => ({
+  x: width - node.width - 2 * MARGIN,
+  y: height - node.height - 2 * MARGIN,
+});
+
+export function centreOf({ along, across }: Place, stage: Stage): Point {
+  const [x, y] = stage.vertical ? [across, along] : [along, across];
+  const travel = travelOf(stage);
+  return {
+    x: MARGIN + stage.node.width / 2 + x * travel.x,
+    y: MARGIN + stage.node.height / 2 + y * travel.y,
+  };
+}
+
+/** A place moved by some pixels, but not off the stage. */
+export function shift({ along, across }: Place, by: Point, stage: Stage): Place {
+  const travel = travelOf(stage);
+  const [x, y] = [by.x / travel.x, by.y / travel.y];
+  const clamp = (value: number): number => Math.min(1, Math.max(0, value));
+  return {
+    along: clamp(along + (stage.vertical ? y : x)),
+    across: clamp(across + (stage.vertical ? x : y)),
+  };
+}
+
+/** The spot of a grid that is furthest from every node. */
+export function freePlace(taken: readonly Place[], stage: Stage): Place {
+  const steps = [0, 1 / 3, 0.5, 2 / 3, 1];
+  const spots = steps.flatMap((along) => steps.map((across) => ({ along, across })));
+  const clearance = (spot: Place): number => {
+    const { x, y } = centreOf(spot, stage);
+    const gaps = taken
+      .map((place) => centreOf(place, stage))
+      .map((other) =>
+        Math.hypot((other.x - x) / stage.node.width, (other.y - y) / stage.node.height),
+      );
+    return Math.min(...gaps);
+  };
+  return spots.reduce((best, spot) => (clearance(spot) > clearance(best) ? spot : best));
+}
+
+/** An SVG path between the facing sides of two nodes, given their centres. */
+export function curve(from: Point, to: Point, { node, vertical }: Stage): string {
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const apartX = Math.abs(dx) > node.width + 16;
+  const apartY = Math.abs(dy) > node.height + 16;
+  const sideways = vertical ? apartX && !apartY : apartX || !apartY;
+  const way = sideways ? { x: Math.sign(dx), y: 0 } : { x: 0, y: Math.sign(dy) };
+  const half = (sideways ? node.width : node.height) / 2;
+  const bend = Math.max(12, (Math.abs(sideways ? dx : dy) - 2 * half) * 0.6);
+  const at = ({ x, y }: Point, distance: number): string =>
+    `${Math.round(x + way.x * distance)} ${Math.round(y + way.y * distance)}`;
+  const end = -half - ARROW_GAP;
+  return `M ${at(from, half)} C ${at(from, half + bend)} ${at(to, end - bend)} ${at(to, end)}`;
+}
