@@ -75,7 +75,11 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     upgrade,
     listen() {
       server ??= createServer(handle).on('upgrade', (request, socket, head) => {
-        if (!upgrade(request, socket, head)) refuseUpgrade(socket.on('error', () => {}), notFound());
+        if (!upgrade(request, socket, head))
+          refuseUpgrade(
+            socket.on('error', () => {}),
+            notFound(),
+          );
       });
       return listen(server, settings);
     },
@@ -120,7 +124,10 @@ function createCore(services: Services, door: Door, signal: AbortSignal): Gatewa
         signal.throwIfAborted();
         return await door.admit(request);
       } catch (error) {
-        log.warn({ cause: messageOf(error), from: request.socket.remoteAddress }, 'request refused');
+        log.warn(
+          { cause: messageOf(error), from: request.socket.remoteAddress },
+          'request refused',
+        );
         refuse(response, error);
         return undefined;
       }

@@ -8,7 +8,7 @@ export async function* readLines(stream: Readable, maxBytes = Infinity): AsyncGe
   let parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream as AsyncIterable<Buffer>) {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(NEWLINE, start);
       const end = newline < 0 ? chunk.length : newline;
       parts.push(chunk.subarray(start, end));

@@ -89,7 +89,11 @@ export const tooManyProcesses = (limit: number): ProblemError =>
   );
 
 export const takenOver = (): ProblemError =>
-  problem('taken-over', 'This conversation was opened in another tab.', 'Connect again to go on here.');
+  problem(
+    'taken-over',
+    'This conversation was opened in another tab.',
+    'Connect again to go on here.',
+  );
 
 export const idle = (): ProblemError =>
   problem('idle', 'The agent was stopped because it was not in use (limits.idleMs).', GO_ON);

@@ -90,7 +90,11 @@ export function localChannel(): { channel: Channel; stream: Stream } {
     listener.onClose();
   };
   const readable = new ReadableStream<AnyMessage>(
-    { start: (controller) => void (output = controller), pull: gate.open, cancel: () => end(false) },
+    {
+      start: (controller) => void (output = controller),
+      pull: gate.open,
+      cancel: () => end(false),
+    },
     { highWaterMark: 256 },
   );
   const writable = new WritableStream<AnyMessage>({

@@ -137,7 +137,9 @@ export class Conversation {
     const whole = sessionId === this.id;
     if (whole) void this.turns.dropWaiting();
     this.process?.link.peer.notify('session/cancel', this.toAgent({ sessionId }));
-    this.process?.asks.cancelPermissions((id) => id === sessionId || (whole && this.subagents.has(id)));
+    this.process?.asks.cancelPermissions(
+      (id) => id === sessionId || (whole && this.subagents.has(id)),
+    );
   }
 
   /** Ends its turn, and closes it in an agent that can close sessions. */
@@ -162,7 +164,9 @@ export class Conversation {
     this.release();
     this.#journal.remove();
     if (!process.capabilities.sessionCapabilities?.delete) return;
-    await briefly(process.link.peer.request('session/delete', this.toAgent({ sessionId: this.id })));
+    await briefly(
+      process.link.peer.request('session/delete', this.toAgent({ sessionId: this.id })),
+    );
   }
 
   /** Takes a `session/update` of the agent. */
@@ -177,7 +181,9 @@ export class Conversation {
   }
 
   toClient(params: Params): Params {
-    return params.sessionId === this.facts.agentSessionId ? { ...params, sessionId: this.id } : params;
+    return params.sessionId === this.facts.agentSessionId
+      ? { ...params, sessionId: this.id }
+      : params;
   }
 
   toAgent(params: Params): Params {

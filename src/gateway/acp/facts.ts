@@ -21,8 +21,14 @@ export function factsOfUpdate(update: SessionUpdate, { modes }: Facts): Partial<
 
 export function factsOfPrompt(prompt: readonly ContentBlock[], { title }: Facts): Partial<Facts> {
   const text = prompt.find((block) => block.type === 'text')?.text ?? '';
-  const words = String(text).trim().slice(0, 4 * TITLE_LENGTH).replace(/\s+/g, ' ');
-  return { prompted: true, title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined) };
+  const words = String(text)
+    .trim()
+    .slice(0, 4 * TITLE_LENGTH)
+    .replace(/\s+/g, ' ');
+  return {
+    prompted: true,
+    title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined),
+  };
 }
 
 export function settingsOf({ modes, configOptions }: Settings): Settings {
@@ -44,5 +50,7 @@ export function settingUpdates(before: Settings, after: Settings): SessionUpdate
 
 /** Whether an update tells how the session is now, and so is news even in an agent's replay. */
 export function isState({ sessionUpdate }: SessionUpdate): boolean {
-  return /^(available_commands|current_mode|config_option|session_info|usage)_update$/.test(sessionUpdate);
+  return /^(available_commands|current_mode|config_option|session_info|usage)_update$/.test(
+    sessionUpdate,
+  );
 }

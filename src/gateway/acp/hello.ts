@@ -14,7 +14,9 @@ export function greet(
 ): object {
   const given = answer.agentCapabilities ?? {};
   const { additionalDirectories, systemPrompt } = Object(given.sessionCapabilities);
-  const { http, sse } = allowFromClients.includes('http') ? Object(given.mcpCapabilities) : Object();
+  const { http, sse } = allowFromClients.includes('http')
+    ? Object(given.mcpCapabilities)
+    : Object();
   const hello: GatewayHello = {
     agent: agent.name,
     agents: user.agents.map(({ name, title }) => ({ name, title })),

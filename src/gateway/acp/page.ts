@@ -38,7 +38,8 @@ export class Page {
     const receive = (text: string): void => {
       if (this.closed) return;
       const { maxMessageBytes } = limits;
-      const refusal = Buffer.byteLength(text) > maxMessageBytes ? tooLarge(maxMessageBytes) : undefined;
+      const refusal =
+        Buffer.byteLength(text) > maxMessageBytes ? tooLarge(maxMessageBytes) : undefined;
       try {
         if (this.peer.receive(text, refusal) !== 'noise') return;
         this.peer.refuse(null, RequestError.invalidRequest(undefined, 'not a JSON-RPC message'));

@@ -22,7 +22,9 @@ export class Turns {
   #queue: Promise<unknown> = Promise.resolve();
   /** Changes with each cancel, which drops the prompts that are waiting. */
   #epoch = 0;
-  #open: { promptId: string; prompt: ContentBlock[]; heard?: boolean; settle?(outcome: Outcome): void } | undefined;
+  #open:
+    | { promptId: string; prompt: ContentBlock[]; heard?: boolean; settle?(outcome: Outcome): void }
+    | undefined;
 
   constructor(sessionId: string, record: (notification: TurnNotification) => void) {
     this.#sessionId = sessionId;
@@ -47,7 +49,9 @@ export class Turns {
       const epoch = this.#epoch;
       const outcome = this.#queue.then(async (): Promise<Outcome> => {
         const send = epoch === this.#epoch ? await prepare() : undefined;
-        return send && epoch === this.#epoch ? this.#start(prompt, send) : { stopReason: 'cancelled' };
+        return send && epoch === this.#epoch
+          ? this.#start(prompt, send)
+          : { stopReason: 'cancelled' };
       });
       this.#outcomes.set(promptId, outcome);
       this.#queue = outcome.catch(() => this.#outcomes.delete(promptId));

@@ -69,7 +69,8 @@ export async function readInvocation(argv: string[]): Promise<Invocation> {
 
   const file = values.config === undefined ? {} : await loadConfig(values.config);
   const named: GatewayConfig['agents'] = {};
-  if (program) named[basename(program)] = { command: program, args, title: presetOf(program)?.title };
+  if (program)
+    named[basename(program)] = { command: program, args, title: presetOf(program)?.title };
   for (const name of values.agent ?? []) named[name] = file.agents?.[name] ?? name;
   const agents = { ...named, ...file.agents, ...named };
   const flags: GatewayConfig = {
@@ -80,13 +81,17 @@ export async function readInvocation(argv: string[]): Promise<Invocation> {
     cwd: values.cwd,
     static: values.static,
   };
-  const given = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const given = Object.fromEntries(
+    Object.entries(flags).filter(([, value]) => value !== undefined),
+  );
   if (command === 'demo') return { command, config: given };
   const detectAgents = Object.keys(agents).length === 0;
   return { command, config: { detectAgents, ...file, ...given, agents } };
 }
 
-function parse(args: string[]): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
+function parse(
+  args: string[],
+): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {

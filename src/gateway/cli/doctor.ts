@@ -24,7 +24,11 @@ export async function doctor(config: GatewayConfig): Promise<boolean> {
     const [mark, lines] = await check().then(
       (found) => ['ok  ', found] as const,
       (error: unknown) => {
-        const { message, remedy, detail } = toProblem(error, 'failed', 'Check its entry in the config.');
+        const { message, remedy, detail } = toProblem(
+          error,
+          'failed',
+          'Check its entry in the config.',
+        );
         healthy = false;
         return ['FAIL', [message, remedy, ...(detail?.split('\n') ?? [])]] as const;
       },
@@ -69,7 +73,10 @@ async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
       .catch((error: unknown) => {
         if (!needsSignIn(error)) throw error;
         const ways = authMethods.map(({ name }) => name).join(', ') || 'its own command line';
-        const problem = { message: 'It starts, but needs a sign-in.', remedy: `Sign in with: ${ways}.` };
+        const problem = {
+          message: 'It starts, but needs a sign-in.',
+          remedy: `Sign in with: ${ways}.`,
+        };
         throw Object.assign(new Error(problem.message), { problem });
       });
     const { acp, http } = Object(can.mcpCapabilities) as Record<string, boolean>;
@@ -84,7 +91,10 @@ async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
   }
 }
 
-async function checkServer(name: string, { mcpServers, env, limits, log }: Settings): Promise<string[]> {
+async function checkServer(
+  name: string,
+  { mcpServers, env, limits, log }: Settings,
+): Promise<string[]> {
   const { maxMessageBytes, startMs: timeout } = limits;
   const relay = createRelay({ servers: mcpServers, cwd: process.cwd(), env, maxMessageBytes, log });
   const extensions = { 'io.modelcontextprotocol/ui': { mimeTypes: [APP_TYPE] } };
@@ -93,8 +103,12 @@ async function checkServer(name: string, { mcpServers, env, limits, log }: Setti
     const [near, far] = InMemoryTransport.createLinkedPair();
     await relay.server(name).connect(far);
     await client.connect(near, { timeout });
-    const { tools } = client.getServerCapabilities()?.tools ? await client.listTools() : { tools: [] };
-    const apps = tools.filter(({ _meta }) => Object(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri']);
+    const { tools } = client.getServerCapabilities()?.tools
+      ? await client.listTools()
+      : { tools: [] };
+    const apps = tools.filter(
+      ({ _meta }) => Object(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'],
+    );
     const { name: title = name, version = '' } = client.getServerVersion() ?? {};
     return [`${title} ${version}`, `tools: ${tools.length}, with an App: ${apps.length}`];
   } finally {

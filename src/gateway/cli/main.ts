@@ -38,6 +38,9 @@ export async function main(argv: string[], programs: Programs): Promise<void> {
 /** A second signal does not cut this short: npm passes on the one that the terminal has sent too. */
 function closeOnSignals(running: Running): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(signal, () => void Promise.resolve(running?.close?.()).finally(() => process.exit()));
+    process.on(
+      signal,
+      () => void Promise.resolve(running?.close?.()).finally(() => process.exit()),
+    );
   }
 }

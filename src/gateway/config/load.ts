@@ -14,7 +14,10 @@ const VARIABLE = /\$(\$?)\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g;
  */
 export async function loadConfig(file: string): Promise<GatewayConfig> {
   const bytes = await readFile(file).catch((error: unknown) => {
-    throw configError(`Cannot read the config file ${file}: ${messageOf(error)}.`, 'Check its path.');
+    throw configError(
+      `Cannot read the config file ${file}: ${messageOf(error)}.`,
+      'Check its path.',
+    );
   });
   const value = expand(parse(decode(bytes, file), file), '', file);
   const config = withoutForeignKeys(value);

@@ -75,13 +75,17 @@ export class Door {
 
   #allows(origin: string, request: IncomingMessage): boolean {
     if (this.#settings.origins.includes(origin)) return true;
-    const secure = 'encrypted' in request.socket || request.headers['x-forwarded-proto'] === 'https';
+    const secure =
+      'encrypted' in request.socket || request.headers['x-forwarded-proto'] === 'https';
     // A proxy may end TLS without saying so, so the https origin of this host is always ours.
     const schemes = secure ? ['https'] : ['https', 'http'];
     return schemes.some((scheme) => URL.parse(`${scheme}://${hostOf(request)}`)?.origin === origin);
   }
 
-  async #identify(request: IncomingMessage, given?: string): Promise<GatewayUser | null | undefined> {
+  async #identify(
+    request: IncomingMessage,
+    given?: string,
+  ): Promise<GatewayUser | null | undefined> {
     const { authenticate, token = '', log } = this.#settings;
     if (!authenticate) return given && timingSafeEqual(digest(given), digest(token)) ? OWNER : null;
     try {

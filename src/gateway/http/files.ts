@@ -5,7 +5,11 @@ import { dirname, join } from 'node:path';
 import sirv from 'sirv';
 
 /** Returns false, and sends nothing, if it has no file at `path`. */
-export type FileServer = (request: IncomingMessage, response: ServerResponse, path: string) => boolean;
+export type FileServer = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  path: string,
+) => boolean;
 
 /** `dist/cdn`, from source and from the build alike. */
 export function browserBuildFolder(): string {
@@ -13,13 +17,20 @@ export function browserBuildFolder(): string {
   return join(dirname(realpathSync(manifest)), 'dist', 'cdn');
 }
 
-export function serveFiles(folder: string, headers: (path: string) => Record<string, string> = () => ({})): FileServer {
+export function serveFiles(
+  folder: string,
+  headers: (path: string) => Record<string, string> = () => ({}),
+): FileServer {
   const serve = sirv(folder, {
     // Looks at the disk for each request, so that edits show.
     dev: true,
     etag: true,
     setHeaders(response, path) {
-      const all = { 'Cache-Control': 'no-cache', 'X-Content-Type-Options': 'nosniff', ...headers(path) };
+      const all = {
+        'Cache-Control': 'no-cache',
+        'X-Content-Type-Options': 'nosniff',
+        ...headers(path),
+      };
       for (const [name, value] of Object.entries(all)) response.setHeader(name, value);
     },
   });
@@ -39,6 +50,8 @@ export function serveBrowserBuild(): FileServer {
     'Access-Control-Allow-Origin': '*',
     'Cross-Origin-Resource-Policy': 'cross-origin',
     // The sandbox page runs the HTML that it is given, and must never do so as this origin.
-    ...(/\.(js|map)$/.test(path) ? {} : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms' }),
+    ...(/\.(js|map)$/.test(path)
+      ? {}
+      : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms' }),
   }));
 }

@@ -19,7 +19,11 @@ const upgradeRequired = (): ProblemError =>
   });
 
 export const notFound = (): ProblemError =>
-  new ProblemError({ code: 'not-found', message: 'There is no such route.', remedy: 'Check the URL.' });
+  new ProblemError({
+    code: 'not-found',
+    message: 'There is no such route.',
+    remedy: 'Check the URL.',
+  });
 
 /** Resolves with false for a request that is not the gateway's, and rejects to refuse one. */
 export type Router = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
@@ -59,7 +63,9 @@ export function createRouter(
     door.checkHost(request);
     if (path === '') {
       // The page's URLs are relative to its folder.
-      response.writeHead(308, { Location: `${settings.path}/${query.size > 0 ? `?${query}` : ''}` });
+      response.writeHead(308, {
+        Location: `${settings.path}/${query.size > 0 ? `?${query}` : ''}`,
+      });
       response.end();
       return true;
     }

@@ -72,12 +72,17 @@ export class Sockets {
     socket.on('error', ({ message }) => log.warn({ cause: message }, 'socket failed'));
     socket.once('close', (code) => log.info({ code }, 'socket closed'));
     keepAlive(socket, raw, settings.limits.heartbeatMs);
-    if (!relay) return void new Endpoint(socketChannel(socket, settings.limits), address, this.#services);
+    if (!relay)
+      return void new Endpoint(socketChannel(socket, settings.limits), address, this.#services);
     try {
       connections.claim(address).attachRelay(socket);
     } catch (error) {
       const { message } = toProblem(error, 'internal-error', '');
-      closeSocket(socket, CLOSE_PROBLEM, message.replace(/[^ -~]/g, '?').slice(0, MAX_CLOSE_REASON));
+      closeSocket(
+        socket,
+        CLOSE_PROBLEM,
+        message.replace(/[^ -~]/g, '?').slice(0, MAX_CLOSE_REASON),
+      );
     }
   }
 }

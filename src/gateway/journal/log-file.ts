@@ -1,4 +1,11 @@
-import { appendFileSync, closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readSync,
+} from 'node:fs';
 import { readLines } from '../lines.js';
 import { journalFailed } from '../problems.js';
 
