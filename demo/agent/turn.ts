@@ -114,7 +114,11 @@ export class Turn {
   async permit(toolCall: acp.ToolCall): Promise<boolean> {
     const { allowed } = this.session;
     if (allowed.has(toolCall.title)) return true;
-    const request = { sessionId: this.sessionId, toolCall, options: OPTIONS };
+    const request: acp.RequestPermissionRequest = {
+      sessionId: this.sessionId,
+      toolCall,
+      options: OPTIONS,
+    };
     const { outcome } = await this.setting.client.request('session/request_permission', request);
     this.signal.throwIfAborted();
     const answer = outcome.outcome === 'selected' ? outcome.optionId : undefined;

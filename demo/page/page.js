@@ -1,0 +1,69 @@
+const TOKEN_KEY = 'acp-elements-demo:token';
+const ACCENTS = ['indigo', 'teal', 'rose', 'amber'];
+
+const root = document.documentElement;
+const session = document.querySelector('#session');
+
+/** Takes the token out of the address bar, and keeps it for a reload. */
+function takeToken() {
+  const linked = new URLSearchParams(location.hash.slice(1)).get('token');
+  try {
+    if (linked) sessionStorage.setItem(TOKEN_KEY, linked);
+    history.replaceState(null, '', location.pathname);
+    return sessionStorage.getItem(TOKEN_KEY);
+  } catch {
+    // Where storage is refused, the token stays in the address.
+    return linked;
+  }
+}
+
+function toggle(button, pressed, changed) {
+  button.ariaPressed = pressed;
+  button.addEventListener('click', () => {
+    button.ariaPressed = pressed = !pressed;
+    changed(pressed);
+  });
+}
+
+toggle(
+  document.querySelector('#theme'),
+  matchMedia('(prefers-color-scheme: dark)').matches,
+  (dark) => (root.dataset.theme = dark ? 'dark' : 'light'),
+);
+
+toggle(document.querySelector('#inspect'), false, (open) => {
+  if (!open) return document.querySelector('acp-devtools').remove();
+  const devtools = document.createElement('acp-devtools');
+  devtools.setAttribute('for', session.id);
+  session.after(devtools);
+});
+
+for (const button of document.querySelectorAll('#tour button')) {
+  // The element shows a failure itself.
+  button.addEventListener('click', () => session.prompt(button.value).catch(() => {}));
+}
+
+session.tools = [
+  {
+    name: 'set_accent',
+    title: 'Change the page’s accent colour',
+    description: 'Changes the accent colour of the page that the user is looking at.',
+    inputSchema: {
+      type: 'object',
+      properties: { color: { type: 'string', enum: ACCENTS } },
+      required: ['color'],
+    },
+    execute({ color }) {
+      if (!ACCENTS.includes(color)) throw new Error(`Choose one of: ${ACCENTS.join(', ')}.`);
+      root.dataset.accent = color;
+      return `The page is now ${color}.`;
+    },
+  },
+];
+
+if (session.hasAttribute('src')) {
+  session.token = takeToken() ?? undefined;
+  session.setAttribute('connect', 'visible');
+  // Pasting a new link over an old one changes only the fragment, which loads nothing.
+  addEventListener('hashchange', () => location.reload());
+}
