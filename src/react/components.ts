@@ -1,0 +1,98 @@
+import {
+  createElement,
+  forwardRef,
+  useEffect,
+  useImperativeHandle,
+  useLayoutEffect,
+  useRef,
+  type ForwardRefExoticComponent,
+  type PropsWithoutRef,
+  type RefAttributes,
+} from 'react';
+import * as elements from '../entries/elements.js';
+import { splitProps, type ElementProps } from './props.js';
+
+export type AcpSessionProps = ElementProps<elements.AcpSession, 'acp' | 'mcp-app'>;
+export type McpAppViewProps = ElementProps<elements.McpAppView, 'mcp-app'>;
+export type AcpDevtoolsProps = ElementProps<elements.AcpDevtools>;
+
+type Wrapper<Element, Props> = ForwardRefExoticComponent<
+  PropsWithoutRef<Props> & RefAttributes<Element>
+>;
+
+interface Components {
+  AcpSession: Wrapper<elements.AcpSession, AcpSessionProps>;
+  McpAppView: Wrapper<elements.McpAppView, McpAppViewProps>;
+  AcpDevtools: Wrapper<elements.AcpDevtools, AcpDevtoolsProps>;
+}
+
+interface ElementClass<Element> {
+  readonly prototype: Element;
+  readonly observedAttributes: string[];
+}
+
+function wrap<Element extends HTMLElement, Props extends object>(
+  Class: ElementClass<Element>,
+  usualTag: keyof elements.TagNames,
+  names: elements.TagNames,
+): Wrapper<Element, Props> {
+  // Lit puts a class's accessors on its prototype when this is first read.
+  void Class.observedAttributes;
+
+  const Component = forwardRef<Element, Props>((props, ref) => {
+    const element = useRef<Element>(null);
+    const applied = useRef<Record<string, unknown>>({});
+    const { rendered, properties, listeners } = splitProps(props, Class.prototype);
+    // React 18 warns about a layout effect on the server, where neither kind runs.
+    const useCommit = typeof window === 'undefined' ? useEffect : useLayoutEffect;
+
+    // Not sooner: a server-rendered tag would start before it has its properties.
+    useCommit(() => elements.defineElements(names), []);
+
+    useCommit(() => {
+      const target = element.current as Element;
+      // Only changes are written, so that a render does not undo the user's choice of agent or conversation.
+      for (const name of Object.keys({ ...applied.current, ...properties })) {
+        if (properties[name] !== applied.current[name]) Reflect.set(target, name, properties[name]);
+      }
+      applied.current = properties;
+
+      const listening = new AbortController();
+      const { signal } = listening;
+      for (const [type, listener] of Object.entries(listeners)) {
+        if (listener) target.addEventListener(type, listener as EventListener, { signal });
+      }
+      return () => listening.abort();
+    });
+
+    useImperativeHandle(ref, () => element.current as Element, []);
+
+    // The element reflects its state to attributes, which the server's HTML lacks.
+    const own = { ref: element, suppressHydrationWarning: true };
+    return createElement(names[usualTag] ?? usualTag, { ...rendered, ...own });
+  });
+  Component.displayName = usualTag;
+  return Component;
+}
+
+/**
+ * The components for other tags than the usual ones. Call it once, outside any component.
+ *
+ * @example const { McpAppView } = createComponents({ 'mcp-app-view': 'my-app-view' })
+ */
+export function createComponents(names: elements.TagNames = {}): Components {
+  return {
+    AcpSession: wrap(elements.AcpSession, 'acp-session', names),
+    McpAppView: wrap(elements.McpAppView, 'mcp-app-view', names),
+    AcpDevtools: wrap(elements.AcpDevtools, 'acp-devtools', names),
+  };
+}
+
+const usual = createComponents();
+
+/** `<acp-session>`. Its properties are props, and `acp-turn-end` is `onAcpTurnEnd`. */
+export const AcpSession: Components['AcpSession'] = usual.AcpSession;
+/** `<mcp-app-view>`. Its properties are props, and `mcp-app-message` is `onMcpAppMessage`. */
+export const McpAppView: Components['McpAppView'] = usual.McpAppView;
+/** `<acp-devtools>`. Its properties are props. */
+export const AcpDevtools: Components['AcpDevtools'] = usual.AcpDevtools;
