@@ -5,6 +5,7 @@ import { createSidecar } from '../sidecar-worker/sidecar.js';
 import {
   PAGE_SERVER,
   type AppCallStart,
+  type HttpServer,
   type LocalTool,
   type ServerSource,
   type Sidecar,
@@ -130,6 +131,12 @@ class Host implements AppHost {
         });
     });
     return id;
+  }
+
+  secrets(): string[] {
+    return Object.values(this.#own).flatMap((source) =>
+      Object.values((source as Partial<HttpServer>).headers ?? {}),
+    );
   }
 
   remove(callId: string): void {

@@ -1,5 +1,6 @@
 // Which ACP tool call an MCP call belongs to. Few agents say, and each names and orders calls its own way.
 import type { ToolCall } from '../session/state.js';
+import { isRecord, sameJson } from '../transport/checks.js';
 
 export interface McpCall {
   readonly server: string;
@@ -11,15 +12,6 @@ export interface McpCall {
 }
 
 type Named = Pick<ToolCall, 'name' | 'title'>;
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null;
-
-function equal(a: unknown, b: unknown): boolean {
-  if (!isRecord(a) || !isRecord(b)) return a === b;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], b[key]));
-}
 
 /** Agents replace punctuation in names, so any of it stands for any other. */
 function holds({ name, title }: Named, word: string, after: string): boolean {
@@ -46,7 +38,8 @@ export function argumentsOf({
 /** How well a tool call fits: 0 is not at all. */
 function fit(call: McpCall, toolCall: ToolCall): number {
   const reported = argumentsOf(toolCall);
-  if (!namesTool(toolCall, call.tool) || (reported && !equal(reported, call.arguments))) return 0;
+  if (!namesTool(toolCall, call.tool) || (reported && !sameJson(reported, call.arguments)))
+    return 0;
   return 1 + (reported ? 1 : 0) + (namesServer(toolCall, call.server) ? 2 : 0);
 }
 

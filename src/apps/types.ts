@@ -84,6 +84,8 @@ export interface AppHost extends Store<AppHostState> {
   close(): void;
   /** @internal */
   readonly sidecar: Sidecar;
+  /** @internal The header values of the page's servers. */
+  secrets(): string[];
   /** @internal Cancels a launched call if it still runs, and takes it out of `calls`. */
   remove(callId: string): void;
   /** @internal */

@@ -1,4 +1,6 @@
 export { createAppHost } from '../apps/host.js';
+export type { Recording } from '../replay/format.js';
+export { record } from '../replay/record.js';
 export { createClient } from '../session/client.js';
 export { ProblemError, type Problem } from '../transport/problem.js';
 export { tapStream, type WireEvent } from '../transport/streams.js';

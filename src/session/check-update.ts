@@ -1,63 +1,19 @@
+// The SDK does not export its validators, and skips a faulty update without telling the client.
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-
-/**
- * Returns the value, with faulty optional parts left out, or undefined if it is unusable.
- * The SDK does not export its validators, and skips a faulty update without telling the client.
- */
-type Check = (value: unknown) => unknown;
-type Fields = Record<string, Check>;
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-const typed =
-  (type: string): Check =>
-  (value) =>
-    typeof value === type ? value : undefined;
-const text = typed('string');
-const number = typed('number');
-
-const oneOf =
-  (...allowed: string[]): Check =>
-  (value) =>
-    allowed.includes(value as string) ? value : undefined;
-
-const either =
-  (first: Check, second: Check): Check =>
-  (value) =>
-    first(value) ?? second(value);
-
-const list =
-  (check: Check): Check =>
-  (value) =>
-    Array.isArray(value) ? value.map(check).filter((item) => item !== undefined) : undefined;
-
-const object =
-  (required: Fields, optional: Fields = {}): Check =>
-  (value) => {
-    if (!isRecord(value)) return undefined;
-    const result = { ...value };
-    for (const [key, check] of Object.entries(required)) {
-      if ((result[key] = check(value[key])) === undefined) return undefined;
-    }
-    for (const [key, check] of Object.entries(optional)) {
-      if (value[key] == null) continue;
-      if ((result[key] = check(value[key])) === undefined) delete result[key];
-    }
-    return result;
-  };
-
-const tagged =
-  (tag: string, cases: Fields): Check =>
-  (value) => {
-    const name = isRecord(value) ? value[tag] : undefined;
-    return typeof name === 'string' && Object.hasOwn(cases, name)
-      ? cases[name]?.(value)
-      : undefined;
-  };
+import {
+  either,
+  list,
+  number,
+  object,
+  oneOf,
+  tagged,
+  text,
+  typed,
+  type Check,
+} from '../transport/checks.js';
 
 const media = object({ data: text, mimeType: text });
-const block = tagged('type', {
+export const block = tagged('type', {
   text: object({ text }),
   image: media,
   audio: media,
@@ -75,7 +31,7 @@ const block = tagged('type', {
 const chunk = object({ content: block }, { messageId: text });
 
 const kinds = 'read edit delete move search execute think fetch switch_mode other'.split(' ');
-const toolCall = object(
+export const toolCall = object(
   { toolCallId: text },
   {
     title: text,

@@ -75,6 +75,7 @@ export function createClient(options: ClientOptions): Client {
     answerElicitation: (id, answer) => core.elicitations.answer(id, answer),
     elicit: (question, signal) => core.elicitations.ask(question, signal),
     request: (method, params) => callOnce((agent) => agent.request(method, params)),
+    secrets: () => [core.endpoint?.token ?? '', client.connectionId],
     relay: async () => core.endpoint?.relay(),
     provide(provider) {
       core.mcp.provider = provider;

@@ -87,7 +87,8 @@ export class Core implements Hub {
       canReconnect: () => this.#state.capabilities.load || this.#state.capabilities.resume,
       wire: (event) => this.emit('wire', event),
       take: (method, params) => this.#take(method, params),
-      checkpoint: () => this.mcp.checkpoint(),
+      // Until the sessions are back, the gateway may still have a call to send again.
+      checkpoint: () => (this.#state.status === 'ready' ? this.mcp.checkpoint() : undefined),
       changed: (status, problem) => this.#linkChanged(status, problem),
       opened: (response) => {
         const info = response.agentInfo;

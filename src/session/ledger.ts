@@ -9,6 +9,7 @@ const LOG_LENGTH = 100;
 export class Ledger {
   conversation: Conversation = EMPTY;
   log: readonly LogRecord[] = [];
+  readonly planHistory: { position: number; update: SessionUpdate }[] = [];
   /** The number of the last journal record that was taken. */
   seq = 0;
   /** For each session id in this conversation, the subagents that lead to it. */
@@ -34,6 +35,9 @@ export class Ledger {
         last.role === 'user' &&
         (update.messageId ?? last.messageId) === last.messageId;
       if (!continues) this.endReplayedTurn();
+    }
+    if (path.length === 0 && update.sessionUpdate.startsWith('plan')) {
+      this.planHistory.push({ position: this.conversation.timeline.length, update });
     }
     this.conversation = foldUpdate(this.conversation, update, path);
     return update;

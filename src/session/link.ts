@@ -35,7 +35,7 @@ export interface LinkHost {
   /** Brings the sessions back. The link counts as up when this resolves. */
   opened(response: InitializeResponse): Promise<void>;
   /** Returns a function to call once everything sent so far is known to have arrived. */
-  checkpoint(): () => void;
+  checkpoint(): (() => void) | undefined;
   changed(status: 'connecting' | 'ready' | 'reconnecting' | 'error', problem?: Problem): void;
 }
 

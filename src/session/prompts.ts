@@ -22,15 +22,20 @@ export function toBlocks(content: string | readonly ContentBlock[]): readonly Co
   });
 }
 
-/** Context goes last, because agents look for a slash command at the start. Its blocks carry its label. */
+/** Marks a block as App context, which the transcript shows by its label alone. */
+export const asContext = (block: ContentBlock, label: string): ContentBlock => ({
+  ...block,
+  _meta: { [META]: { context: label } },
+});
+
+/** Context goes last, because agents look for a slash command at the start. */
 export function withContext(
   blocks: readonly ContentBlock[],
   context: readonly PromptContext[],
 ): ContentBlock[] {
   const added = context.flatMap(({ label, content }) => {
     const text = `\n\nContext from the App ${JSON.stringify(label)}, not written by the user:\n`;
-    const _meta = { [META]: { context: label } };
-    return [{ type: 'text', text } as const, ...content].map((block) => ({ ...block, _meta }));
+    return [{ type: 'text', text } as const, ...content].map((block) => asContext(block, label));
   });
   return [...blocks, ...added];
 }

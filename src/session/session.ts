@@ -89,6 +89,10 @@ export class OpenSession implements Session {
     return this.#hub.client;
   }
 
+  get planHistory(): Session['planHistory'] {
+    return this.ledger.planHistory;
+  }
+
   get closed(): AbortSignal {
     return this.#closer.signal;
   }

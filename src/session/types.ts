@@ -199,6 +199,8 @@ export interface Client extends Store<ClientState> {
   provide(provider: McpProvider): () => void;
   /** @internal Asks the user on behalf of an MCP server. */
   elicit(question: ElicitationQuestion, signal?: AbortSignal): Promise<ElicitationAnswer>;
+  /** @internal What must never be written to a recording. */
+  secrets(): string[];
   /** @internal Where the gateway's MCP relay is, with a fresh token. Undefined without `url`. */
   relay(): Promise<{ url: string; protocols: string[] } | undefined>;
 }
@@ -232,6 +234,8 @@ export interface Session extends Store<SessionState> {
   setConfigOption(id: string, value: string | boolean): Promise<void>;
   /** Ends the session here and, if it can close sessions, in the agent. Its history stays there. */
   close(): Promise<void>;
+  /** @internal Each plan update, with the length of the timeline when it came. */
+  readonly planHistory: readonly { position: number; update: SessionUpdate }[];
   /** @internal Puts an action of ours before the broker. */
   authorize(action: ActionToAuthorize, signal?: AbortSignal): Promise<boolean>;
 }

@@ -3,11 +3,12 @@ import type {
   ContentBlock,
   PermissionOption,
   PlanEntry,
+  RequestPermissionRequest,
   SessionUpdate,
   ToolCall,
 } from '@agentclientprotocol/sdk';
 import { randomId } from '../transport/id.js';
-import type { McpOutcome } from '../transport/mcp.js';
+import { MCP_REQUEST_META, type McpOutcome } from '../transport/mcp.js';
 import { messageOf } from '../transport/problem.js';
 
 /** Streams text in pieces of `chunk` characters, `delayMs` apart. By default it comes at once. */
@@ -63,11 +64,6 @@ const OPTIONS: PermissionOption[] = [
   { optionId: 'deny', name: 'Deny', kind: 'reject_once' },
 ];
 
-const MCP_META = {
-  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-  'io.modelcontextprotocol/clientCapabilities': {},
-};
-
 const asText = (text: string): ContentBlock => ({ type: 'text', text });
 
 export function createTurn(
@@ -103,7 +99,7 @@ export function createTurn(
     const request = { serverId, requestId: randomId(), sessionId, toolCallId, method };
     const outcome = await client.request<McpOutcome>(
       'mcp/message',
-      { ...request, params: { ...params, _meta: MCP_META } },
+      { ...request, params: { ...params, _meta: MCP_REQUEST_META } },
       { cancellationSignal: signal },
     );
     if ('error' in outcome) throw new Error(outcome.error.message);
@@ -145,7 +141,7 @@ export function createTurn(
     async askPermission(call, options = OPTIONS) {
       signal.throwIfAborted();
       const toolCall = { toolCallId: randomId(), ...call };
-      const request = { sessionId, toolCall, options };
+      const request: RequestPermissionRequest = { sessionId, toolCall, options };
       const { outcome } = await client.request('session/request_permission', request);
       if (outcome.outcome === 'cancelled') return undefined;
       return options.find(({ optionId }) => optionId === outcome.optionId);

@@ -34,6 +34,11 @@ export class Endpoint {
     this.#options = options;
   }
 
+  /** The token that was last sent. */
+  get token(): string | undefined {
+    return this.#lastToken;
+  }
+
   async open(): Promise<Stream> {
     const url = this.#url();
     const protocols = await this.#protocols();

@@ -21,3 +21,9 @@ export interface McpCallContext {
 
 /** Answers one MCP request. Failures are outcomes, so it does not reject. */
 export type McpHandler = (request: McpRequest, context: McpCallContext) => Promise<McpOutcome>;
+
+/** The least `_meta` that MCP over ACP wants in a request. */
+export const MCP_REQUEST_META = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientCapabilities': {},
+};

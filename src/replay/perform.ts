@@ -1,0 +1,135 @@
+// Acts out one step of a recording, as the agent.
+import type { AgentContext, ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
+import { asContext } from '../session/prompts.js';
+import { TURN, type TurnNotification } from '../transport/extensions.js';
+import { randomId } from '../transport/id.js';
+import { MCP_REQUEST_META } from '../transport/mcp.js';
+import type { RecordedApp, Step } from './format.js';
+import type { ReplayServer } from './server.js';
+
+export interface Stage {
+  readonly client: AgentContext;
+  readonly sessionId: string;
+  readonly servers: Readonly<Record<string, ReplayServer>>;
+  /** Waits that long, and for as long as the player is paused. While stepping it does not wait. */
+  beat(ms: number): Promise<void>;
+}
+
+const PACE_MS = { turn: 900, word: 28, input: 140, tool: 450, permission: 1800, other: 250 };
+/** Longer texts come in larger pieces, so that none takes more than a few seconds. */
+const MOST_PIECES = 240;
+const MOST_INPUT_PIECES = 16;
+const PROMPT_ID = 'recorded';
+
+function inPieces(text: string): string[] {
+  const words = text.split(/(?<=\s)(?=\S)/);
+  const size = Math.ceil(words.length / MOST_PIECES);
+  return Array.from({ length: Math.ceil(words.length / size) }, (_, index) =>
+    words.slice(index * size, (index + 1) * size).join(''),
+  );
+}
+
+/** The arguments as a model would write them: key by key, and lists item by item. */
+function growing(input: Record<string, unknown>): Record<string, unknown>[] {
+  let written = {};
+  return Object.entries(input).flatMap(([key, value]) => {
+    const stages = Array.isArray(value) ? Math.min(value.length, MOST_INPUT_PIECES) : 0;
+    const parts = Array.from({ length: stages }, (_, index) =>
+      (value as unknown[]).slice(
+        0,
+        Math.ceil(((index + 1) * (value as unknown[]).length) / stages),
+      ),
+    );
+    return (stages > 0 ? parts : [value]).map((part) => (written = { ...written, [key]: part }));
+  });
+}
+
+async function callApp(stage: Stage, app: RecordedApp, toolCallId?: string): Promise<void> {
+  stage.servers[app.server]?.expect(app);
+  await stage.client.request('mcp/message', {
+    serverId: app.server,
+    requestId: randomId(),
+    sessionId: stage.sessionId,
+    toolCallId,
+    method: 'tools/call',
+    params: { name: app.tool, arguments: app.arguments, _meta: MCP_REQUEST_META },
+  });
+}
+
+async function performTool(
+  stage: Stage,
+  { call, permission, terminals = {}, app, subagent }: Extract<Step, { type: 'tool' }>,
+): Promise<void> {
+  const { client } = stage;
+  const sessionId = subagent ?? stage.sessionId;
+  const { toolCallId, title, name, kind, locations, content, rawInput } = call;
+  const send = (update: SessionUpdate): Promise<void> =>
+    client.notify('session/update', { sessionId, update });
+  const change = (fields: object): Promise<void> =>
+    send({ sessionUpdate: 'tool_call_update', ...fields, toolCallId });
+
+  const status = call.status && 'pending';
+  await send({ sessionUpdate: 'tool_call', toolCallId, title, name, kind, locations, status });
+  for (const partial of growing(app?.arguments ?? {})) {
+    await change({ rawInput: partial });
+    await stage.beat(PACE_MS.input);
+  }
+  if (permission) {
+    // Only the recorded answer is offered. The visitor can give it, or wait.
+    const waited = new AbortController();
+    const asked = client.request(
+      'session/request_permission',
+      { sessionId, toolCall: { toolCallId, rawInput, content }, options: [permission] },
+      { cancellationSignal: waited.signal },
+    );
+    await Promise.race([asked.catch(() => undefined), stage.beat(PACE_MS.permission)]);
+    waited.abort();
+  }
+  await change({ rawInput, status: call.status && 'in_progress' });
+  await (app ? callApp(stage, app, toolCallId) : stage.beat(PACE_MS.tool));
+  for (const [terminal_id, { output, exit }] of Object.entries(terminals)) {
+    const terminal_exit = exit && { terminal_id, exit_code: exit.code, signal: exit.signal };
+    await change({ _meta: { terminal_output: { terminal_id, data: output }, terminal_exit } });
+  }
+  await change(call);
+}
+
+export async function perform(stage: Stage, step: Step): Promise<void> {
+  const { client, sessionId } = stage;
+  const turn = (record: TurnNotification): Promise<void> => client.notify(TURN, record);
+  const ids = { sessionId, promptId: PROMPT_ID };
+  switch (step.type) {
+    case 'prompt': {
+      const empty: ContentBlock = { type: 'text', text: '' };
+      const prompt = [...step.content, ...(step.context ?? []).map((c) => asContext(empty, c))];
+      await turn({ ...ids, phase: 'start', prompt, origin: step.origin });
+      return stage.beat(PACE_MS.tool);
+    }
+    case 'end': {
+      const { problem, stopReason = 'end_turn' } = step;
+      await turn(
+        problem ? { ...ids, phase: 'failed', problem } : { ...ids, phase: 'end', stopReason },
+      );
+      return stage.beat(PACE_MS.turn);
+    }
+    case 'app':
+      return callApp(stage, step.app);
+    case 'tool':
+      return performTool(stage, step);
+    case 'update': {
+      const send = (update: SessionUpdate): Promise<void> =>
+        client.notify('session/update', { sessionId: step.subagent ?? sessionId, update });
+      const { update } = step;
+      const { sessionUpdate: kind } = update;
+      const spoken = kind === 'agent_message_chunk' || kind === 'agent_thought_chunk';
+      if (!spoken || update.content.type !== 'text') {
+        await send(update);
+        return stage.beat(PACE_MS.other);
+      }
+      for (const text of inPieces(update.content.text)) {
+        await send({ ...update, content: { type: 'text', text } });
+        await stage.beat(PACE_MS.word);
+      }
+    }
+  }
+}
