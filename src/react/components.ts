@@ -12,7 +12,10 @@ import {
 import * as elements from '../entries/elements.js';
 import { splitProps, type ElementProps } from './props.js';
 
-export type AcpSessionProps = ElementProps<elements.AcpSession, 'acp' | 'mcp-app'>;
+export type AcpSessionProps = ElementProps<elements.AcpSession, 'acp' | 'mcp-app'> & {
+  /** The same as `connectOn`, under the attribute's name. */
+  connect?: elements.AcpSession['connectOn'];
+};
 export type McpAppViewProps = ElementProps<elements.McpAppView, 'mcp-app'>;
 export type AcpDevtoolsProps = ElementProps<elements.AcpDevtools>;
 
@@ -42,27 +45,31 @@ function wrap<Element extends HTMLElement, Props extends object>(
   const Component = forwardRef<Element, Props>((props, ref) => {
     const element = useRef<Element>(null);
     const applied = useRef<Record<string, unknown>>({});
+    const listening = useRef<AbortController>(undefined);
     const { rendered, properties, listeners } = splitProps(props, Class.prototype);
     // React 18 warns about a layout effect on the server, where neither kind runs.
     const useCommit = typeof window === 'undefined' ? useEffect : useLayoutEffect;
 
-    // Not sooner: a server-rendered tag would start before it has its properties.
-    useCommit(() => elements.defineElements(names), []);
+    useCommit(() => {
+      // Not sooner: a server-rendered tag would start before it has its properties.
+      elements.defineElements(names);
+      return () => listening.current?.abort();
+    }, []);
 
     useCommit(() => {
       const target = element.current as Element;
-      // Only changes are written, so that a render does not undo the user's choice of agent or conversation.
+      // Swapped in one step, so that no event of this commit falls between two sets of listeners.
+      listening.current?.abort();
+      const { signal } = (listening.current = new AbortController());
+      for (const [type, listener] of Object.entries(listeners)) {
+        if (listener) target.addEventListener(type, listener as EventListener, { signal });
+      }
+
+      // Only changes are written, so that a render does not undo what the user did in the element.
       for (const name of Object.keys({ ...applied.current, ...properties })) {
         if (properties[name] !== applied.current[name]) Reflect.set(target, name, properties[name]);
       }
       applied.current = properties;
-
-      const listening = new AbortController();
-      const { signal } = listening;
-      for (const [type, listener] of Object.entries(listeners)) {
-        if (listener) target.addEventListener(type, listener as EventListener, { signal });
-      }
-      return () => listening.abort();
     });
 
     useImperativeHandle(ref, () => element.current as Element, []);
