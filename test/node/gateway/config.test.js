@@ -1,0 +1,115 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { it } from 'node:test';
+import { readInvocation } from '../../../src/gateway/cli/arguments.ts';
+import { loadConfig } from '../../../src/gateway/config/load.ts';
+import { toSettings } from '../../../src/gateway/config/settings.ts';
+import { tempFolder } from '../../fixtures/gateway/harness.js';
+
+function fileWith(content) {
+  const file = join(tempFolder(), 'config.json');
+  writeFileSync(file, content);
+  return file;
+}
+const read = async (content) => toSettings(await loadConfig(fileWith(content)));
+const plain = (value) => JSON.parse(JSON.stringify(value));
+
+it('reads comments, trailing commas, a BOM, CRLF and variables', async () => {
+  Object.assign(process.env, { TEST_KEY: 'a "quoted" $& key', TEST_PORT: '9000' });
+  const settings = await read(
+    `\uFEFF// Ours\r\n{ "$schema": "x", "port": "\${TEST_PORT}", /* two */ "agents": {
+      "mine": { "command": "run", "args": ["--port", 80, "$\${KEPT}", "\${UNSET:-http://a}",],
+                "env": { "KEY": "\${TEST_KEY}", "SAME": "<\${env:TEST_KEY}>" }, },
+      "gemini": "gemini",
+    }, "origins": ["HTTPS://Docs.Example:443/guide/"], }`,
+  );
+  assert.deepEqual(plain(settings.agents), [
+    {
+      name: 'mine',
+      title: 'mine',
+      command: 'run',
+      args: ['--port', '80', '${KEPT}', 'http://a'],
+      env: { KEY: 'a "quoted" $& key', SAME: '<a "quoted" $& key>' },
+    },
+    { name: 'gemini', title: 'Gemini', command: 'gemini', args: ['--acp'], env: {} },
+  ]);
+  assert.deepEqual([settings.port, settings.origins], [9000, ['https://docs.example']]);
+});
+
+it('takes server blocks as other MCP clients write them', async () => {
+  const block = JSON.stringify({
+    a: { type: 'stdio', command: 'a', env: { DEBUG: true }, autoApprove: [], disabled: false },
+    b: { type: 'streamable-http', url: 'https://b.example/mcp', headers: { A: 'b' }, timeout: 60 },
+    c: { httpUrl: 'https://c.example/' },
+    d: { serverUrl: 'https://d.example/' },
+    off: { command: '${UNSET}', disabled: true },
+  });
+  for (const key of ['mcpServers', 'servers']) {
+    assert.deepEqual(plain((await read(`{"${key}": ${block}}`)).mcpServers), {
+      a: { command: 'a', env: { DEBUG: 'true' } },
+      b: { url: 'https://b.example/mcp', headers: { A: 'b' } },
+      c: { url: 'https://c.example/' },
+      d: { url: 'https://d.example/' },
+    });
+  }
+});
+
+for (const [content, pattern] of [
+  ['', /line 1, column 1: value expected/],
+  ['{\n  "port": 1\n  "host": "a" }', /line 3, column 3: comma expected/],
+  ['{"mcpServers": {},\n"mcpServers": {}}', /line 2, column 1: the key "mcpServers" is there twice/],
+  [Buffer.from('\uFEFF{}', 'utf16le'), /not UTF-8/],
+  ['[]', /top level: expected object/],
+  ['{"orgins": []}', /orgins: unknown key/],
+  ['{"origins": ["localhost:5173"]}', /origins\[0\]: "localhost:5173" is not an origin/],
+  ['{"origins": ["*"]}', /origins\[0\]/],
+  ['{"agents": {"a": {"args": []}}}', /agents\.a\.command: is missing/],
+  ['{"agents": {"a": {"command": "a", "args": "acp"}}}', /agents\.a\.args: expected array/],
+  ['{"agents": {"a": "nope"}}', /agents\.a\.preset: .*"opencode"/],
+  ['{"agents": {"a": {"env": {"K": "${UNSET}"}}}}', /agents\.a\.env\.K uses .* UNSET/],
+  ['{"mcpServers": {"a": {}}}', /mcpServers\.a: needs "command" or "url"/],
+  ['{"mcpServers": {"a": {"url": "ftp://a"}}}', /mcpServers\.a\.url: must be an http/],
+  ['{"mcpServers": {"page": {"command": "a"}}}', /mcpServers\.page: the name "page" is kept/],
+  ['{"limits": {"graceMs": "5m"}}', /limits\.graceMs: expected number/],
+  ['{"roots": ["/no/such/folder"]}', /roots\[0\]: there is no folder/],
+  ['{"token": ""}', /token: must not be empty/],
+]) {
+  it(`names the fault ${pattern}`, () => assert.rejects(read(content), pattern));
+}
+
+it('is closed by default: loopback, a random token and one root', () => {
+  const [a, b] = [toSettings({}), toSettings({})];
+  assert.ok(a.token.length >= 32 && a.token !== b.token);
+  assert.deepEqual([a.host, a.roots, a.origins, a.workspace], ['127.0.0.1', [process.cwd()], [], false]);
+});
+
+it('finds presets on PATH', (t) => {
+  const { PATH } = process.env;
+  t.after(() => (process.env.PATH = PATH));
+  const bin = (process.env.PATH = tempFolder());
+  writeFileSync(join(bin, 'codex-acp'), '', { mode: 0o755 });
+  writeFileSync(join(bin, 'gemini'), '', { mode: 0o644 });
+  const { agents } = toSettings({ agents: { mine: { command: 'a' } }, detectAgents: true });
+  assert.deepEqual(agents.map(({ name }) => name), ['mine', 'codex']);
+});
+
+it('puts flags before the file, and leaves the command of the agent alone', async () => {
+  const file = fileWith('{"port": 1, "origins": ["http://a"], "agents": {"x": "claude"}}');
+  const argv = ['serve', '--config', file, '--port=2', '--origin', 'http://b', '--agent', 'codex'];
+  const { config } = await readInvocation([...argv, '--', '/bin/run', '--port', '3', '--', '${A}']);
+  assert.deepEqual([config.port, config.origins], [2, ['http://a', 'http://b']]);
+  assert.deepEqual(Object.keys(config.agents), ['run', 'codex', 'x']);
+  assert.deepEqual(config.agents.run.args, ['--port', '3', '--', '${A}']);
+});
+
+for (const [argv, pattern] of [
+  ['start', /no command "start"/],
+  ['serve --prot 1', /Unknown option '--prot'/],
+  ['serve --port http', /--port must be a number/],
+  ['serve opencode acp', /goes after "--"/],
+  ['serve --config missing.json', /Cannot read the config file missing\.json/],
+  ['demo --static .', /takes no --static/],
+]) {
+  it(`refuses "${argv}"`, () => assert.rejects(readInvocation(argv.split(' ')), pattern));
+}
