@@ -27,7 +27,7 @@ export interface ServerState {
   readonly name: string;
   readonly status: 'connecting' | 'ready' | 'failed';
   readonly problem?: Problem;
-  /** Every tool as the server lists it, App metadata included. */
+  /** Every tool as the server last listed it, App metadata included. */
   readonly tools: readonly Tool[];
 }
 
@@ -111,7 +111,10 @@ export const PAGE_SERVER = 'page';
  * upstream server, neither the Worker nor the MCP SDK loads; {@link PAGE_SERVER} needs neither.
  */
 export interface Sidecar {
-  /** Replaces the set; equal entries keep their connection. Resolves when each is ready or has failed. */
+  /**
+   * Replaces the set; equal entries keep their connection. Resolves when each is ready, has failed,
+   * or has been starting for 15 seconds.
+   */
   setServers(servers: Record<string, ServerSource>): Promise<void>;
   /** Tries a failed server again now. */
   reconnect(server: string): Promise<void>;
@@ -119,8 +122,8 @@ export interface Sidecar {
   setLocalTools(server: string, tools: readonly LocalTool[]): void;
   /** Serves the agent. */
   handle: McpHandler;
-  /** Cached. Rejects with a `ProblemError` if the resource is missing, too large or not an App. */
-  template(server: string, uri: string): Promise<AppTemplate>;
+  /** Cached. Rejects with a `ProblemError` if the resource is missing, not an App, or over `maxBytes` (16 MiB). */
+  template(server: string, uri: string, maxBytes?: number): Promise<AppTemplate>;
   /** Calls an App's tool for the user. It is reported like the agent's calls, under the given id. */
   launch(
     call: { id: string; server: string; tool: string; arguments: Record<string, unknown> },

@@ -1,0 +1,139 @@
+import { setMaxListeners } from 'node:events';
+import { keepAlive } from '../../sidecar-worker/progress.js';
+import * as mcp from '../../sidecar-worker/protocol.js';
+import type { Json, List, Progress } from '../../sidecar-worker/protocol.js';
+import { randomId } from '../../transport/id.js';
+import type { McpCallContext, McpHandler, McpOutcome } from '../../transport/mcp.js';
+import { Listeners } from '../../transport/store.js';
+import { LegacySession } from './legacy-session.js';
+import type { Reply } from './reply.js';
+import { watchLists } from './watch.js';
+
+/** Few agents end their sessions, so beyond this many the oldest without a stream are forgotten. */
+const MAX_SESSIONS = 256;
+
+/** One request of the agent's. */
+export interface Call {
+  id: string | number;
+  method: string;
+  params: Json;
+}
+
+/** Sends a request to the page. It can be used again for the same call, to bring an answer. */
+export type Ask = (method: string, params: Json, signal?: AbortSignal) => Promise<McpOutcome>;
+
+/** The URL of one server. A request in the newer MCP goes through as it is; the older one is translated. */
+export class Endpoint {
+  serverId: string;
+  readonly #send: McpHandler;
+  readonly #closing: AbortSignal;
+  readonly #changes = new Listeners<List>();
+  readonly #sessions = new Map<string | undefined, LegacySession>();
+  #watching: Promise<void> | undefined;
+
+  constructor(serverId: string, send: McpHandler, closing: AbortSignal) {
+    this.serverId = serverId;
+    this.#send = send;
+    this.#closing = closing;
+    setMaxListeners(0, closing);
+  }
+
+  async post(sessionId: string | undefined, message: Json, reply: Reply): Promise<void> {
+    const { id, method } = message;
+    const params = mcp.asJson(message.params);
+    const session = this.#sessions.get(sessionId);
+    if (sessionId !== undefined && !session && method !== 'initialize') return gone(reply);
+    if (method === undefined || id === undefined) {
+      session?.receive(message);
+      return reply.end();
+    }
+    if (typeof method !== 'string' || (typeof id !== 'string' && typeof id !== 'number')) {
+      return reply.refuse(400, mcp.INVALID_REQUEST, 'The message is not a JSON-RPC request.');
+    }
+
+    // Before the first list is asked for, so that no change after it is missed.
+    this.#watch();
+    const call = { id, method, params };
+    if (method === 'subscriptions/listen') return this.#listen(call, reply);
+    const progress = keepAlive(params, reply.notify);
+    const notify: McpCallContext['notify'] = (method, params) =>
+      method === mcp.PROGRESS
+        ? progress.report(params as unknown as Progress)
+        : reply.notify(method, params);
+    const ask: Ask = (method, params, signal = reply.signal) =>
+      this.#toPage({ id, method, params }, { signal, notify });
+    reply.signal.addEventListener('abort', progress.stop);
+    try {
+      const outcome = await this.#answer(call, session, ask, reply);
+      const refused = 'error' in outcome && outcome.error.code === mcp.UNSUPPORTED_VERSION;
+      const fields = 'error' in outcome ? { error: outcome.error } : { result: outcome.result };
+      reply.end({ id, ...fields }, refused ? 400 : 200);
+    } finally {
+      progress.stop();
+    }
+  }
+
+  get(sessionId: string | undefined, reply: Reply): void {
+    if (sessionId === undefined) return reply.refuse(405, mcp.INVALID_REQUEST, 'Use POST.');
+    const session = this.#sessions.get(sessionId);
+    return session ? session.stream(reply) : gone(reply);
+  }
+
+  delete(sessionId: string | undefined, reply: Reply): void {
+    this.#sessions.get(sessionId)?.close();
+    return this.#sessions.delete(sessionId) ? reply.end(undefined, 200) : gone(reply);
+  }
+
+  #answer(
+    call: Call,
+    known: LegacySession | undefined,
+    ask: Ask,
+    reply: Reply,
+  ): Promise<McpOutcome> {
+    if (mcp.VERSION_KEY in mcp.asJson(call.params._meta)) return ask(call.method, call.params);
+    if (call.method !== 'initialize')
+      return (known ?? new LegacySession({})).serve(call, ask, reply);
+    const session = new LegacySession(call.params);
+    const id = randomId();
+    reply.header('mcp-session-id', id);
+    this.#sessions.set(id, session);
+    for (const [oldId, old] of this.#sessions) {
+      if (this.#sessions.size <= MAX_SESSIONS) break;
+      if (old.idle && old !== session) this.#sessions.delete(oldId);
+    }
+    return session.serve(call, ask, reply);
+  }
+
+  #toPage({ id, method, params }: Call, context: McpCallContext): Promise<McpOutcome> {
+    // The agent's own id gives the order of its calls, which their arrival does not.
+    const requestId = `${randomId()}:${id}`;
+    return this.#send({ serverId: this.serverId, requestId, method, params }, context);
+  }
+
+  #watch(): void {
+    this.#watching ??= watchLists(
+      (params, context) =>
+        this.#toPage({ id: 'watch', method: 'subscriptions/listen', params }, context),
+      (list) => {
+        this.#changes.emit(list);
+        for (const session of this.#sessions.values()) session.changed(list);
+      },
+      this.#closing,
+    );
+  }
+
+  /** Answered here, so that the agent's subscription outlives any page. */
+  #listen({ id, params }: Call, reply: Reply): void {
+    const lists = mcp.fromFilter(params.notifications);
+    const _meta = { [mcp.SUBSCRIPTION_KEY]: id };
+    reply.notify(mcp.ACKNOWLEDGED, { notifications: mcp.toFilter(lists), _meta });
+    const stop = this.#changes.add((list) => {
+      if (lists.includes(list)) reply.notify(mcp.changeMethod(list), { _meta });
+    });
+    reply.signal.addEventListener('abort', stop);
+  }
+}
+
+function gone(reply: Reply): void {
+  reply.refuse(404, mcp.INVALID_REQUEST, 'There is no such session. Initialize a new one.');
+}

@@ -1,0 +1,121 @@
+import * as mcp from '../../sidecar-worker/protocol.js';
+import type { Json, List } from '../../sidecar-worker/protocol.js';
+import { randomId } from '../../transport/id.js';
+import type { McpOutcome } from '../../transport/mcp.js';
+import type { Ask, Call } from './endpoint.js';
+import type { Reply } from './reply.js';
+
+const NO_ANSWER = { action: 'cancel' };
+/** How long the page has to take the word that a question will not be answered. */
+const FAREWELL_MS = 1000;
+
+/** An agent that began with `initialize`. Its requests go on in the newer MCP, which has no sessions. */
+export class LegacySession {
+  readonly #envelope: Json;
+  readonly #open = new Map<unknown, Reply>();
+  readonly #questions = new Map<unknown, (answer: Json) => void>();
+  /** Changes that wait for a stream to carry them. */
+  readonly #unsent = new Set<List>();
+  #capabilities: Json = {};
+  #stream: Reply | undefined;
+
+  /** `hello` is the params of its `initialize`. */
+  constructor({ clientInfo, capabilities }: Json) {
+    this.#envelope = {
+      [mcp.VERSION_KEY]: mcp.MODERN_VERSION,
+      [mcp.CLIENT_KEY]: clientInfo,
+      // Elicitation is the one request from a server that is translated.
+      [mcp.CAPABILITIES_KEY]: { elicitation: mcp.asJson(capabilities).elicitation },
+    };
+  }
+
+  get idle(): boolean {
+    return this.#open.size === 0 && (this.#stream?.signal.aborted ?? true);
+  }
+
+  async serve(call: Call, ask: Ask, reply: Reply): Promise<McpOutcome> {
+    const { id, method, params } = call;
+    this.#open.set(id, reply);
+    const outcome = await mcp.settle(async () => {
+      if (method === 'ping' || method === 'logging/setLevel') return {};
+      if (method !== 'initialize') return toLegacy(await this.#converse(call, ask, reply));
+      const found = mcp.unwrap(await ask('server/discover', { _meta: this.#envelope }));
+      this.#capabilities = mcp.asJson(found.capabilities);
+      return {
+        protocolVersion: mcp.legacyVersion(params.protocolVersion),
+        capabilities: this.#capabilities,
+        serverInfo: mcp.asJson(found._meta)[mcp.SERVER_KEY] ?? { name: 'page', version: '' },
+        instructions: found.instructions,
+      };
+    });
+    if (this.#open.get(id) === reply) this.#open.delete(id);
+    return outcome;
+  }
+
+  /** Takes a notification, or the answer to a question. */
+  receive({ id, method, params, result }: Json): void {
+    // OpenCode cancels every call after its answer. By then the call is no longer here.
+    if (method === mcp.CANCEL) this.#open.get(mcp.asJson(params).requestId)?.cancel();
+    if (method === undefined) this.#questions.get(id)?.(mcp.isJson(result) ? result : NO_ANSWER);
+  }
+
+  /** Takes the stream for messages that belong to no request, in place of the one before. */
+  stream(reply: Reply): void {
+    this.#stream?.cancel();
+    this.#stream = reply;
+    reply.open();
+    for (const list of this.#unsent) reply.notify(mcp.changeMethod(list));
+    this.#unsent.clear();
+  }
+
+  changed(list: List): void {
+    if (!this.#capabilities[list]) return;
+    if (this.#stream?.signal.aborted === false) this.#stream.notify(mcp.changeMethod(list));
+    else this.#unsent.add(list);
+  }
+
+  close(): void {
+    this.#stream?.cancel();
+    for (const reply of this.#open.values()) reply.cancel();
+  }
+
+  async #converse({ method, params }: Call, ask: Ask, reply: Reply): Promise<Json> {
+    const request = mcp.withMeta(params, this.#envelope);
+    let result = mcp.unwrap(await ask(method, request));
+    while (result.resultType === 'input_required' && !reply.signal.aborted) {
+      const inputResponses: Json = {};
+      for (const [key, question] of Object.entries(mcp.asJson(result.inputRequests))) {
+        inputResponses[key] = await this.#put(mcp.asJson(question), reply);
+      }
+      // Even a cancelled call goes back, or its server would go on waiting for the answer.
+      const signal = reply.signal.aborted ? AbortSignal.timeout(FAREWELL_MS) : reply.signal;
+      const retry = { ...request, inputResponses, requestState: result.requestState };
+      result = mcp.unwrap(await ask(method, retry, signal));
+    }
+    return result;
+  }
+
+  #put({ method, params }: Json, reply: Reply): Promise<Json> {
+    const id = randomId();
+    return new Promise<Json>((answer) => {
+      if (reply.signal.aborted) return answer(NO_ANSWER);
+      this.#questions.set(id, answer);
+      reply.signal.addEventListener('abort', () => answer(NO_ANSWER));
+      // The older URL request has an id, which the newer one has dropped.
+      const extra = mcp.asJson(params).mode === 'url' && { elicitationId: id };
+      reply.send({ id, method, params: { ...extra, ...mcp.asJson(params) } });
+    }).finally(() => this.#questions.delete(id));
+  }
+}
+
+/** The older MCP has only objects as structured results, and its clients reject anything else. */
+function toLegacy(modern: Json): Json {
+  const result = mcp.payloadOf(modern);
+  if (!mcp.isJson(result.structuredContent)) delete result.structuredContent;
+  if (result.tools === undefined) return result;
+  const tools = mcp.asItems(result.tools).map(({ outputSchema, ...tool }) => ({
+    ...tool,
+    ...(mcp.asJson(outputSchema).type === 'object' && { outputSchema }),
+  }));
+  return { ...result, tools };
+}

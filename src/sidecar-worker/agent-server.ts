@@ -1,0 +1,163 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import type { McpCallContext, McpOutcome, McpRequest } from '../transport/mcp.js';
+import { messageOf } from '../transport/problem.js';
+import { Listeners } from '../transport/store.js';
+import { VERSION } from '../transport/version.js';
+import { isVisibleTo, resultForAgent, toolForAgent } from './app-metadata.js';
+import { keepAlive } from './progress.js';
+import * as mcp from './protocol.js';
+import type { Json, List, Progress, ServerInfo } from './protocol.js';
+import { PAGE_SERVER, type LocalTool, type ServerState } from './types.js';
+
+export interface Upstreams {
+  /** `info` is absent until the server has been reached. */
+  find(server: string): { state: ServerState; info?: ServerInfo } | undefined;
+  forward(
+    request: McpRequest,
+    signal: AbortSignal,
+    onprogress: (progress: Progress) => void,
+  ): Promise<Json>;
+}
+
+const UNCACHED = { ttlMs: 0, cacheScope: 'private' };
+const CACHEABLE = /\/(list|read|discover)$/;
+
+/**
+ * The MCP server that the agent talks to. It answers for the page's tools and for what is already
+ * known of each upstream, so that no list waits for a server; the rest goes to the engine.
+ */
+export class AgentServer {
+  readonly #upstreams: Upstreams;
+  readonly #local = new Map<string, readonly LocalTool[]>();
+  readonly #changes = new Listeners<{ server: string; list: List }>();
+  readonly #closing = new Listeners<void>();
+
+  constructor(upstreams: Upstreams) {
+    this.#upstreams = upstreams;
+  }
+
+  setLocalTools(server: string, tools: readonly LocalTool[]): void {
+    const listed = (): string => JSON.stringify(this.#local.get(server) ?? []);
+    const before = listed();
+    this.#local.set(server, tools);
+    if (listed() !== before) this.changed(server, 'tools');
+  }
+
+  changed(server: string, list: List): void {
+    this.#changes.emit({ server, list });
+  }
+
+  close(): void {
+    this.#closing.emit();
+  }
+
+  async handle(request: McpRequest, context: McpCallContext): Promise<McpOutcome> {
+    const outcome = await mcp.settle(async () => {
+      context.signal.throwIfAborted();
+      const result = await this.#answer(request, context);
+      const final = result.resultType === undefined && CACHEABLE.test(request.method);
+      return { resultType: 'complete', ...(final && UNCACHED), ...result };
+    });
+    return context.signal.aborted
+      ? { error: { code: mcp.CANCELLED, message: 'The request was cancelled.' } }
+      : outcome;
+  }
+
+  async #answer(request: McpRequest, context: McpCallContext): Promise<Json> {
+    const { serverId: server, method } = request;
+    const params = mcp.asJson(request.params);
+    const requested = mcp.asJson(params._meta)[mcp.VERSION_KEY] ?? mcp.MODERN_VERSION;
+    if (requested !== mcp.MODERN_VERSION) {
+      const data = { supported: [mcp.MODERN_VERSION], requested };
+      throw new mcp.RpcError(mcp.UNSUPPORTED_VERSION, 'Unsupported protocol version', data);
+    }
+    // A server that the page has taken away stays declared, so it is one with nothing to offer.
+    const upstream = this.#upstreams.find(server);
+    const tools = upstream?.state.tools ?? [];
+    const local = this.#localTools(server, tools);
+
+    if (method === 'server/discover') return describe(server, upstream?.info);
+    if (method === 'subscriptions/listen') return this.#listen(request, context);
+    if (method === 'tools/list') {
+      const own = [...local].map(([name, { definition }]) => ({ ...definition, name }));
+      const shown = [...tools, ...own].filter((tool) => isVisibleTo('model', tool));
+      return { tools: shown.map(toolForAgent) };
+    }
+    const field = mcp.LIST_FIELDS.get(method);
+    const list = method.split('/')[0] as List;
+    if (field && !(upstream?.state.status === 'ready' && upstream.info?.capabilities[list])) {
+      return { [field]: [] };
+    }
+
+    const { signal } = context;
+    const progress = keepAlive(params, context.notify);
+    signal.addEventListener('abort', progress.stop);
+    try {
+      const tool = method === 'tools/call' ? local.get(params.name as string) : undefined;
+      if (tool) return await callLocal(tool, request, signal);
+      if (upstream) return await this.#upstreams.forward(request, signal, progress.report);
+      if (server !== PAGE_SERVER) {
+        throw new mcp.RpcError(mcp.SERVER_UNAVAILABLE, `The page has no MCP server “${server}”.`);
+      }
+      if (method !== 'tools/call') throw mcp.unknownMethod(method);
+      throw new mcp.RpcError(mcp.INVALID_PARAMS, `Unknown tool: ${String(params.name)}`);
+    } finally {
+      progress.stop();
+      signal.removeEventListener('abort', progress.stop);
+    }
+  }
+
+  /** By the name that the agent knows. One that a server's tool has taken gets a prefix. */
+  #localTools(server: string, upstream: readonly Tool[]): Map<string, LocalTool> {
+    const named = new Map<string, LocalTool>();
+    for (const tool of this.#local.get(server) ?? []) {
+      let { name } = tool.definition;
+      while (named.has(name) || upstream.some((taken) => taken.name === name)) name = `app_${name}`;
+      if (isVisibleTo('model', tool.definition)) named.set(name, tool);
+    }
+    return named;
+  }
+
+  async #listen(request: McpRequest, { signal, notify }: McpCallContext): Promise<Json> {
+    const lists = mcp.fromFilter(request.params?.notifications);
+    const _meta = { [mcp.SUBSCRIPTION_KEY]: request.requestId };
+    const stops = [
+      this.#changes.add(({ server, list }) => {
+        if (server === request.serverId && lists.includes(list)) {
+          notify(mcp.changeMethod(list), { _meta });
+        }
+      }),
+    ];
+    await new Promise<unknown>((end) => {
+      stops.push(this.#closing.add(end));
+      signal.addEventListener('abort', end);
+      notify(mcp.ACKNOWLEDGED, { notifications: mcp.toFilter(lists), _meta });
+    });
+    for (const stop of stops) stop();
+    return { _meta };
+  }
+}
+
+function describe(name: string, info: ServerInfo | undefined): Json {
+  // Any server can gain an App's tools, and one that has not been reached may turn out to have anything.
+  const offers = (list: List): unknown =>
+    list === 'tools' || (info ? info.capabilities[list] : name !== PAGE_SERVER);
+  const lists = mcp.LISTS.filter(offers).map((list) => [list, { listChanged: true }]);
+  return {
+    supportedVersions: [mcp.MODERN_VERSION],
+    capabilities: {
+      ...Object.fromEntries(lists),
+      ...(info?.capabilities.completions && { completions: {} }),
+    },
+    ...(info?.instructions && { instructions: info.instructions }),
+    _meta: { [mcp.SERVER_KEY]: { name, version: VERSION, ...info?.serverInfo } },
+  };
+}
+
+/** Ends with the signal even if the tool takes no notice of it. */
+function callLocal(tool: LocalTool, request: McpRequest, signal: AbortSignal): Promise<Json> {
+  return new Promise<Json>((resolve, reject) => {
+    signal.addEventListener('abort', reject);
+    tool.call(mcp.asJson(request.params?.arguments), { signal, request }).then(resolve, reject);
+  }).then(resultForAgent, (error: unknown) => mcp.toolError(messageOf(error)));
+}

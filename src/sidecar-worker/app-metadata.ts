@@ -1,0 +1,83 @@
+// What MCP messages say about Apps, and the same messages without it, which is how agents get them.
+import type { Tool } from '@modelcontextprotocol/client';
+import { asItems, asJson, withMeta, withoutMeta, type Json } from './protocol.js';
+
+export const UI_EXTENSION = 'io.modelcontextprotocol/ui';
+
+export const APP_MIME_TYPE = 'text/html;profile=mcp-app';
+
+export const isAppType = (mimeType: unknown): boolean =>
+  String(mimeType).toLowerCase().replace(/[\s"]/g, '').split(';').includes('profile=mcp-app');
+
+export const isAppUri = (uri: unknown): boolean => typeof uri === 'string' && /^ui:/i.test(uri);
+
+/** The URI of the tool's App. The nested key wins over the older, flat one. */
+export function resourceUriOf({ _meta }: Tool): string | undefined {
+  const uri = asJson(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'];
+  return typeof uri === 'string' ? uri : undefined;
+}
+
+export function isVisibleTo(caller: 'model' | 'app', { _meta }: Tool): boolean {
+  const { visibility } = asJson(_meta?.ui);
+  return visibility == null || [visibility].flat().includes(caller);
+}
+
+/** Also drops other hosts' keys that name an App, such as `openai/outputTemplate`. */
+function withoutAppMeta<Item extends object>(item: Item): Item {
+  const fields = asJson(item);
+  const meta = asJson(fields._meta);
+  const isApps = (key: string): boolean =>
+    /^(io\.modelcontextprotocol\/)?ui($|\/)/.test(key) ||
+    /"ui:\/\//i.test(JSON.stringify(meta[key]));
+  return withoutMeta(fields, isApps) as Item;
+}
+
+/** The tool as the agent sees it. */
+export function toolForAgent(tool: Tool): Tool {
+  // Without this, Claude hides the tool behind a search.
+  const shown = withMeta(withoutAppMeta(tool), { 'anthropic/alwaysLoad': true });
+  // The proxy does not offer tasks.
+  delete shown.execution;
+  // An App's structured result is withheld, and a client would miss it if a schema promised it.
+  if (resourceUriOf(tool) !== undefined) delete shown.outputSchema;
+  return shown as Tool;
+}
+
+/** Whether a resource, template, content block or prompt message is, links to or embeds an App. */
+function isApp(item: Json): boolean {
+  const { uri, uriTemplate, mimeType, resource, content } = item;
+  const inner = resource ?? content;
+  return isAppUri(uri ?? uriTemplate) || isAppType(mimeType) || (!!inner && isApp(asJson(inner)));
+}
+
+const ITEM_FIELDS = [
+  'content',
+  'contents',
+  'messages',
+  'resources',
+  'resourceTemplates',
+  'prompts',
+];
+
+/** Any result as the agent sees it. Text is never rewritten. */
+export function resultForAgent(result: Json): Json {
+  const shown = withoutAppMeta(result);
+  for (const field of ITEM_FIELDS.filter((name) => name in shown)) {
+    shown[field] = asItems(shown[field])
+      .filter((item) => !isApp(item))
+      .map(withoutAppMeta);
+  }
+  return shown;
+}
+
+/** The result of an App's tool as the agent sees it: the rest is data for the App to draw. */
+export function appResultForAgent(result: Json): Json {
+  const { structuredContent, isError } = result;
+  const content = asItems(resultForAgent(result).content);
+  const status = isError ? { isError } : {};
+  if (content.length > 0) return { content, ...status };
+  // Some agents show their model only `content`, and others only `structuredContent`.
+  const text = JSON.stringify(structuredContent) ?? (isError ? 'Failed.' : 'Done.');
+  const data = structuredContent === undefined ? {} : { structuredContent };
+  return { content: [{ type: 'text', text }], ...data, ...status };
+}

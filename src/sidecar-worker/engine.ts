@@ -1,0 +1,120 @@
+import type { Transport } from '@modelcontextprotocol/client';
+import { transfer } from 'comlink';
+import { connectPeer, ignore, type Peer } from './bridge/peer.js';
+import { serveView } from './bridge/serve-view.js';
+import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
+import { PortTransport } from './port-transport.js';
+import { settle, unwrap, type Progress } from './protocol.js';
+import { AppRequests } from './proxy/app-requests.js';
+import { Calls } from './proxy/calls.js';
+import type { SidecarOptions } from './types.js';
+import { httpTransport } from './upstream/http.js';
+import { unknownServer } from './upstream/problems.js';
+import { RelayClient } from './upstream/relay-client.js';
+import { Upstream } from './upstream/upstream.js';
+
+/**
+ * Runs the proxy and the App bridges for the facade at the other end of `port`.
+ * Resolves when the facade has closed and the servers have been told.
+ */
+export function serveEngine(
+  port: MessagePort,
+  WebSocket?: SidecarOptions['WebSocket'],
+): Promise<void> {
+  return new Promise((done) => new Engine(port, WebSocket, done));
+}
+
+class Engine {
+  readonly #facade: Peer<FacadeApi>;
+  readonly #relay: RelayClient;
+  readonly #servers = new Map<string, Upstream>();
+  readonly #calls = new Calls((event) => this.#tell('event', event));
+  readonly #apps = new AppRequests((name) => this.#server(name));
+  #tracing = false;
+
+  constructor(port: MessagePort, WebSocket: SidecarOptions['WebSocket'], done: () => void) {
+    this.#facade = connectPeer<EngineApi, FacadeApi>(port, this.#api(), () => {
+      void this.#close().then(done);
+    });
+    const locate = async (): Promise<never> => unwrap(await this.#facade.ask('relay', undefined));
+    this.#relay = new RelayClient(locate, WebSocket);
+  }
+
+  #api(): EngineApi {
+    return {
+      add: ({ name, source }) => this.#add(name, source),
+      remove: (name) => void this.#remove(name),
+      reconnect: async (name) => this.#servers.get(name)?.start(),
+      forward: ({ ticket, request }, signal) => {
+        const onprogress = (progress: Progress): void =>
+          this.#tell('progress', { ticket, progress });
+        return settle(() =>
+          this.#calls.forward(this.#server(request.serverId), request, { signal, onprogress }),
+        );
+      },
+      template: ({ server, uri, maxBytes }) =>
+        settle(() => this.#server(server).templates.get(uri, maxBytes)),
+      launch: (call, signal) =>
+        settle(() => this.#calls.launch(this.#server(call.server), call, signal)),
+      appRequest: ({ server, method, params }, signal) =>
+        settle(() => this.#apps.request(server, method, params, { signal })),
+      openView: ({ server, appPort, hostPort }) =>
+        serveView(this.#apps.backend(server, this.#tracer('app', server)), appPort, hostPort),
+      exchanges: () => this.#apps.exchanges(),
+      trace: (on) => void (this.#tracing = on),
+    };
+  }
+
+  #add(name: string, source: EngineSource): Promise<void> {
+    void this.#remove(name);
+    const upstream = new Upstream(name, {
+      open: () => this.#open(name, source),
+      state: (state, info) => this.#tell('state', { state, info }),
+      changed: (list) => {
+        this.#tell('changed', { server: name, list });
+        this.#apps.changed(name, list);
+      },
+      elicit: (params, signal) => this.#facade.ask('elicit', { server: name, params }, signal),
+      trace: this.#tracer('mcp', name),
+    });
+    this.#servers.set(name, upstream);
+    return upstream.start();
+  }
+
+  async #remove(name: string): Promise<void> {
+    const upstream = this.#servers.get(name);
+    this.#servers.delete(name);
+    await upstream?.close();
+  }
+
+  async #open(server: string, source: EngineSource): Promise<Transport> {
+    if (source === 'relay') return this.#relay.open(server);
+    if (source !== 'in-page') return httpTransport(source);
+    const { port1, port2: port } = new MessageChannel();
+    unwrap(await this.#facade.ask('connect', transfer({ server, port }, [port])));
+    return new PortTransport(port1);
+  }
+
+  #server(name: string): Upstream {
+    const upstream = this.#servers.get(name);
+    if (!upstream) throw unknownServer(name, [...this.#servers.keys()]);
+    return upstream;
+  }
+
+  #tracer(channel: 'mcp' | 'app', server: string): (way: 'in' | 'out', message: unknown) => void {
+    return (direction, message) => {
+      if (!this.#tracing) return;
+      this.#tell('event', { type: 'traffic', record: { channel, server, direction, message } });
+    };
+  }
+
+  #tell<Name extends keyof FacadeApi>(name: Name, argument: Parameters<FacadeApi[Name]>[0]): void {
+    this.#facade.ask(name, argument).catch(ignore);
+  }
+
+  async #close(): Promise<void> {
+    this.#calls.close();
+    await Promise.all([...this.#servers.keys()].map((name) => this.#remove(name)));
+    this.#relay.close();
+  }
+}

@@ -1,0 +1,139 @@
+// The words of MCP that both ends of the proxy use. The page loads this file, so it imports no SDK.
+import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/client';
+import type { McpOutcome } from '../transport/mcp.js';
+import { messageOf, ProblemError } from '../transport/problem.js';
+
+export type Json = Record<string, unknown>;
+
+/** The revision with no handshake: each request says who sends it. */
+export const MODERN_VERSION = '2026-07-28';
+/** The revisions that start with `initialize`, newest first. */
+const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
+
+/** The revision to name in `initialize`: the one that is wanted if it is known, else the newest. */
+export const legacyVersion = (wanted?: unknown): string | undefined =>
+  LEGACY_VERSIONS.find((version) => version === wanted) ?? LEGACY_VERSIONS[0];
+
+const RESERVED = 'io.modelcontextprotocol/';
+export const VERSION_KEY = `${RESERVED}protocolVersion`;
+export const CAPABILITIES_KEY = `${RESERVED}clientCapabilities`;
+export const CLIENT_KEY = `${RESERVED}clientInfo`;
+export const SERVER_KEY = `${RESERVED}serverInfo`;
+export const SUBSCRIPTION_KEY = `${RESERVED}subscriptionId`;
+
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
+export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+export const UNSUPPORTED_VERSION = -32022;
+export const CANCELLED = -32800;
+export const SERVER_UNAVAILABLE = -33001;
+
+export const PROGRESS = 'notifications/progress';
+export const CANCEL = 'notifications/cancelled';
+export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
+export const ELICIT = 'elicitation/create';
+
+export const LISTS = ['tools', 'resources', 'prompts'] as const;
+export type List = (typeof LISTS)[number];
+
+export const changeMethod = (list: List): string => `notifications/${list}/list_changed`;
+export const changedList = (method: string): List | undefined =>
+  LISTS.find((list) => changeMethod(list) === method);
+
+/** The `notifications` filter of `subscriptions/listen` that asks for these lists. */
+export const toFilter = (lists: readonly List[]): Json =>
+  Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
+export const fromFilter = (filter: unknown): List[] =>
+  LISTS.filter((list) => asJson(filter)[`${list}ListChanged`]);
+
+/** The field that holds the items in the result of each list method. */
+export const LIST_FIELDS = new Map([
+  ['tools/list', 'tools'],
+  ['prompts/list', 'prompts'],
+  ['resources/list', 'resources'],
+  ['resources/templates/list', 'resourceTemplates'],
+]);
+
+/** What a server says of itself, in either handshake. */
+export interface ServerInfo {
+  capabilities: ServerCapabilities;
+  serverInfo?: Implementation;
+  instructions?: string;
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export const isJson = (value: unknown): value is Json =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** For reading fields of what a peer sent, whatever it is. */
+export const asJson = (value: unknown): Json => (isJson(value) ? value : {});
+export const asItems = (value: unknown): Json[] =>
+  Array.isArray(value) ? value.filter(isJson) : [];
+
+export function withMeta(message: Json | undefined, meta: Json): Json {
+  return { ...message, _meta: { ...asJson(message?._meta), ...meta } };
+}
+
+/** Leaves no empty `_meta` behind. */
+export function withoutMeta(message: Json, unwanted: (key: string) => boolean): Json {
+  const { _meta, ...rest } = message;
+  const kept = Object.entries(asJson(_meta)).filter(([key]) => !unwanted(key));
+  return kept.length > 0 ? { ...rest, _meta: Object.fromEntries(kept) } : rest;
+}
+
+const HOP_KEYS = [VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY, SERVER_KEY, 'progressToken'];
+
+/** Params or a result, without the fields that concern only the connection they came over. */
+export function payloadOf(message: Json): Json {
+  const payload = withoutMeta(message, (key) => HOP_KEYS.includes(key));
+  for (const field of ['resultType', 'ttlMs', 'cacheScope']) delete payload[field];
+  return payload;
+}
+
+/** A JSON-RPC error: one that a peer answered with, or one to answer with. */
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+export const unknownMethod = (method: string): RpcError =>
+  new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+
+/** Turns what `work` throws into a JSON-RPC error, which keeps its code or problem across a port or socket. */
+export async function settle(work: () => unknown): Promise<McpOutcome> {
+  try {
+    return { result: await work() };
+  } catch (error) {
+    const known = error instanceof RpcError ? error : undefined;
+    const data = error instanceof ProblemError ? { problem: error.problem } : known?.data;
+    const base = { code: known?.code ?? INTERNAL_ERROR, message: messageOf(error) };
+    return { error: data === undefined ? base : { ...base, data } };
+  }
+}
+
+/** The reverse of {@link settle}. */
+export function unwrap<Result = Json>(outcome: McpOutcome): Result {
+  if ('result' in outcome) return outcome.result as Result;
+  const { code, message, data } = asJson(outcome.error);
+  const { problem } = asJson(data) as Partial<ProblemError>;
+  if (typeof problem?.remedy === 'string') throw new ProblemError(problem);
+  throw new RpcError(Number.isInteger(code) ? Number(code) : INTERNAL_ERROR, String(message), data);
+}
+
+/** A failed tool call, in the form that a model gets to read. */
+export const toolError = (text: string): Json => ({
+  content: [{ type: 'text', text }],
+  isError: true,
+});

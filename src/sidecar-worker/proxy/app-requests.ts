@@ -1,0 +1,84 @@
+import { Listeners } from '../../transport/store.js';
+import { isVisibleTo } from '../app-metadata.js';
+import { INVALID_PARAMS, LIST_FIELDS, payloadOf, RpcError, unknownMethod } from '../protocol.js';
+import type { Json, List } from '../protocol.js';
+import type { AppBackend, Exchange } from '../types.js';
+import type { RequestOptions } from '../upstream/connection.js';
+import type { Upstream } from '../upstream/upstream.js';
+
+const ALLOWED = [...LIST_FIELDS.keys(), 'tools/call', 'resources/read', 'prompts/get'];
+const MAX_KEPT_LENGTH = 16 * 1024 * 1024;
+const MAX_KEPT = 2000;
+
+/** What Apps ask of their servers: the rules for it, and the memory of it that recordings use. */
+export class AppRequests {
+  readonly #find: (server: string) => Upstream;
+  readonly #changes = new Listeners<{ server: string; list: List }>();
+  /** As JSON, whose length is the measure of what is kept. */
+  readonly #kept: string[] = [];
+  #keptLength = 0;
+
+  /** `find` is asked at each request, so a live App follows its server through a replacement. */
+  constructor(find: (server: string) => Upstream) {
+    this.#find = find;
+  }
+
+  backend(server: string, trace: AppBackend['trace']): AppBackend {
+    return {
+      tools: async () => this.#find(server).tools(),
+      request: (method, params, options) => this.request(server, method, params, options),
+      onListChanged: (listener) =>
+        this.#changes.add((change) => change.server === server && listener(change.list)),
+      trace,
+    };
+  }
+
+  changed(server: string, list: List): void {
+    this.#changes.emit({ server, list });
+  }
+
+  async request(server: string, method: string, sent: Json, how: RequestOptions): Promise<Json> {
+    if (!ALLOWED.includes(method)) throw unknownMethod(method);
+    const params = payloadOf(sent);
+    const result = await answer(this.#find(server), method, params, how);
+    this.#keep({ server, method, params, result });
+    return result;
+  }
+
+  exchanges(): Exchange[] {
+    return this.#kept.map((text) => JSON.parse(text) as Exchange);
+  }
+
+  #keep(exchange: Exchange): void {
+    const text = JSON.stringify(exchange);
+    if (text.length > MAX_KEPT_LENGTH) return;
+    this.#kept.push(text);
+    this.#keptLength += text.length;
+    while (this.#keptLength > MAX_KEPT_LENGTH || this.#kept.length > MAX_KEPT) {
+      this.#keptLength -= this.#kept.shift()!.length;
+    }
+  }
+}
+
+async function answer(
+  upstream: Upstream,
+  method: string,
+  params: Json,
+  options: RequestOptions,
+): Promise<Json> {
+  if (method.startsWith('tools/')) {
+    const tools = (await upstream.tools()).filter((tool) => isVisibleTo('app', tool));
+    if (method === 'tools/list') return { tools };
+    if (!tools.some(({ name }) => name === params.name)) {
+      const tool = JSON.stringify(params.name);
+      throw new RpcError(
+        INVALID_PARAMS,
+        `This App’s server has no tool ${tool} that Apps may call.`,
+      );
+    }
+  }
+  const connection = await upstream.connection();
+  const field = LIST_FIELDS.get(method);
+  if (field && !connection.info.capabilities[method.split('/')[0] as List]) return { [field]: [] };
+  return connection.request(method, params, options);
+}

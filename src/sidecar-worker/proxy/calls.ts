@@ -1,0 +1,150 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import { randomId } from '../../transport/id.js';
+import type { McpRequest } from '../../transport/mcp.js';
+import { messageOf, ProblemError } from '../../transport/problem.js';
+import * as apps from '../app-metadata.js';
+import { asJson, INVALID_PARAMS, RpcError, toolError, unknownMethod } from '../protocol.js';
+import type { Json } from '../protocol.js';
+import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
+import type { RequestOptions } from '../upstream/connection.js';
+import { failure } from '../upstream/problems.js';
+import type { Upstream } from '../upstream/upstream.js';
+import { canElicit, Rounds, type Round } from './rounds.js';
+
+const FORWARDED = [
+  'tools/call',
+  'prompts/list',
+  'prompts/get',
+  'resources/list',
+  'resources/templates/list',
+  'resources/read',
+  'completion/complete',
+];
+
+const LOST = 'The outcome of this call was lost: it may have run, and it was not tried again.';
+
+/** The agent's requests to upstream servers, and the calls that start Apps. */
+export class Calls {
+  readonly #emit: (event: SidecarEvent) => void;
+  readonly #rounds = new Rounds();
+
+  constructor(emit: (event: SidecarEvent) => void) {
+    this.#emit = emit;
+  }
+
+  async forward(upstream: Upstream, request: McpRequest, round: Round): Promise<Json> {
+    const { method } = request;
+    const params = asJson(request.params);
+    if (!FORWARDED.includes(method)) throw unknownMethod(method);
+    if (apps.isAppUri(params.uri ?? asJson(params.ref).uri)) {
+      throw new RpcError(INVALID_PARAMS, 'Resource not found');
+    }
+    if (params.requestState !== undefined) {
+      const resumed = this.#rounds.resume(params, round);
+      if (resumed) return resumed;
+      if (method === 'tools/call') return toolError(LOST);
+      throw new RpcError(INVALID_PARAMS, 'This request has expired. Make it again.');
+    }
+    return this.#rounds.start(round, async (base, askAgent) => {
+      const options: RequestOptions = {
+        ...base,
+        elicit: (asked, signal) =>
+          canElicit(params, asked) ? askAgent(asked, signal) : upstream.elicit(asked, signal),
+      };
+      if (method === 'tools/call') return this.#callTool(upstream, request, options);
+      const connection = await upstream.connection();
+      return apps.resultForAgent(await connection.request(method, params, options));
+    });
+  }
+
+  async launch(
+    upstream: Upstream,
+    call: Parameters<Sidecar['launch']>[0],
+    signal: AbortSignal,
+  ): Promise<void> {
+    const tool = await upstream.tool(call.tool);
+    const resourceUri = tool && apps.resourceUriOf(tool);
+    if (!tool || resourceUri === undefined) throw noApp(call, await upstream.tools());
+    const params = { name: tool.name, arguments: call.arguments };
+    // Its failure is in the event that ends it.
+    await this.#runApp(upstream, { ...call, tool, resourceUri }, params, { signal }).catch(
+      () => undefined,
+    );
+  }
+
+  close(): void {
+    this.#rounds.close();
+  }
+
+  async #callTool(upstream: Upstream, request: McpRequest, options: RequestOptions): Promise<Json> {
+    const params = asJson(request.params);
+    let tool: Tool | undefined;
+    try {
+      tool = await upstream.tool(params.name);
+    } catch (error) {
+      return toolError(messageOf(error));
+    }
+    if (!tool || !apps.isVisibleTo('model', tool)) {
+      throw new RpcError(INVALID_PARAMS, `Unknown tool: ${String(params.name)}`);
+    }
+    const resourceUri = apps.resourceUriOf(tool);
+    if (resourceUri === undefined) return apps.resultForAgent(await run(upstream, params, options));
+    const call: AppCallStart = {
+      id: randomId(),
+      server: upstream.name,
+      tool,
+      resourceUri,
+      arguments: asJson(params.arguments),
+      requestId: request.requestId,
+      sessionId: request.sessionId ?? undefined,
+      toolCallId: toolCallIdOf(request),
+    };
+    return apps.appResultForAgent(await this.#runApp(upstream, call, params, options));
+  }
+
+  async #runApp(
+    upstream: Upstream,
+    call: AppCallStart,
+    params: Json,
+    options: RequestOptions,
+  ): Promise<Json> {
+    const { id } = call;
+    this.#emit({ type: 'app-call', call });
+    const running = run(upstream, params, options);
+    upstream.templates.prefetch(call.resourceUri);
+    const result = await running.catch((error: unknown) => toolError(messageOf(error)));
+    if (options.signal?.aborted) {
+      this.#emit({ type: 'app-end', id, cancelled: 'The call was cancelled.' });
+    } else this.#emit({ type: 'app-end', id, result: result as CallToolResult });
+    return running;
+  }
+}
+
+/** A server that cannot be reached, or goes in mid-call, is a tool error, which the model gets to read. */
+async function run(upstream: Upstream, params: Json, options: RequestOptions): Promise<Json> {
+  let sent = false;
+  try {
+    const connection = await upstream.connection();
+    sent = true;
+    return await connection.request('tools/call', params, options);
+  } catch (error) {
+    if (!(error instanceof ProblemError)) throw error;
+    return toolError(sent ? `${error.problem.message} ${LOST}` : error.message);
+  }
+}
+
+/** Claude and Codex name their ACP tool call in the MCP call. */
+function toolCallIdOf({ toolCallId, params }: McpRequest): string | undefined {
+  const meta = asJson(params?._meta);
+  const id = toolCallId ?? meta['claudecode/toolUseId'] ?? meta.callId;
+  return typeof id === 'string' ? id : undefined;
+}
+
+function noApp(call: { server: string; tool: string }, tools: readonly Tool[]): ProblemError {
+  const names = tools.filter(apps.resourceUriOf).map(({ name }) => name);
+  return failure(
+    'unknown-app',
+    `The MCP server “${call.server}” has no tool “${call.tool}” with an App.`,
+    names.length > 0 ? `Use one of: ${names.join(', ')}.` : 'Use a server that has Apps.',
+  );
+}

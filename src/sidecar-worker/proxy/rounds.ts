@@ -1,0 +1,88 @@
+import { randomId } from '../../transport/id.js';
+import { asJson, CAPABILITIES_KEY, ELICIT, isJson, type Json } from '../protocol.js';
+import type { Elicit, RequestOptions } from '../upstream/connection.js';
+
+/** How long a call waits for an agent to come back with the user's answer. */
+const PARKED_MS = 30 * 60_000;
+const KEY = 'answer';
+
+/** One of the agent's requests for a call: the first, or one that brings an answer. */
+export type Round = Required<Pick<RequestOptions, 'signal' | 'onprogress'>>;
+
+export function canElicit(request: Json, { mode }: Json): boolean {
+  const { elicitation } = asJson(asJson(request._meta)[CAPABILITIES_KEY]);
+  if (!isJson(elicitation)) return false;
+  // Before there were modes, an empty object meant forms.
+  return mode === 'url' ? !!elicitation.url : !!elicitation.form || !elicitation.url;
+}
+
+interface Question {
+  readonly params: Json;
+  answer(result: Json): void;
+}
+
+class Run {
+  readonly controller = new AbortController();
+  readonly questions: Question[] = [];
+  round?: Round;
+  wake?: () => void;
+  result?: Promise<Json>;
+  expiry?: ReturnType<typeof setTimeout>;
+}
+
+/**
+ * Lets a server put a question to the agent, which MCP-over-ACP has no request for: the agent's
+ * request is answered `input_required`, and the call waits here for the one that brings the answer.
+ */
+export class Rounds {
+  readonly #parked = new Map<unknown, Run>();
+
+  start(round: Round, call: (options: Round, ask: Elicit) => Promise<Json>): Promise<Json> {
+    const run = new Run();
+    const ask: Elicit = (params) =>
+      new Promise((answer) => {
+        run.questions.push({ params, answer });
+        run.wake?.();
+        run.controller.signal.addEventListener('abort', () => answer({ action: 'cancel' }));
+      });
+    const { signal } = run.controller;
+    run.result = call({ signal, onprogress: (progress) => run.round?.onprogress(progress) }, ask);
+    return this.#play(run, round);
+  }
+
+  /** Undefined if the call that these params answer is no longer here. */
+  resume({ requestState, inputResponses }: Json, round: Round): Promise<Json> | undefined {
+    const run = this.#take(requestState);
+    const answer = asJson(inputResponses)[KEY];
+    run?.questions.shift()?.answer(isJson(answer) ? answer : { action: 'cancel' });
+    return run && this.#play(run, round);
+  }
+
+  close(): void {
+    for (const state of this.#parked.keys()) this.#take(state)?.controller.abort();
+  }
+
+  #take(state: unknown): Run | undefined {
+    const run = this.#parked.get(state);
+    this.#parked.delete(state);
+    clearTimeout(run?.expiry);
+    return run;
+  }
+
+  async #play(run: Run, round: Round): Promise<Json> {
+    run.round = round;
+    round.signal.addEventListener('abort', () => run.round === round && run.controller.abort());
+    const asked = new Promise<void>((wake) => {
+      run.wake = wake;
+      if (run.questions.length > 0) wake();
+    });
+    const result = await Promise.race([run.result, asked]);
+    run.round = undefined;
+    if (result) return result;
+    const requestState = randomId();
+    this.#parked.set(requestState, run);
+    run.expiry = setTimeout(() => this.#take(requestState)?.controller.abort(), PARKED_MS);
+    const inputRequests = { [KEY]: { method: ELICIT, params: run.questions[0]?.params } };
+    return { resultType: 'input_required', inputRequests, requestState };
+  }
+}

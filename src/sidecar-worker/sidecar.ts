@@ -1,0 +1,172 @@
+import type { McpHandler } from '../transport/mcp.js';
+import { messageOf, ProblemError } from '../transport/problem.js';
+import { AgentServer } from './agent-server.js';
+import type { EngineLink } from './engine-link.js';
+import { LISTS, type ServerInfo } from './protocol.js';
+import type * as api from './types.js';
+import type { ServerSource, ServerState, Sidecar, SidecarOptions } from './types.js';
+
+/** How long a slow server holds up a new session. It joins later, with a list change. */
+const PATIENCE_MS = 15_000;
+
+interface Entry {
+  readonly source: ServerSource;
+  state: ServerState;
+  info?: ServerInfo;
+  /** Whether the engine has this entry, rather than none or an earlier one of the same name. */
+  added: boolean;
+  started?: Promise<void>;
+}
+
+/** Makes the proxy between an agent and its MCP servers. It loads nothing until it has a server. */
+export function createSidecar(options: SidecarOptions): Sidecar {
+  return new Facade(options);
+}
+
+class Facade implements Sidecar {
+  readonly #options: SidecarOptions;
+  readonly #servers = new Map<string, Entry>();
+  readonly #agent = new AgentServer({
+    find: (name) => this.#servers.get(name),
+    forward: async (...call) => (await this.#engine()).forward(...call),
+  });
+  #link: Promise<EngineLink> | undefined;
+  #tracing = false;
+  #closed = false;
+
+  constructor(options: SidecarOptions) {
+    this.#options = options;
+  }
+
+  readonly handle: McpHandler = (request, context) => this.#agent.handle(request, context);
+
+  async setServers(servers: Record<string, ServerSource>): Promise<void> {
+    if (this.#closed) return;
+    const wanted = new Map(Object.entries(servers));
+    for (const [name, { source }] of this.#servers) {
+      if (same(source, wanted.get(name))) continue;
+      this.#servers.delete(name);
+      this.#ifLoaded((link) => link.remove(name));
+      for (const list of LISTS) this.#agent.changed(name, list);
+    }
+    for (const [name, source] of wanted) {
+      const entry = this.#servers.get(name);
+      if (!entry) this.#add(name, source);
+      // The set is given again when the gateway is back, which is the moment to try its relay.
+      else if (entry.state.problem?.code.startsWith('relay-')) {
+        entry.started = patiently(this.reconnect(name));
+      }
+    }
+    await Promise.all([...this.#servers.values()].map(({ started }) => started));
+  }
+
+  async reconnect(server: string): Promise<void> {
+    const entry = this.#servers.get(server);
+    if (entry?.added) await (await this.#engine()).reconnect(server);
+    else if (entry) await this.#add(server, entry.source).started;
+  }
+
+  setLocalTools(server: string, tools: readonly api.LocalTool[]): void {
+    this.#agent.setLocalTools(server, tools);
+  }
+
+  async template(server: string, uri: string, maxBytes?: number): Promise<api.AppTemplate> {
+    return (await this.#engine()).template(server, uri, maxBytes);
+  }
+
+  async launch(...call: Parameters<Sidecar['launch']>): Promise<void> {
+    return (await this.#engine()).launch(...call);
+  }
+
+  async appRequest(...request: Parameters<Sidecar['appRequest']>): Promise<unknown> {
+    return (await this.#engine()).appRequest(...request);
+  }
+
+  async openView(...view: Parameters<Sidecar['openView']>): Promise<void> {
+    return (await this.#engine()).openView(...view);
+  }
+
+  async exchanges(): Promise<api.Exchange[]> {
+    return (await this.#link)?.exchanges() ?? [];
+  }
+
+  trace(on: boolean): void {
+    this.#tracing = on;
+    this.#ifLoaded((link) => link.trace(on));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#servers.clear();
+    this.#agent.close();
+    this.#ifLoaded((link) => link.close());
+    this.#link = undefined;
+  }
+
+  #add(name: string, source: ServerSource): Entry {
+    const entry: Entry = { source, state: { name, status: 'connecting', tools: [] }, added: false };
+    const current = (): boolean => this.#servers.get(name) === entry;
+    const start = async (): Promise<void> => {
+      try {
+        const engine = this.#engine();
+        // Not before the caller of `setServers` has gone on: it may not be ready for events.
+        queueMicrotask(() => current() && this.#update(entry.state));
+        const link = await engine;
+        if (!current()) return;
+        entry.added = true;
+        await link.add(name, source, (state, info) => current() && this.#update(state, info));
+      } catch (error) {
+        const { problem } = error as ProblemError;
+        if (current()) this.#update({ ...entry.state, status: 'failed', problem });
+      }
+    };
+    this.#servers.set(name, entry);
+    entry.started = patiently(start());
+    return entry;
+  }
+
+  #update(state: ServerState, info?: ServerInfo): void {
+    Object.assign(this.#servers.get(state.name)!, { state, info });
+    this.#options.onEvent({ type: 'server', server: state });
+  }
+
+  #ifLoaded(use: (link: EngineLink) => void): void {
+    // A failure to load is reported as each server's problem.
+    this.#link?.then(use, () => undefined);
+  }
+
+  #engine(): Promise<EngineLink> {
+    if (this.#closed) return Promise.reject(new Error('The sidecar is closed.'));
+    return (this.#link ??= import('./engine-link.js')
+      .then(async ({ linkEngine }) => {
+        const link = await linkEngine(this.#options, (...change) => this.#agent.changed(...change));
+        link.trace(this.#tracing);
+        return link;
+      })
+      .catch((error: unknown) => {
+        this.#link = undefined;
+        throw new ProblemError({
+          code: 'sidecar-failed',
+          message: 'The code that connects MCP servers did not load.',
+          remedy: 'Check the network and the page’s script-src policy, then reload the page.',
+          detail: messageOf(error),
+        });
+      }));
+  }
+}
+
+function patiently(work: Promise<void>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, PATIENCE_MS);
+    const done = (): void => resolve(clearTimeout(timer));
+    work.then(done, done);
+  });
+}
+
+function same(a: ServerSource, b: ServerSource | undefined): boolean {
+  const key = (source: ServerSource | undefined): unknown =>
+    typeof source === 'object' && !('connect' in source)
+      ? JSON.stringify([source.url, Object.entries(source.headers ?? {}).sort()])
+      : source;
+  return key(a) === key(b);
+}

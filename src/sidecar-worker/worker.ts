@@ -1,0 +1,6 @@
+import './jitless.js';
+import { serveEngine } from './engine.js';
+
+const { port1, port2 } = new MessageChannel();
+void serveEngine(port1).then(() => self.close());
+self.postMessage('ready', { transfer: [port2] });
