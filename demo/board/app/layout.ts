@@ -53,7 +53,7 @@ export function arrange(layers: string[][]): Map<string, Place> {
         id,
         {
           along: layers.length > 1 ? depth / (layers.length - 1) : 0,
-          across: 0.5 + (index - (ids.length - 1) / 2) / Math.max(widest - 1, 2),
+          across: 0.5 + (index - (ids.length - 1) / 2) / Math.max(widest - 1, 1),
         },
       ]),
     ),
@@ -100,18 +100,21 @@ export function shift({ along, across }: Place, by: Point, stage: Stage): Place 
   };
 }
 
-/** The spot of a grid that is furthest from every node. */
+/** The free spot of a grid that is nearest to the middle. On a full stage, the least crowded one. */
 export function freePlace(taken: readonly Place[], stage: Stage): Place {
-  const steps = [0, 1 / 3, 0.5, 2 / 3, 1];
+  const steps = [0.5, 2 / 3, 1 / 3, 1, 0];
   const spots = steps.flatMap((along) => steps.map((across) => ({ along, across })));
   const clearance = (spot: Place): number => {
     const { x, y } = centreOf(spot, stage);
     const gaps = taken
       .map((place) => centreOf(place, stage))
       .map((other) =>
-        Math.hypot((other.x - x) / stage.node.width, (other.y - y) / stage.node.height),
+        Math.max(
+          Math.abs(other.x - x) - stage.node.width,
+          Math.abs(other.y - y) - stage.node.height,
+        ),
       );
-    return Math.min(...gaps);
+    return Math.min(MARGIN, ...gaps);
   };
   return spots.reduce((best, spot) => (clearance(spot) > clearance(best) ? spot : best));
 }

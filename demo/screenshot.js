@@ -1,0 +1,29 @@
+// Takes the README's picture from a real run: npm run build && node demo/screenshot.js
+import { fileURLToPath } from 'node:url';
+import { chatOf } from '../test/support/chat.js';
+import { launchChrome } from '../test/support/chrome.js';
+import { editOrderPipeline, startDemo } from '../test/support/demo.js';
+
+const path = fileURLToPath(new URL('../docs/images/demo.png', import.meta.url));
+const [demo, browser] = await Promise.all([startDemo(), launchChrome()]);
+try {
+  const page = await browser.newPage({
+    viewport: { width: 1240, height: 1040 },
+    deviceScaleFactor: 1.25,
+    reducedMotion: 'reduce',
+  });
+  const chat = chatOf(page);
+  await page.goto(demo.link);
+  await chat.send('Draw an order pipeline on the board');
+  await chat.shows('Here is a first sketch');
+  const board = await chat.app();
+  await editOrderPipeline(board);
+  await board.getByRole('button', { name: 'Build this' }).click();
+  await chat.option('allow_once').waitFor();
+  await page.mouse.move(0, 0);
+  // Syntax colours load after the card.
+  await page.waitForTimeout(2000);
+  await page.screenshot({ path });
+} finally {
+  await Promise.all([browser.close(), demo.close()]);
+}
