@@ -1,0 +1,102 @@
+// POST /ag-ui
+import type { RunAgentInput, UserMessage } from '@ag-ui/core';
+import { RunAgentInputSchema } from '@ag-ui/core/schemas';
+import { z } from 'zod';
+import { badField, problem } from '../problems.js';
+import { prepareAnswers } from '../threads/interrupts.js';
+import { Run } from '../threads/run.js';
+import type { Thread } from '../threads/thread.js';
+import type { Threads } from '../threads/threads.js';
+import { backgroundOf, fingerprintOf, promptOf, unsentOf } from '../translate/prompt.js';
+import { answerApp, ProxiedRequest } from './app-proxy.js';
+import { check, chooseAgent, confined, PathText, readBody } from './call.js';
+import type { Call, RouteTable } from './call.js';
+import { closeSignal, streamRun } from './sse.js';
+
+/** What the gateway asks of an input, beyond AG-UI's own schema. */
+const Demands = z.object({
+  threadId: z.string().min(1),
+  tools: z
+    .array(
+      z.object({
+        name: z.string().regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, _, - or dots'),
+        parameters: z.record(z.string(), z.unknown()).optional(),
+      }),
+    )
+    .refine((tools) => new Set(tools.map(({ name }) => name)).size === tools.length, {
+      error: 'two have the same name',
+    }),
+  forwardedProps: z
+    .object({
+      agent: z.string().optional(),
+      cwd: PathText.optional(),
+      __proxiedMCPRequest: ProxiedRequest.optional(),
+    })
+    .default({}),
+});
+
+export function runRoutes(threads: Threads): RouteTable {
+  async function POST(call: Call): Promise<void> {
+    const input = (await readBody(call, RunAgentInputSchema)) as RunAgentInput;
+    const props = check(Demands, input).forwardedProps;
+    const named = call.query.agent ?? props.agent;
+    const agent = chooseAgent(call, 'agent', named);
+    const cwd = await confined(call, 'cwd', call.query.cwd ?? props.cwd ?? '.');
+    const id = input.threadId;
+    const thread = threads.find(call.user, id) ?? threads.create(call.user, { id, agent, cwd });
+    if (!thread.record.sessionId && !thread.running) thread.note({ agent, cwd });
+    if (named && thread.record.agent !== agent) {
+      const message = `agent: this thread is with ${JSON.stringify(thread.record.agent)}.`;
+      throw problem('other-agent', message, 'Use a new threadId for another agent.');
+    }
+
+    const run = new Run(id, input.runId);
+    if (props.__proxiedMCPRequest) {
+      const signal = closeSignal(call.response);
+      const answered = answerApp(thread, call.core.servers, props.__proxiedMCPRequest, signal);
+      void answered.then((result) => run.finish(undefined, result));
+      return streamRun(call, run);
+    }
+    await thread.hold(async () => {
+      await thread.settle();
+      startRun(thread, run, input);
+      await streamRun(call, run);
+      // Dropping the stream is how an AG-UI client says Stop.
+      if (!run.ended) thread.cancel();
+    });
+  }
+  return { '/ag-ui': { POST } };
+}
+
+function toPrompt(thread: Thread, { messages, resume = [] }: RunAgentInput): UserMessage[] {
+  const unsent = unsentOf(messages, thread.record.lastPrompt);
+  const last = messages.at(-1);
+  // With nothing to go on with, a history that ends in the same message again is a retry.
+  const retry = unsent.length === 0 && resume.length === 0 && !thread.running;
+  return retry && last?.role === 'user' ? [last] : unsent;
+}
+
+/** Throws, with nothing changed, if the input is not one that the thread can take now. */
+function startRun(thread: Thread, run: Run, input: RunAgentInput): void {
+  const { messages, tools, resume = [] } = input;
+  thread.checkFree('threadId');
+  const answer = prepareAnswers(thread.live?.session, resume);
+  const unsent = toPrompt(thread, input);
+  const background = thread.record.lastPrompt ? [] : backgroundOf(messages, unsent);
+  const prompt = promptOf(unsent, [...background, ...input.context]);
+  const continues = unsent.length === 0 && thread.record.sessionId !== undefined;
+  if (prompt.length === 0 && !continues) {
+    throw badField('messages', 'there is nothing to send', 'End them with a user message.');
+  }
+  const state = typeof input.state === 'object' && !Array.isArray(input.state) ? input.state : {};
+
+  thread.start(run, { interrupts: true, tools, state }, (live) => {
+    answer();
+    const answered = live.tools.answer(messages) || resume.length > 0;
+    if (prompt.length === 0) return;
+    // The user has moved on from what the turn waits for.
+    if (live.busy && !answered) live.cancel();
+    thread.note({ lastPrompt: fingerprintOf(unsent.at(-1) as UserMessage) });
+    live.prompt(prompt);
+  });
+}

@@ -1,0 +1,57 @@
+import { EventEmitter, once } from 'node:events';
+import { EventType, PROTOCOL_VERSION, type Event, type RunFinishedOutcome } from '@ag-ui/core';
+import { given } from '../../session/timeline.js';
+import type { Problem } from '../../transport/problem.js';
+
+/** The events of one run, from its start to its one end. Any number of readers join at any time. */
+export class Run {
+  readonly events: Event[] = [];
+  readonly done: Promise<unknown>;
+  ended = false;
+  readonly #ids: { threadId: string; runId: string };
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+
+  constructor(threadId: string, runId: string) {
+    this.#ids = { threadId, runId };
+    this.done = once(this.#changes, 'end');
+    this.add([{ type: EventType.RUN_STARTED, ...this.#ids, protocolVersion: PROTOCOL_VERSION }]);
+  }
+
+  get id(): string {
+    return this.#ids.runId;
+  }
+
+  get failed(): boolean {
+    return this.events.at(-1)?.type === EventType.RUN_ERROR;
+  }
+
+  add(events: readonly Event[]): void {
+    if (this.ended || events.length === 0) return;
+    for (const event of events) this.events.push({ ...event, timestamp: Date.now() });
+    this.#changes.emit('events');
+  }
+
+  finish(outcome?: RunFinishedOutcome, result?: unknown): void {
+    this.#end({ type: EventType.RUN_FINISHED, ...this.#ids, ...given({ outcome, result }) });
+  }
+
+  fail({ code, message, remedy, detail }: Problem): void {
+    const text = `${message} ${remedy}${detail ? `\n${detail}` : ''}`;
+    this.#end({ type: EventType.RUN_ERROR, code, message: text });
+  }
+
+  /** Yields each event after the first `seen`, with its number. Throws on `signal`. */
+  async *read(seen: number, signal: AbortSignal): AsyncGenerator<[number, Event]> {
+    while (seen < this.events.length || !this.ended) {
+      const event = this.events[seen];
+      if (event) yield [++seen, event];
+      else await once(this.#changes, 'events', { signal });
+    }
+  }
+
+  #end(event: Event): void {
+    this.add([event]);
+    this.ended = true;
+    this.#changes.emit('end');
+  }
+}

@@ -1,0 +1,226 @@
+import { randomUUID } from 'node:crypto';
+import type { Tool } from '@ag-ui/core';
+import { createAppHost } from '../../apps/host.js';
+import type { AppHost } from '../../apps/types.js';
+import type { GatewayCore, LocalConnection, User } from '../../gateway/core.js';
+import { createClient } from '../../session/client.js';
+import type { TurnOutcome } from '../../session/fold.js';
+import type { Client, Policy } from '../../session/types.js';
+import { toProblem } from '../../transport/problem.js';
+import { problem } from '../problems.js';
+import { FrontendTools } from './frontend-tools.js';
+import { isAsking } from './interrupts.js';
+import { LiveSession, type RunOptions } from './live-session.js';
+import type { Records, ThreadRecord } from './records.js';
+import type { Run } from './run.js';
+
+/** The frontend runs its own tools, so it needs no question before it hears of a call. */
+const POLICY: Policy = [{ source: 'page-tool', decision: 'allow' }];
+/** How long an agent has to end a cancelled turn before its process is ended. */
+const CANCEL_MS = 5000;
+
+interface Process {
+  readonly connection: LocalConnection;
+  readonly client: Client;
+  readonly host: AppHost;
+  readonly opened: Promise<LiveSession>;
+}
+
+/** One ACP session of one user. It has a process while it is in use, and gets a new one when it is used again. */
+export class Thread {
+  record: ThreadRecord;
+  /** Who made the latest request: `authenticate` may give a user other agents and roots each time. */
+  user: User;
+  live: LiveSession | undefined;
+  readonly #core: GatewayCore;
+  readonly #records: Records;
+  readonly #forget: () => void;
+  #process: Process | undefined;
+  #released: Promise<void> = Promise.resolve();
+  #run: Run | undefined;
+  #cancelled: Run | undefined;
+  #holds = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #removed = false;
+
+  constructor(
+    core: GatewayCore,
+    user: User,
+    records: Records,
+    record: ThreadRecord,
+    forget: () => void,
+  ) {
+    this.#core = core;
+    this.user = user;
+    this.#records = records;
+    this.record = record;
+    this.#forget = forget;
+    this.#rest();
+  }
+
+  get running(): boolean {
+    return this.#run?.ended === false || this.live?.busy === true;
+  }
+
+  /** A thread is stored once it has a session. */
+  note(changes: Partial<ThreadRecord>): void {
+    this.record = { ...this.record, ...changes, updatedAt: new Date().toISOString() };
+    if (this.record.sessionId && !this.#removed) this.#records.write(this.record);
+  }
+
+  /** Keeps the process for as long as `work` takes. */
+  async hold<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#holds++;
+    this.#rest();
+    try {
+      return await work();
+    } finally {
+      this.#holds--;
+      this.#rest();
+    }
+  }
+
+  use<Result>(work: (live: LiveSession) => Result | Promise<Result>): Promise<Result> {
+    return this.hold(async () => work(await this.#open()));
+  }
+
+  /** Waits for a run that was cancelled and is about to end. */
+  async settle(): Promise<void> {
+    await this.#cancelled?.done;
+  }
+
+  checkFree(field: string): void {
+    if (this.#run?.ended !== false) return;
+    const remedy = 'Wait for it to end, or cancel it.';
+    throw problem('run-in-progress', `${field}: it has a run in progress.`, remedy);
+  }
+
+  /** Makes `run` the thread's one run. `begin` prompts or answers; a failure becomes the run's error. */
+  start(
+    run: Run,
+    options: RunOptions & { tools?: readonly Tool[] },
+    begin: (live: LiveSession) => void,
+  ): void {
+    this.#run = run;
+    this.hold(async () => {
+      const live = await this.#open(options.tools);
+      if (run.ended) return;
+      if (this.#cancelled === run) return run.finish({ type: 'cancelled' });
+      if (options.tools) live.declare(options.tools);
+      begin(live);
+      live.attach(run, options);
+    }).catch((error) => run.fail(toProblem(error, 'run-failed', 'Start the run again.')));
+    run.done
+      .then(() => {
+        this.#rest();
+        const title = this.record.title ?? this.live?.session.getSnapshot().title;
+        this.note({ failed: run.failed, title });
+      })
+      .catch((error: unknown) => this.#core.log.error({ err: error }, 'thread not stored'));
+  }
+
+  cancel(): void {
+    const run = (this.#cancelled = this.#run);
+    this.live?.cancel();
+    if (!run || run.ended) return;
+    const timer = setTimeout(() => void this.release(), CANCEL_MS);
+    void run.done.then(() => clearTimeout(timer));
+  }
+
+  /** Ends the run and the processes. Resolves with whether there were any. */
+  async release(outcome: TurnOutcome = { stopReason: 'cancelled' }): Promise<boolean> {
+    const [process, live] = [this.#process, this.live];
+    this.#process = this.live = undefined;
+    live?.interrupt(outcome);
+    if (outcome.problem) this.#run?.fail(outcome.problem);
+    else this.#run?.finish({ type: 'cancelled' });
+    if (process) {
+      process.client.close();
+      process.host.close();
+      this.#released = process.connection.end();
+    }
+    await this.#released;
+    return process !== undefined;
+  }
+
+  async remove(): Promise<void> {
+    this.#removed = true;
+    this.#records.remove(this.record.id);
+    await this.close();
+  }
+
+  async close(outcome?: TurnOutcome): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#forget();
+    await this.release(outcome);
+  }
+
+  #open(tools: readonly Tool[] = []): Promise<LiveSession> {
+    if (this.#process) return this.#process.opened;
+    const connection = this.#core.connect(this.user, this.record.agent, `ag-ui-${randomUUID()}`);
+    const client = createClient({
+      stream: () => connection.stream(),
+      reconnectMs: 0,
+      policy: POLICY,
+    });
+    client.attend();
+    const frontend = new FrontendTools(() => this.live?.advance());
+    const servers = this.#core.servers.map((name) => ({
+      name,
+      server: () => connection.server(name),
+    }));
+    const host = createAppHost({ client, servers, tools: frontend.declare(tools) });
+    const lost = (error: unknown): void => {
+      if (this.#process?.client !== client) return;
+      void this.release({ problem: toProblem(error, 'agent-failed', 'Start the run again.') });
+    };
+    const opened = this.#openSession(client, host, frontend, lost);
+    opened.catch(lost);
+    this.#process = { connection, client, host, opened };
+    return opened;
+  }
+
+  async #openSession(
+    client: Client,
+    host: AppHost,
+    frontend: FrontendTools,
+    lost: (error: unknown) => void,
+  ): Promise<LiveSession> {
+    const early: { method: string; params: unknown }[] = [];
+    const stopKeeping = client.on('extension', (notification) => early.push(notification));
+    const { sessionId, cwd } = this.record;
+    // The journal has one writer, so the process before this one must have let go.
+    await this.#released;
+    const session = await (sessionId
+      ? client.loadSession(sessionId, { cwd })
+      : client.newSession({ cwd }));
+    if (!sessionId) this.note({ sessionId: session.id });
+    const live = new LiveSession(session, host, frontend, this.#core.limits.graceMs);
+    if (this.#process?.client === client) this.live = live;
+    stopKeeping();
+    for (const { method, params } of early) live.extension(method, params);
+    client.on('extension', ({ method, params }) => live.extension(method, params));
+    // Later, so that the prompt's own failure, which says more, ends the run.
+    const watch = (state: { status: string; problem?: unknown }): void => {
+      const broken = state.status === 'error' || state.status === 'detached';
+      if (broken && state.problem) setImmediate(lost, { problem: state.problem });
+    };
+    client.subscribe(watch);
+    session.subscribe(watch);
+    return live;
+  }
+
+  /** Starts the wait after which an unused thread gives up its process. */
+  #rest(since = Date.now()): void {
+    clearTimeout(this.#timer);
+    this.#process?.connection.setSpare(this.#holds === 0 && !this.running);
+    if (this.#holds > 0) return;
+    const { graceMs, idleMs } = this.#core.limits;
+    this.#timer = setTimeout(() => {
+      // A task may work with no one watching, but not wait for an answer that no one will give.
+      const working = this.#run?.ended === false && this.live && !isAsking(this.live.session);
+      if (working && Date.now() - since < idleMs) this.#rest(since);
+      else void this.close();
+    }, graceMs).unref();
+  }
+}

@@ -1,0 +1,55 @@
+import type { GatewayCore, User } from '../../gateway/core.js';
+import { gatewayStopped } from '../../gateway/problems.js';
+import { Records, type ThreadRecord } from './records.js';
+import { Thread } from './thread.js';
+
+const keyOf = (user: User, id: string): string => JSON.stringify([user.id, id]);
+
+/** Every user's threads: those in use are in memory, and all are on disk. */
+export class Threads {
+  readonly #core: GatewayCore;
+  readonly #inUse = new Map<string, Thread>();
+
+  constructor(core: GatewayCore) {
+    this.#core = core;
+  }
+
+  find(user: User, id: string): Thread | undefined {
+    const thread = this.#inUse.get(keyOf(user, id));
+    if (thread) return Object.assign(thread, { user });
+    const record = this.#records(user).read(id);
+    return record && this.#add(user, record);
+  }
+
+  create(user: User, facts: Omit<ThreadRecord, 'createdAt' | 'updatedAt'>): Thread {
+    const now = new Date().toISOString();
+    return this.#add(user, { ...facts, createdAt: now, updatedAt: now });
+  }
+
+  list(user: User): { record: ThreadRecord; running: boolean }[] {
+    return this.#records(user)
+      .list()
+      .map((record) => ({
+        record,
+        running: this.#inUse.get(keyOf(user, record.id))?.running ?? false,
+      }));
+  }
+
+  async close(): Promise<void> {
+    const { problem } = gatewayStopped();
+    await Promise.all([...this.#inUse.values()].map((thread) => thread.close({ problem })));
+  }
+
+  #add(user: User, record: ThreadRecord): Thread {
+    const key = keyOf(user, record.id);
+    const thread = new Thread(this.#core, user, this.#records(user), record, () => {
+      if (this.#inUse.get(key) === thread) this.#inUse.delete(key);
+    });
+    this.#inUse.set(key, thread);
+    return thread;
+  }
+
+  #records(user: User): Records {
+    return new Records(this.#core.dataDir, user.id);
+  }
+}

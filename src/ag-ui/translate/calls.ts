@@ -1,0 +1,55 @@
+// How tool calls and Apps are named in AG-UI.
+import { createHash } from 'node:crypto';
+import { EventType, type Event } from '@ag-ui/core';
+import { namesTool } from '../../apps/match.js';
+import type { AppCall } from '../../apps/types.js';
+import type { Conversation, ToolCall } from '../../session/state.js';
+import { PAGE_SERVER } from '../../sidecar-worker/types.js';
+
+/** The agent's id, made unique where it uses one again. */
+export function callIdOf(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
+  const first = toolCalls.find(({ toolCallId }) => toolCallId === call.toolCallId);
+  return call.toolCallId && first?.id === call.id
+    ? call.toolCallId
+    : `${call.toolCallId}:${call.id}`;
+}
+
+/** A frontend runs any call that has the name of one of its tools, so the agent's own must differ. */
+export function nameOf(call: ToolCall, frontendTools: readonly string[] = []): string {
+  const name = call.name || call.title || call.kind || 'tool';
+  return frontendTools.includes(name) ? `agent:${name}` : name;
+}
+
+/** Whether this is the agent's report of calling a frontend tool: `page_x`, `mcp__page__x` or `page: x`. */
+export const reportsFrontendCall = (call: ToolCall, frontendTools: readonly string[]): boolean =>
+  frontendTools.some((tool) =>
+    ['_', '__'].some((between) => namesTool(call, PAGE_SERVER + between + tool)),
+  );
+
+/** Renderers need a hash beside the id. Ours is of the name, since a server's address is private. */
+export const serverHashOf = (server: string): string =>
+  createHash('sha256').update(server).digest('hex').slice(0, 32);
+
+export const activityOf = (app: AppCall): Event => ({
+  type: EventType.ACTIVITY_SNAPSHOT,
+  messageId: app.id,
+  activityType: 'mcp-apps',
+  content: {
+    result: app.result,
+    resourceUri: app.resourceUri,
+    serverHash: serverHashOf(app.server),
+    serverId: app.server,
+    toolInput: app.arguments,
+  },
+  replace: true,
+});
+
+export const callEvents = (toolCallId: string, toolCallName: string, input: unknown): Event[] => [
+  { type: EventType.TOOL_CALL_START, toolCallId, toolCallName },
+  ...argumentEvents(toolCallId, input),
+];
+
+export const argumentEvents = (toolCallId: string, input: unknown): Event[] => [
+  { type: EventType.TOOL_CALL_ARGS, toolCallId, delta: JSON.stringify(input ?? {}) },
+  { type: EventType.TOOL_CALL_END, toolCallId },
+];

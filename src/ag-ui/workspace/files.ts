@@ -1,0 +1,128 @@
+// /api/files
+import { isUtf8 } from 'node:buffer';
+import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { z } from 'zod';
+import { check, confined, PathText, readBody, tooLarge } from '../http/call.js';
+import type { Call, Handler, RouteTable } from '../http/call.js';
+import { badField, problem } from '../problems.js';
+import { entryAt, writable } from './paths.js';
+
+const Base = z.object({ base: PathText.default('.') });
+const Named = z.object({ path: PathText.min(1) });
+const Written = Named.extend({ content: z.string().default('') });
+
+interface Item {
+  name: string;
+  path: string;
+  isDirectory: boolean;
+  size: number | null;
+  /** In seconds since 1970. */
+  modifiedTime: number;
+}
+
+/** What the system's errors mean for the field `path`. */
+const FAULTS: Record<string, [code: string, fault: string]> = {
+  ENOENT: ['not-found', 'it does not exist'],
+  EEXIST: ['already-exists', 'it exists already'],
+  ENOTDIR: ['bad-request', 'it needs a folder where there is a file'],
+  EISDIR: ['bad-request', 'it is a folder'],
+  ENAMETOOLONG: ['bad-request', 'it is too long'],
+  EACCES: ['forbidden', 'the gateway has no permission for it'],
+  EPERM: ['forbidden', 'the gateway has no permission for it'],
+  EROFS: ['forbidden', 'it is read-only'],
+};
+
+const route =
+  (handler: (call: Call, base: string) => Promise<object>): Handler =>
+  async (call) => {
+    const base = await confined(call, 'base', check(Base, call.query).base);
+    return handler(call, base).catch((error: NodeJS.ErrnoException) => {
+      const [code, fault] = FAULTS[error.code ?? ''] ?? [];
+      throw code ? problem(code, `path: ${fault}.`, 'Check the path.') : error;
+    });
+  };
+
+const locate = (call: Call, base: string, path: string): Promise<string> =>
+  confined(call, 'path', resolve(base, path));
+
+/** Opening a pipe or a device could wait for ever. */
+async function sizeOfFile(file: string): Promise<number> {
+  const stats = await stat(file);
+  if (!stats.isFile()) throw badField('path', 'it is not a file');
+  return stats.size;
+}
+
+async function list(call: Call, base: string): Promise<object> {
+  const { path } = check(z.object({ path: PathText.default('.') }), call.query);
+  const folder = await locate(call, base, path);
+  const describe = async (name: string): Promise<Item> => {
+    const entry = join(folder, name);
+    // A link that leaves the roots tells nothing of its target.
+    const stats = await locate(call, folder, name)
+      .then((real) => stat(real))
+      .catch(() => lstat(entry));
+    return {
+      name,
+      path: relative(base, entry),
+      isDirectory: stats.isDirectory(),
+      size: stats.isFile() ? stats.size : null,
+      modifiedTime: stats.mtimeMs / 1000,
+    };
+  };
+  const described = await Promise.allSettled((await readdir(folder)).map(describe));
+  const items = described.flatMap((item) => (item.status === 'fulfilled' ? item.value : []));
+  items.sort((a, b) => +b.isDirectory - +a.isDirectory || a.name.localeCompare(b.name, 'en'));
+  return { items, path };
+}
+
+async function read(call: Call, base: string): Promise<object> {
+  const { path } = check(Named, call.query);
+  const file = await locate(call, base, path);
+  const limit = call.core.limits.maxMessageBytes;
+  if ((await sizeOfFile(file)) > limit) throw tooLarge('path', limit);
+  const bytes = await readFile(file);
+  if (!isUtf8(bytes)) throw badField('path', 'it is not UTF-8 text', 'Choose a text file.');
+  return { content: bytes.toString(), path };
+}
+
+async function create(call: Call, base: string): Promise<object> {
+  const { path, content } = await readBody(call, Written);
+  const file = writable(await locate(call, base, path));
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, content, { flag: 'wx' });
+  return { success: true, path };
+}
+
+async function update(call: Call, base: string): Promise<object> {
+  const { path, content } = await readBody(call, Named.extend({ content: z.string() }));
+  const file = writable(await locate(call, base, path));
+  await sizeOfFile(file);
+  await writeFile(file, content);
+  return { success: true, path };
+}
+
+async function remove(call: Call, base: string): Promise<object> {
+  const { path } = check(Named, call.query);
+  await rm(writable(await entryAt(call, 'path', base, path)), { recursive: true });
+  return { success: true, path };
+}
+
+async function makeFolder(call: Call, base: string): Promise<object> {
+  const { path } = check(Named, call.query);
+  const folder = writable(await locate(call, base, path));
+  await mkdir(dirname(folder), { recursive: true });
+  await mkdir(folder);
+  return { success: true, path };
+}
+
+export const fileRoutes: RouteTable = {
+  '/api/files': {
+    GET: route(list),
+    POST: route(create),
+    PUT: route(update),
+    DELETE: route(remove),
+  },
+  '/api/files/content': { GET: route(read) },
+  '/api/files/mkdir': { POST: route(makeFolder) },
+};

@@ -1,0 +1,21 @@
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { confined, type Call } from '../http/call.js';
+import { problem } from '../problems.js';
+
+/** The real path of a folder's entry, which may itself be a link to anywhere. A root is no folder's entry. */
+export async function entryAt(
+  call: Call,
+  field: string,
+  base: string,
+  path: string,
+): Promise<string> {
+  const full = resolve(base, path);
+  return join(await confined(call, field, dirname(full)), basename(full));
+}
+
+/** What is in `.git` decides which commands git runs and which folders it reads, so no route writes there. */
+export function writable(path: string): string {
+  // Some file systems ignore case and trailing dots, or know a folder by a short name.
+  if (!path.split(sep).some((part) => /^(\.git[. ]*|git~1)(:|$)/i.test(part))) return path;
+  throw problem('forbidden', 'path: it is inside a .git folder.', 'Use the git routes.');
+}

@@ -1,0 +1,73 @@
+import { execFile } from 'node:child_process';
+import { stat } from 'node:fs/promises';
+import { devNull } from 'node:os';
+import { relative, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { confined, tooLarge, type Call } from '../http/call.js';
+import { badField, problem } from '../problems.js';
+import { entryAt } from './paths.js';
+
+/** The file routes can write anything outside `.git`, so git must take no command from there. */
+const SAFEGUARDS = [
+  '--literal-pathspecs',
+  '--no-optional-locks',
+  ...['safe.bareRepository=explicit', 'core.fsmonitor=false', `core.hooksPath=${devNull}`].flatMap(
+    (setting) => ['-c', setting],
+  ),
+];
+
+export interface Repository {
+  /** Resolves with stdout. A failure is blamed on `field`. */
+  git(args: readonly string[], options?: { field?: string; input?: string }): Promise<string>;
+  /** `--` and the files, which are checked against the roots. */
+  pathspec(field: string, files: readonly string[]): Promise<string[]>;
+}
+
+/** Resolves with undefined if `dir` is in no repository. The whole work tree must be inside the roots. */
+export async function openRepository(call: Call, dir: string): Promise<Repository | undefined> {
+  const { env, limits, signal } = call.core;
+  const cwd = await confined(call, 'dir', dir);
+  const stats = await stat(cwd).catch(() => undefined);
+  if (!stats?.isDirectory()) throw badField('dir', 'it is not a folder');
+
+  const git: Repository['git'] = async (args, { field = 'dir', input } = {}) => {
+    const running = promisify(execFile)('git', [...SAFEGUARDS, ...args], {
+      cwd,
+      signal,
+      env: { ...env, LC_ALL: 'C' },
+      maxBuffer: limits.maxMessageBytes,
+      timeout: limits.startMs,
+    });
+    running.child.stdin?.on('error', () => {}).end(input);
+    try {
+      return (await running).stdout;
+    } catch (error) {
+      const { code, stderr, stdout } = error as Record<string, string>;
+      if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
+        throw tooLarge(field, limits.maxMessageBytes);
+      if (code === 'ENOENT')
+        throw problem('git-not-found', 'The gateway has no git.', 'Install it.');
+      const said = (stderr || stdout || 'it was stopped').trim();
+      throw problem(
+        'git-failed',
+        `${field}: git ${args[0]} failed: ${said}`,
+        'Correct that first.',
+      );
+    }
+  };
+
+  const top = await git(['rev-parse', '--show-toplevel']).catch((error: Error) => {
+    if (!/not a git repository|bare repository|work tree/.test(error.message)) throw error;
+  });
+  if (!top) return undefined;
+  await confined(call, 'dir', top.replace(/\n$/, ''));
+
+  return {
+    git,
+    async pathspec(field, files) {
+      const locate = async (file: string): Promise<string> =>
+        resolve(cwd, file) === cwd ? '.' : relative(cwd, await entryAt(call, field, cwd, file));
+      return ['--', ...(await Promise.all(files.map(locate)))];
+    },
+  };
+}
