@@ -1,0 +1,4 @@
+import 'acp-elements';
+import './elements.css';
+
+export { default } from 'vitepress/theme';

@@ -1,0 +1,6 @@
+import 'acp-elements';
+import { createApp } from 'vue';
+import '../../page.css';
+import App from './App.vue';
+
+createApp(App).mount('#app');
