@@ -33,6 +33,7 @@ export const textOf = (blocks: readonly ContentBlock[]): string => blocks.map(bl
 function itemText(item: ToolCallContent, terminals: Conversation['terminals']): string {
   if (item.type === 'content') return blockText(item.content);
   if (item.type === 'terminal') return terminals[item.terminalId]?.output ?? '';
+  if (item.type !== 'diff') return '';
   const options = { maxEditLength: MAX_DIFF_EDITS };
   const { path, oldText, newText } = item;
   return createPatch(path, oldText ?? '', newText, undefined, undefined, options) ?? newText;
