@@ -3,16 +3,8 @@ import express from 'express';
 import assert from 'node:assert/strict';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import {
-  assertWorker,
-  lastApp,
-  say,
-  shows,
-  transcript,
-  useExample,
-  usePageTool,
-  visit,
-} from './visit.js';
+import { chatOf } from '../support/chat.js';
+import { assertWorker, shows, useExample, usePageTool, visit } from './visit.js';
 import { run } from './workshop.js';
 
 async function build(shop, name, { source, flags = '' }) {
@@ -39,29 +31,25 @@ async function vitepress(shop, t) {
   const page = await visit(shop, t, url);
   const sockets = [];
   page.on('websocket', (socket) => sockets.push(socket.url()));
-  const dice = () => lastApp(page).locator('#dice');
+  const chat = chatOf(page);
+  const press = async (name) => (await chat.app()).getByRole('button', { name }).click();
+  const dice = async (hasText) => (await chat.app()).locator('#dice', { hasText }).waitFor();
 
   const tour = JSON.parse(await readFile('examples/vitepress/public/tour.json', 'utf8'));
   const faces = ({ result }) => result.structuredContent.dice.join('');
-  await dice()
-    .filter({ hasText: faces(tour.steps.find(({ app }) => app).app) })
-    .waitFor();
-  await transcript(page).getByText('the average').waitFor();
-  await lastApp(page).getByRole('button', { name: 'Roll again' }).click();
-  await dice()
-    .filter({ hasText: faces(tour.servers[0].exchanges.at(-1)) })
-    .waitFor();
+  await dice(faces(tour.steps.find(({ app }) => app).app));
+  await chat.shows('the average');
+  await press('Roll again');
+  await dice(faces(tour.servers[0].exchanges.at(-1)));
 
   await page.getByRole('link', { name: 'Try it yourself' }).first().click();
   await page.locator('#turns').waitFor();
-  await page.locator('acp-session[status=ready]').waitFor();
-  await say(page, 'Roll the dice');
-  await dice()
-    .filter({ hasText: /^[1-6]{3}$/ })
-    .waitFor();
+  await chat.status('ready');
+  await chat.send('Roll the dice');
+  await dice(/^[1-6]{3}$/);
   await shows(page, 'turns', '1');
-  await lastApp(page).getByRole('button', { name: 'Tell the agent' }).click();
-  await transcript(page).getByText('the average').waitFor();
+  await press('Tell the agent');
+  await chat.shows('the average');
   await usePageTool(page);
   await shows(page, 'turns', '3');
   await assertWorker(page);

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { lastApp, say, transcript, visit } from './visit.js';
+import { chatOf } from '../support/chat.js';
+import { visit } from './visit.js';
 import { run, startDemo } from './workshop.js';
 
 /** Lit looks for a DOM on the server and brings its own, so only what it leaves alone is trapped. */
@@ -18,12 +19,12 @@ const IMPORT_ALONE = `
 
 /** The demo's own page: the agent draws, the App talks back, and the agent asks before it writes. */
 async function mainJob(shop, t, url) {
-  const page = await visit(shop, t, `${url}/`);
-  await say(page, 'Draw an order pipeline');
-  await transcript(page).getByText('Here is a first sketch').waitFor();
-  await lastApp(page).getByRole('button', { name: 'Build this' }).click();
-  await page.locator('[part~=permission-option][data-kind=reject_once]').click();
-  await page.locator('acp-session[status=ready]').waitFor();
+  const chat = chatOf(await visit(shop, t, `${url}/`));
+  await chat.send('Draw an order pipeline');
+  await chat.shows('Here is a first sketch');
+  await (await chat.app()).getByRole('button', { name: 'Build this' }).click();
+  await chat.option('reject_once').click();
+  await chat.status('ready');
 }
 
 export const checks = {

@@ -3,7 +3,8 @@ import express from 'express';
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { assertWorker, roundTrip, say, transcript, useExample, visit } from './visit.js';
+import { chatOf } from '../support/chat.js';
+import { assertWorker, roundTrip, useExample, visit } from './visit.js';
 import { TOKEN } from './workshop.js';
 
 const fenced = (text, language) =>
@@ -39,8 +40,8 @@ async function csp(shop, t) {
       if (noWorker) assert.deepEqual(page.workers(), []);
       else await assertWorker(page);
       for (const scene of ['/markdown', '/media', '/cards', '/echo That is all.'])
-        await say(page, scene);
-      await transcript(page).getByText('That is all.', { exact: true }).waitFor();
+        await chatOf(page).send(scene);
+      await chatOf(page).part('transcript').getByText('That is all.', { exact: true }).waitFor();
     });
   }
 }

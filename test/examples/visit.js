@@ -1,6 +1,7 @@
 // What a visitor does in a page, and what must come of it.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { chatOf } from '../support/chat.js';
 import { until } from '../support/until.js';
 import { TOKEN } from './workshop.js';
 
@@ -24,33 +25,23 @@ export async function visit({ browser }, t, url, { allow } = {}) {
   return page;
 }
 
-export async function say(page, text) {
-  await page.locator('[part~=input]').fill(text);
-  await page.keyboard.press('Enter');
-}
-
-export const transcript = (page) => page.locator('[part~=transcript]');
-
-export const lastApp = (page) =>
-  page.locator('mcp-app-view').last().frameLocator('iframe').frameLocator('iframe');
-
 export const shows = (page, id, text) =>
   page.locator(`#${id}`, { hasText: new RegExp(`^${text}$`) }).waitFor();
 
 /** The demo agent calls `get-time`, the App shows the result, and its button starts a second turn. */
 export async function roundTrip(page) {
-  await say(page, '/time');
-  const app = lastApp(page);
+  await chatOf(page).send('/time');
+  const app = await chatOf(page).app();
   await app.getByText(/^\d{4}-\d\d-\d\dT/).waitFor();
   await app.locator('textarea').fill('/echo Heard from the **App**.');
   await app.getByRole('button', { name: 'Send Message' }).click();
-  await transcript(page).getByText('Heard from the App.', { exact: true }).waitFor();
+  await chatOf(page).part('transcript').getByText('Heard from the App.', { exact: true }).waitFor();
 }
 
 /** The agent calls the page's `set_accent`, which the user allows. */
 export async function usePageTool(page) {
-  await say(page, 'Make the page teal');
-  await page.locator('[part~=permission-option][data-kind=allow_once]').click();
+  await chatOf(page).send('Make the page teal');
+  await chatOf(page).option('allow_once').click();
   await shows(page, 'accent', 'teal');
 }
 
