@@ -63,7 +63,8 @@ export class Player implements Store<PlayerState> {
           agentInfo: { name: 'recording', title: recording.agent, version: VERSION },
           agentCapabilities: { mcpCapabilities: { acp: true, http: false } },
         }))
-        .onRequest('session/new', () => ({ sessionId: SESSION_ID }))
+        // With the stable SDK's own parser, MCP-over-ACP declarations would be refused.
+        .onRequest('session/new', Object, () => ({ sessionId: SESSION_ID }))
         .onRequest('session/prompt', async ({ client }) => {
           await client.notify('session/update', { sessionId: SESSION_ID, update: NO_ANSWER });
           return { stopReason: 'end_turn' };
