@@ -20,6 +20,8 @@ export interface LocalConnection {
   stream(): Stream;
   /** One of {@link GatewayCore.servers}. */
   server(name: string): InPageServer;
+  /** While true, and no turn runs, it may be ended to make room although its stream is open. */
+  setSpare(spare: boolean): void;
   /** Ends the processes now. The conversations stay in the journal. */
   end(): Promise<void>;
 }

@@ -141,6 +141,7 @@ function createCore(services: Services, door: Door, signal: AbortSignal): Gatewa
           return stream;
         },
         server: (name) => connections.claim(address).relay.server(name),
+        setSpare: (spare) => connections.setSpare(address, spare),
         end: () => connections.end(address),
       };
     },

@@ -36,7 +36,9 @@ export class Connection {
   #process: AgentProcess | undefined;
   #relay: Relay | undefined;
   #relaySocket: WebSocket | undefined;
-  attendedAt = Date.now();
+  #attendedAt = Date.now();
+  /** Its own page does not mind if it ends between turns. */
+  yielding = false;
   activeAt = Date.now();
 
   constructor(address: Address, settings: Settings, log: Logger) {
@@ -54,7 +56,9 @@ export class Connection {
 
   /** Whether ending it now would interrupt no one. */
   get spare(): boolean {
-    return !this.#attended && !this.#process?.busy;
+    const conversations = [...(this.#process?.conversations ?? [])];
+    const lent = conversations.some(({ holder }) => holder && holder !== this.#page);
+    return (!this.#attended || (this.yielding && !lent)) && !this.#process?.busy;
   }
 
   get #attended(): boolean {
@@ -70,7 +74,7 @@ export class Connection {
     const before = this.#page;
     this.#page = page;
     before?.dismiss(takenOver());
-    this.attendedAt = this.activeAt = Date.now();
+    this.#attendedAt = this.activeAt = Date.now();
     return (this.#process ??= new AgentProcess(
       {
         agent,
@@ -95,12 +99,12 @@ export class Connection {
   /** Why it should end now, if it should. */
   expiry(now: number): ProblemError | undefined {
     const process = this.#process;
-    if (this.#attended) this.attendedAt = now;
+    if (this.#attended) this.#attendedAt = now;
     for (const { holder } of process?.conversations ?? []) {
       this.activeAt = Math.max(this.activeAt, holder?.activeAt ?? 0);
     }
     this.activeAt = process?.busy ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
-    if (!this.#attended && now - this.attendedAt >= this.#patience()) return abandoned();
+    if (!this.#attended && now - this.#attendedAt >= this.#patience()) return abandoned();
     return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
   }
 

@@ -38,6 +38,11 @@ export class Connections {
     return connection;
   }
 
+  setSpare(address: Address, spare: boolean): void {
+    const connection = this.#all.get(keyOf(address));
+    if (connection) connection.yielding = spare;
+  }
+
   end(address: Address): Promise<void> {
     return this.#end(keyOf(address), abandoned());
   }
@@ -53,11 +58,11 @@ export class Connections {
     const { maxProcesses } = this.#settings.limits;
     if (this.#all.size >= maxProcesses) this.#sweep();
     if (this.#all.size < maxProcesses) return;
-    const [longestAway] = [...this.#all]
+    const [longestIdle] = [...this.#all]
       .filter(([, connection]) => connection.spare)
-      .sort(([, a], [, b]) => a.attendedAt - b.attendedAt);
-    if (!longestAway) throw tooManyProcesses(maxProcesses);
-    void this.#end(longestAway[0], abandoned());
+      .sort(([, a], [, b]) => a.activeAt - b.activeAt);
+    if (!longestIdle) throw tooManyProcesses(maxProcesses);
+    void this.#end(longestIdle[0], abandoned());
   }
 
   #sweep(): void {
