@@ -3,6 +3,7 @@ import { chmod, cp, rm, writeFile } from 'node:fs/promises';
 import { isAbsolute, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { rollup } from 'rollup';
+import { writeManifest } from '../manifest/main.js';
 import { browserPlugins, bundleText, onwarn, sourcePlugins } from './plugins.js';
 import * as targets from './targets.js';
 
@@ -10,14 +11,29 @@ const external = (id) => !/^[.\0]|^(src|demo)\//.test(id) && !isAbsolute(id);
 
 async function write(dir, options) {
   const bundle = await rollup({ onwarn, preserveEntrySignatures: 'allow-extension', ...options });
-  await bundle.write({ dir, chunkFileNames: '[name]-[hash].js' });
+  const banner = ({ name }) => (name === 'react' ? "'use client';" : '');
+  await bundle.write({ dir, banner, chunkFileNames: '[name]-[hash].js' });
 }
 
 async function bundles() {
   await write('dist/lib', { input: targets.lib, external, plugins: sourcePlugins() });
   await chmod('dist/lib/cli.js', 0o755);
 
-  await write('dist/cdn', { input: targets.cdn, plugins: browserPlugins() });
+  // The engine is bundled apart, or its share of Zod would join the chunk that every chat loads.
+  const engineApart = {
+    name: 'engine-apart',
+    resolveDynamicImport: (source) =>
+      source === './engine.js' ? { id: './sidecar-engine.js', external: true } : null,
+  };
+  await write('dist/cdn', {
+    input: targets.cdn,
+    makeAbsoluteExternalsRelative: false,
+    plugins: [engineApart, ...browserPlugins()],
+  });
+  await write('dist/cdn', {
+    input: { 'sidecar-engine': targets.engine },
+    plugins: browserPlugins(),
+  });
   await writeFile('dist/cdn/sidecar-worker.js', await bundleText(resolve(targets.worker)));
   const relay = await bundleText(resolve(targets.sandboxPage));
   await writeFile('dist/cdn/sandbox.html', targets.sandboxHtml(relay));
@@ -34,4 +50,4 @@ const types = () =>
   ]);
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([bundles(), types()]);
+await Promise.all([bundles(), types(), writeManifest()]);

@@ -21,6 +21,7 @@ export const demo = {
   board: 'demo/board/server.ts',
 };
 
+export const engine = 'src/sidecar-worker/engine.ts';
 export const worker = 'src/sidecar-worker/worker.ts';
 export const sandboxPage = 'src/sandbox/page.ts';
 

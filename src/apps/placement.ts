@@ -1,7 +1,7 @@
-import type { Tool } from '@modelcontextprotocol/client';
 import type { ToolCall } from '../session/state.js';
 import { isFinished } from '../session/timeline.js';
 import type { Client, Session } from '../session/types.js';
+import { resourceUriOf } from '../sidecar-worker/app-metadata.js';
 import type { AppCallStart, ServerState } from '../sidecar-worker/types.js';
 import { randomId } from '../transport/id.js';
 import type { Calls } from './calls.js';
@@ -20,12 +20,6 @@ export function sessionsFor(client: Client, sessionId?: string | null): readonly
   const named = sessions.filter(({ id }) => id === sessionId);
   const running = sessions.filter((session) => session.getSnapshot().status === 'running');
   return [named, running].find((found) => found.length > 0) ?? sessions;
-}
-
-/** ext-apps has this too, but importing it would bring the MCP SDK into the page's thread. */
-function resourceUriOf({ _meta: meta }: Tool): string | undefined {
-  const uri = (meta?.ui as { resourceUri?: unknown } | undefined)?.resourceUri;
-  return [uri, meta?.['ui/resourceUri']].find((found) => typeof found === 'string');
 }
 
 /** Puts each App call of the agent at its tool call, from the first streamed argument on. */
@@ -53,6 +47,7 @@ export class Placement {
     const session = place?.session ?? sessions.at(-1);
     live.id = (place && this.#previewAt(place.session, place.toolCallId)) ?? start.id;
     this.#calls.put({
+      ...this.#calls.get(live.id),
       id: live.id,
       server: start.server,
       tool: start.tool,

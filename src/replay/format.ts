@@ -15,6 +15,7 @@ export interface RecordedApp {
   tool: string;
   arguments: Record<string, unknown>;
   result: CallToolResult;
+  viewState?: Record<string, unknown>;
 }
 
 /** One row of the conversation. `subagent` is the session id of the subagent that it belongs to. */
@@ -52,7 +53,10 @@ export interface Recording {
 }
 
 const anything = object({});
-const app = object({ server: text, tool: text, arguments: anything, result: anything });
+const app = object(
+  { server: text, tool: text, arguments: anything, result: anything },
+  { viewState: anything },
+);
 const content = list(block);
 
 const STEP = tagged('type', {

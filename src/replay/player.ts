@@ -1,5 +1,5 @@
 import { agent, PROTOCOL_VERSION, type AgentContext } from '@agentclientprotocol/sdk';
-import type { Servers } from '../apps/types.js';
+import type { AppHost, Servers } from '../apps/types.js';
 import { createClient } from '../session/client.js';
 import type { Client, Session } from '../session/types.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
@@ -81,8 +81,15 @@ export class Player implements Store<PlayerState> {
     return this.#store[Symbol.asyncIterator]();
   }
 
-  /** Begins to play. */
-  start(session: Session): void {
+  /** Begins to play. With `apps`, each App opens with its recorded view state. */
+  start(session: Session, apps?: AppHost): void {
+    apps?.subscribe(({ calls }) => {
+      const step = this.#recording.steps[this.getSnapshot().position];
+      const viewState = step && 'app' in step ? step.app?.viewState : undefined;
+      const call = calls.at(-1);
+      const fresh = call?.status === 'streaming' || call?.status === 'running';
+      if (viewState && fresh && call.viewState === undefined) apps.setViewState(call.id, viewState);
+    });
     this.play();
     this.#run(session).catch((error: unknown) => {
       if (!this.#closed) console.error(error);

@@ -19,11 +19,12 @@ const CHUNKS = {
   thought: 'agent_thought_chunk',
 } as const;
 
-const toApp = ({ server, tool, arguments: input, result }: AppCall): RecordedApp => ({
+const toApp = ({ server, tool, arguments: input, result, viewState }: AppCall): RecordedApp => ({
   server,
   tool: tool.name,
   arguments: input,
   result: result ?? { content: [] },
+  viewState: viewState ?? undefined,
 });
 
 function messageUpdates({ id: messageId, role, content, between }: MessageEntry): SessionUpdate[] {

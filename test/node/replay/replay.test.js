@@ -19,7 +19,7 @@ async function play(t, text) {
     player.close();
   });
   const session = await player.client.newSession();
-  player.start(session);
+  player.start(session, apps);
   player.pause();
   const step = () => {
     const { position } = player.getSnapshot();
@@ -53,6 +53,7 @@ async function recorded(t) {
   live.client.attend();
   live.client.on('permission', ({ request }) => live.session.answer(request.id, 'allow'));
   await live.session.prompt('Draw Oslo');
+  live.apps.setViewState(live.apps.getSnapshot().calls[0].id, { zoom: 2 });
   for (let i = 0; i < 2; i++)
     await live.apps.sidecar.appRequest('charts', 'tools/call', { name: 'refresh' });
   return { live, text: JSON.stringify(await record(live)) };
@@ -70,6 +71,7 @@ test('a recording plays as the conversation ran, and its App’s calls are answe
   assert.deepEqual(session.getSnapshot().plans, live.session.getSnapshot().plans);
 
   const [call] = apps.getSnapshot().calls;
+  assert.deepEqual(call.viewState, { zoom: 2 });
   const [original] = live.apps.getSnapshot().calls;
   assert.deepEqual([call.toolCallId, call.result], [original.toolCallId, original.result]);
   assert.deepEqual(await apps.sidecar.template('charts', CHART_URI), {
