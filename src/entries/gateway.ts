@@ -1,3 +1,4 @@
+import { createAgUiRoutes } from '../ag-ui/routes.js';
 import { toSettings } from '../gateway/config/settings.js';
 import type { GatewayOptions } from '../gateway/config/types.js';
 import { assembleGateway } from '../gateway/gateway.js';
@@ -19,5 +20,5 @@ export type { McpServerConfig } from '../gateway/mcp-types.js';
  * Throws an error that names the key if an option is not valid.
  */
 export function createGateway(options: GatewayOptions = {}): Gateway {
-  return assembleGateway(toSettings(options), []);
+  return assembleGateway(toSettings(options), [createAgUiRoutes]);
 }

@@ -6,7 +6,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, before, it } from 'node:test';
-import { PERMISSION, script, scriptedAgent, serve, tempFolder, Wire } from '../fixtures/gateway/harness.js';
+import {
+  PERMISSION,
+  script,
+  scriptedAgent,
+  serve,
+  tempFolder,
+  Wire,
+} from '../fixtures/gateway/harness.js';
 import { launchChrome } from '../support/chrome.js';
 import { until } from '../support/until.js';
 
@@ -46,7 +53,8 @@ function nginxConfig() {
 }
 
 before(async () => {
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
   const outputs = ['-keyout', file('privkey.pem'), '-out', file('fullchain.pem')];
   execFileSync('openssl', [...request.split(' '), ...outputs], { stdio: 'pipe' });
   gateways = await Promise.all(
@@ -57,11 +65,20 @@ before(async () => {
   );
   port = await freePort();
   writeFileSync(file('nginx.conf'), nginxConfig());
-  nginx = spawn('nginx', ['-p', folder, '-e', 'stderr', '-c', file('nginx.conf')], { stdio: 'inherit' });
+  nginx = spawn('nginx', ['-p', folder, '-e', 'stderr', '-c', file('nginx.conf')], {
+    stdio: 'inherit',
+  });
   const site = { acpUrl: `wss://127.0.0.1:${port}/agent/acp`, token: TOKEN };
   const socket = { ca: readFileSync(file('fullchain.pem')), origin: `https://127.0.0.1:${port}` };
   open = (id) => Wire.open(site, { id, socket });
-  await until(() => open('tab-0').then((wire) => wire.cut(), () => false), 'nginx');
+  await until(
+    () =>
+      open('tab-0').then(
+        (wire) => wire.cut(),
+        () => false,
+      ),
+    'nginx',
+  );
 });
 
 after(async () => {

@@ -6,7 +6,9 @@ import { ensureBuild } from '../fixtures/gateway/built.js';
 const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
 for (const [program, flag] of Object.entries({ nginx: '-v', openssl: 'version' })) {
   if (!spawnSync(program, [flag], { env }).error) continue;
-  console.error(`This test needs ${program}: sudo apt-get install ${program}, or brew install ${program}.`);
+  console.error(
+    `This test needs ${program}: sudo apt-get install ${program}, or brew install ${program}.`,
+  );
   process.exit(1);
 }
 ensureBuild();

@@ -8,7 +8,8 @@ import { join } from 'node:path';
 import { ensureBuild } from '../fixtures/gateway/built.js';
 
 ensureBuild();
-const { isAlive, PERMISSION, scriptedAgent, serve, tempFolder, Wire } = await import('../fixtures/gateway/harness.js');
+const { isAlive, PERMISSION, scriptedAgent, serve, tempFolder, Wire } =
+  await import('../fixtures/gateway/harness.js');
 const { until } = await import('../support/until.js');
 
 const ROUNDS = 10;
@@ -63,7 +64,10 @@ async function round() {
   const expected = Array.from({ length: CHUNKS + 4 }, (_, i) => i + 1);
   for (const { wire, sessionId } of conversations) {
     const own = wire.messages.filter(({ params }) => params?.sessionId === sessionId);
-    assert.deepEqual(own.flatMap(({ params }) => params._meta?.['acp-elements'].seq ?? []), expected);
+    assert.deepEqual(
+      own.flatMap(({ params }) => params._meta?.['acp-elements'].seq ?? []),
+      expected,
+    );
   }
   await Promise.all(wires.map((wire) => wire.cut()));
   await until(() => children() === 0 && !agent.pids().some(isAlive), 'every process to end');
@@ -96,4 +100,6 @@ assert.ok(growth < MAX_GROWTH, `The heap grew ${growth.toFixed(2)} times.`);
 assert.equal(agent.pids().length, ROUNDS * PROCESSES);
 gateway.child.kill();
 assert.equal(await gateway.exited, 0);
-console.log(`Heap after round ${ROUNDS} against round ${WARM_ROUNDS + 1}: ${growth.toFixed(3)}×. No process is left.`);
+console.log(
+  `Heap after round ${ROUNDS} against round ${WARM_ROUNDS + 1}: ${growth.toFixed(3)}×. No process is left.`,
+);

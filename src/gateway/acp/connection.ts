@@ -90,7 +90,10 @@ export class Connection {
   attachRelay(socket: WebSocket): void {
     this.relay.attach(socket);
     this.#relaySocket = socket;
-    socket.on('message', () => (this.activeAt = Date.now()));
+    // Heartbeats and reconnections come by themselves, and show no use.
+    socket.on('message', (data: Buffer) => {
+      if (data.includes('"tools/call"')) this.activeAt = Date.now();
+    });
     socket.once('close', () => {
       if (this.#relaySocket === socket) this.#relaySocket = undefined;
     });
@@ -103,7 +106,8 @@ export class Connection {
     for (const { holder } of process?.conversations ?? []) {
       this.activeAt = Math.max(this.activeAt, holder?.activeAt ?? 0);
     }
-    this.activeAt = process?.busy ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
+    const working = process?.busy || (this.#attended && this.#page?.peer.serving);
+    this.activeAt = working ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
     if (!this.#attended && now - this.#attendedAt >= this.#patience()) return abandoned();
     return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
   }

@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { pino } from 'pino';
 import { confine } from '../../../src/gateway/confine.ts';
-import { hasProblem, http, PERMISSION, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  hasProblem,
+  http,
+  PERMISSION,
+  scriptedAgent,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 
 const TOKEN = 'the-gateway-token';
@@ -43,10 +50,20 @@ describe('one token', () => {
     ['that with a wrong token', { origin: 'http://evil.example' }, 403, 'origin-not-allowed'],
     ['another port', { ...bearer, origin: 'http://docs.example:5174' }, 403, 'origin-not-allowed'],
     ['a sandboxed frame', { ...bearer, origin: 'null' }, 403, 'origin-not-allowed'],
-    ['a rebound name', { ...bearer, host: 'evil.example', origin: 'http://evil.example' }, 403, 'host-not-allowed'],
+    [
+      'a rebound name',
+      { ...bearer, host: 'evil.example', origin: 'http://evil.example' },
+      403,
+      'host-not-allowed',
+    ],
     [
       'the http twin of an https host',
-      { ...bearer, host: 'agents.example', origin: 'http://agents.example', 'x-forwarded-proto': 'https' },
+      {
+        ...bearer,
+        host: 'agents.example',
+        origin: 'http://agents.example',
+        'x-forwarded-proto': 'https',
+      },
       403,
       'origin-not-allowed',
     ],
@@ -73,7 +90,10 @@ describe('one token', () => {
     ]) {
       const answer = await http(`${gateway.url}/acp`, { headers, upgrade: true });
       assert.equal(answer.status, 101);
-      assert.equal(answer.headers['sec-websocket-protocol'], headers.authorization ? undefined : 'acp');
+      assert.equal(
+        answer.headers['sec-websocket-protocol'],
+        headers.authorization ? undefined : 'acp',
+      );
     }
     assert.equal((await http(`${gateway.url}/acp`, { headers: bearer })).status, 426);
   });
@@ -94,8 +114,19 @@ describe('one token', () => {
     assert.match(ready.text, /The gateway is ready/);
     assert.ok(!ready.text.includes(TOKEN));
     assert.equal((await http(`${gateway.url}/page.html`)).text, 'page.html');
-    assert.equal((await http(`${gateway.url}/page.html`, { headers: { host: 'evil.example' } })).status, 403);
-    for (const path of ['/.env', '/%2Eenv', '/acp-elements/../../package.json', '/acp-elements/..%2f..%2fpackage.json', '/%', '/%00', '//']) {
+    assert.equal(
+      (await http(`${gateway.url}/page.html`, { headers: { host: 'evil.example' } })).status,
+      403,
+    );
+    for (const path of [
+      '/.env',
+      '/%2Eenv',
+      '/acp-elements/../../package.json',
+      '/acp-elements/..%2f..%2fpackage.json',
+      '/%',
+      '/%00',
+      '//',
+    ]) {
       assert.equal((await http(gateway.url, { path })).status, 404, path);
     }
   });
@@ -129,7 +160,12 @@ describe('one token', () => {
     mkdirSync(join(gateway.cwd, '..sub'));
     const server = { type: 'acp', name: 'x', serverId: 'x' };
     const _meta = { claudeCode: { options: { env: { A: 'b' } } } };
-    await wire.create({ cwd: '..sub', mcpServers: [{ ...server, command: 'true' }], _meta, env: {} });
+    await wire.create({
+      cwd: '..sub',
+      mcpServers: [{ ...server, command: 'true' }],
+      _meta,
+      env: {},
+    });
     const cwd = join(gateway.cwd, '..sub');
     assert.deepEqual(await wire.value(['report', 'setup']), { cwd, mcpServers: [server] });
     assert.deepEqual(await wire.request('_test/echo', { a: 1, _meta }), { a: 1 });
@@ -152,7 +188,10 @@ it('passes the servers and the meta of a client when the config allows them', as
   const gateway = await startGateway({ agents, allowFromClients: ['stdio', 'meta'] });
   t.after(gateway.close);
   const wire = await Wire.open(gateway);
-  const setup = { mcpServers: [{ name: 'x', command: 'true', args: [], env: [] }], _meta: { a: 1 } };
+  const setup = {
+    mcpServers: [{ name: 'x', command: 'true', args: [], env: [] }],
+    _meta: { a: 1 },
+  };
   await wire.create(setup);
   assert.deepEqual(await wire.value(['report', 'setup']), { cwd: gateway.cwd, ...setup });
   const mcpServers = [{ type: 'http', name: 'x', url: gateway.url }];
@@ -178,8 +217,17 @@ it('keeps users apart', async (t) => {
     const headers = { authorization: `Bearer ${token}` };
     return (await http(`${gateway.url}/acp?agent=${agent}`, { headers, upgrade: true })).status;
   };
-  const tries = [['nobody', 'a'], ['broken', 'a'], ['second', 'b'], ['third', 'a'], ['third', 'own']];
-  assert.deepEqual(await Promise.all(tries.map((pair) => status(...pair))), [401, 401, 404, 404, 101]);
+  const tries = [
+    ['nobody', 'a'],
+    ['broken', 'a'],
+    ['second', 'b'],
+    ['third', 'a'],
+    ['third', 'own'],
+  ];
+  assert.deepEqual(
+    await Promise.all(tries.map((pair) => status(...pair))),
+    [401, 401, 404, 404, 101],
+  );
 
   const first = await Wire.open(gateway, { token: 'first', id: 'same' });
   const sessionId = await first.create();
@@ -203,7 +251,10 @@ it('keeps users apart', async (t) => {
   first.send({ id: (await first.first('mcp/message')).id, result: { result: { content: [] } } });
   assert.equal((await turn).stopReason, 'end_turn');
   assert.equal(first.text, 'no {"content":[]}');
-  assert.deepEqual(second.messages.filter(({ method }) => method), []);
+  assert.deepEqual(
+    second.messages.filter(({ method }) => method),
+    [],
+  );
 });
 
 it('confines paths that do not exist yet, through links', async () => {

@@ -6,11 +6,23 @@ import { fileURLToPath } from 'node:url';
 import { client } from '@agentclientprotocol/sdk';
 import { createWebSocketStream } from '@agentclientprotocol/sdk/experimental/ws-client';
 import { WebSocket } from 'ws';
-import { http, isAlive, runCli, script, scriptedAgent, serve, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  http,
+  isAlive,
+  runCli,
+  script,
+  scriptedAgent,
+  serve,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { until } from '../../support/until.js';
 
 const TIME_SERVER = fileURLToPath(
-  new URL('../../../node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/index.js', import.meta.url),
+  new URL(
+    '../../../node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/index.js',
+    import.meta.url,
+  ),
 );
 
 async function serveAgent(t, { config }, args = [], options) {
@@ -36,26 +48,37 @@ describe('the built command line', { concurrency: 3 }, () => {
     const headers = { Authorization: `Bearer ${run.token}` };
     const connection = client({ name: 'plain' })
       .onNotification('session/update', ({ params }) => void said.push(params.update.content?.text))
-      .onRequest('session/request_permission', () => ({ outcome: { outcome: 'selected', optionId: 'yes' } }))
+      .onRequest('session/request_permission', () => ({
+        outcome: { outcome: 'selected', optionId: 'yes' },
+      }))
       .connect(createWebSocketStream(run.acpUrl, { WebSocket, headers }));
     const { agent } = connection;
     await agent.request('initialize', { protocolVersion: 1 });
     const { sessionId } = await agent.request('session/new', { cwd, mcpServers: [] });
     const prompt = [{ type: 'text', text: script(['say', 'May I? '], ['ask']) }];
-    assert.deepEqual(await agent.request('session/prompt', { sessionId, prompt }), { stopReason: 'end_turn' });
+    assert.deepEqual(await agent.request('session/prompt', { sessionId, prompt }), {
+      stopReason: 'end_turn',
+    });
     await until(() => said.join('') === 'May I? yes ');
     connection.close();
 
     const failed = runCli(['serve', '--port', new URL(run.url).port, '--', 'agent']);
     assert.equal(await failed.exited, 1);
     assert.match(failed.stderr, /Port \d+ is in use\.\nChoose another/);
-    assert.ok(run.stderr.trim().split('\n').every((line) => JSON.parse(line).msg));
+    assert.ok(
+      run.stderr
+        .trim()
+        .split('\n')
+        .every((line) => JSON.parse(line).msg),
+    );
   });
 
   for (const signal of ['SIGINT', 'SIGTERM']) {
     it(`ends a stubborn agent on ${signal}, and tells clients to come back`, async (t) => {
       const agent = scriptedAgent('--stubborn');
-      const run = await serveAgent(t, agent, [], { env: { ACP_ELEMENTS_TOKEN: 'from-the-environment' } });
+      const run = await serveAgent(t, agent, [], {
+        env: { ACP_ELEMENTS_TOKEN: 'from-the-environment' },
+      });
       const wire = await Wire.open(run, { token: 'from-the-environment' });
       run.child.kill(signal);
       assert.equal(await wire.closed, 1012);

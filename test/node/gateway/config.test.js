@@ -58,7 +58,10 @@ it('takes server blocks as other MCP clients write them', async () => {
 for (const [content, pattern] of [
   ['', /line 1, column 1: value expected/],
   ['{\n  "port": 1\n  "host": "a" }', /line 3, column 3: comma expected/],
-  ['{"mcpServers": {},\n"mcpServers": {}}', /line 2, column 1: the key "mcpServers" is there twice/],
+  [
+    '{"mcpServers": {},\n"mcpServers": {}}',
+    /line 2, column 1: the key "mcpServers" is there twice/,
+  ],
   [Buffer.from('\uFEFF{}', 'utf16le'), /not UTF-8/],
   ['[]', /top level: expected object/],
   ['{"orgins": []}', /orgins: unknown key/],
@@ -81,7 +84,10 @@ for (const [content, pattern] of [
 it('is closed by default: loopback, a random token and one root', () => {
   const [a, b] = [toSettings({}), toSettings({})];
   assert.ok(a.token.length >= 32 && a.token !== b.token);
-  assert.deepEqual([a.host, a.roots, a.origins, a.workspace], ['127.0.0.1', [process.cwd()], [], false]);
+  assert.deepEqual(
+    [a.host, a.roots, a.origins, a.workspace],
+    ['127.0.0.1', [process.cwd()], [], false],
+  );
 });
 
 it('finds presets on PATH', (t) => {
@@ -91,7 +97,10 @@ it('finds presets on PATH', (t) => {
   writeFileSync(join(bin, 'codex-acp'), '', { mode: 0o755 });
   writeFileSync(join(bin, 'gemini'), '', { mode: 0o644 });
   const { agents } = toSettings({ agents: { mine: { command: 'a' } }, detectAgents: true });
-  assert.deepEqual(agents.map(({ name }) => name), ['mine', 'codex']);
+  assert.deepEqual(
+    agents.map(({ name }) => name),
+    ['mine', 'codex'],
+  );
 });
 
 it('puts flags before the file, and leaves the command of the agent alone', async () => {

@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import { hasProblem, PERMISSION, PROBLEM, scriptedAgent, tempFolder, TURN, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  hasProblem,
+  PERMISSION,
+  PROBLEM,
+  scriptedAgent,
+  tempFolder,
+  TURN,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 import { until } from '../../support/until.js';
 
@@ -39,14 +47,20 @@ describe('records', () => {
   it('numbers updates and turns from 1, without the echo of the prompt', async () => {
     const wire = await begin();
     await wire.prompt([['say', 'hello']]);
-    const kinds = wire.messages.flatMap(({ params }) => params?.phase ?? params?.update.sessionUpdate ?? []);
+    const kinds = wire.messages.flatMap(
+      ({ params }) => params?.phase ?? params?.update.sessionUpdate ?? [],
+    );
     assert.deepEqual(kinds, ['available_commands_update', 'start', 'agent_message_chunk', 'end']);
     assert.deepEqual(wire.seqs, upTo(4));
   });
 
   it('goes on while the page is away, and replays only what it missed', async () => {
     const [wire, gate, counted] = [await begin(), latch(), agent.count('counted')];
-    void wire.prompt([['say', 'a '], ['await', gate.file], ['count', 'b', 2]]);
+    void wire.prompt([
+      ['say', 'a '],
+      ['await', gate.file],
+      ['count', 'b', 2],
+    ]);
     await until(() => wire.text === 'a ');
     await wire.cut();
     gate.open();
@@ -140,7 +154,10 @@ describe('requests of the agent', () => {
 
   it('keeps a tool call that comes while the page is away', async () => {
     const [wire, gate, calls] = [await begin(), latch(), agent.count('calling')];
-    void wire.prompt([['await', gate.file], ['call', 'draw']]);
+    void wire.prompt([
+      ['await', gate.file],
+      ['call', 'draw'],
+    ]);
     await wire.first(TURN);
     await wire.cut();
     gate.open();

@@ -91,7 +91,10 @@ it('loses and doubles nothing when the socket is cut at 200 random points', asyn
   const agent = scriptedAgent();
   const gateway = await startGateway({ agents: { a: agent.config } });
   t.after(gateway.close);
-  const fault = fc.record({ after: fc.noBias(fc.integer({ min: 1, max: 30 })), delivered: fc.boolean() });
+  const fault = fc.record({
+    after: fc.noBias(fc.integer({ min: 1, max: 30 })),
+    delivered: fc.boolean(),
+  });
   const plans = fc.sample(fc.array(fault, { minLength: CUTS_EACH, maxLength: CUTS_EACH }), {
     seed: Number(process.env.FAULT_SEED ?? SEED),
     numRuns: CLIENTS,

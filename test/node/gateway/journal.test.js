@@ -1,13 +1,28 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
-import { hasProblem, PROBLEM, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  hasProblem,
+  PROBLEM,
+  scriptedAgent,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 import { until } from '../../support/until.js';
 
-const entriesOf = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-const filesOf = (folder, pattern = /\.jsonl$/) => entriesOf(folder).filter((path) => pattern.test(path));
+const entriesOf = (folder) =>
+  readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+const filesOf = (folder, pattern = /\.jsonl$/) =>
+  entriesOf(folder).filter((path) => pattern.test(path));
 const RECORDS = /\/\w+\.jsonl$/;
 
 /** Starts gateways one after another on the same folders. */
@@ -36,7 +51,10 @@ it('goes on after a restart through the load of the agent, past a torn record', 
   assert.equal(await wire.closed, 1012);
   for (const file of filesOf(dataDir)) appendFileSync(file, '{"jsonrpc":"2.0","meth');
   const { sessions } = await again.request('session/list');
-  assert.deepEqual(sessions.map(({ sessionId, title }) => [sessionId, title]), [[id, '[["say","one "]]']]);
+  assert.deepEqual(
+    sessions.map(({ sessionId, title }) => [sessionId, title]),
+    [[id, '[["say","one "]]']],
+  );
   const { modes } = await again.load(id);
   assert.equal(modes.currentModeId, 'code', 'the mode that the new process is in');
   assert.equal(again.text, 'one two ');
@@ -73,7 +91,13 @@ it('reports a crash with the end of stderr, and starts a new process on return',
   const wire = await restart();
   const id = await wire.create();
   const stderr = `${'x'.repeat(9000)}\n\x1b[31mOut of memory\x1b[0m\n`;
-  await assert.rejects(wire.prompt([['say', 'last words'], ['exit', stderr, 3]]), hasProblem('agent-exited'));
+  await assert.rejects(
+    wire.prompt([
+      ['say', 'last words'],
+      ['exit', stderr, 3],
+    ]),
+    hasProblem('agent-exited'),
+  );
   const { params: problem } = await wire.first(PROBLEM);
   assert.match(problem.message, /exited with code 3/);
   assert.match(problem.detail, /^x{1,4096}\nOut of memory$/);

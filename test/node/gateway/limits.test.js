@@ -4,7 +4,16 @@ import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pino } from 'pino';
-import { AGENT, hasProblem, isAlive, PERMISSION, PROBLEM, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  AGENT,
+  hasProblem,
+  isAlive,
+  PERMISSION,
+  PROBLEM,
+  scriptedAgent,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 import { until } from '../../support/until.js';
 
@@ -31,7 +40,11 @@ describe('processes and limits', { concurrency: 4 }, () => {
 
   for (const [config, code, pattern, limits] of [
     [{ command: 'no-such-agent' }, 'agent-not-found', /"no-such-agent" was not found/],
-    [{ preset: 'gemini', env: { PATH: tempFolder() } }, 'agent-not-found', /npm install -g @google/],
+    [
+      { preset: 'gemini', env: { PATH: tempFolder() } },
+      'agent-not-found',
+      /npm install -g @google/,
+    ],
     [{ command: AGENT }, 'agent-not-started', /EACCES/],
     [{ command: 'sh', args: ['-c', 'echo No key >&2; exit 2'] }, 'agent-exited', /code 2.*No key/],
     [{ command: 'sleep', args: ['60'] }, 'agent-timeout', /limits\.startMs/, { startMs: 1500 }],
@@ -41,7 +54,10 @@ describe('processes and limits', { concurrency: 4 }, () => {
       const wire = await new Wire(gateway).opened;
       await assert.rejects(wire.initialize(), hasProblem(code));
       assert.equal(await wire.closed, 4000);
-      assert.match(JSON.stringify((await wire.first(PROBLEM)).params).replaceAll('\\', ''), pattern);
+      assert.match(
+        JSON.stringify((await wire.first(PROBLEM)).params).replaceAll('\\', ''),
+        pattern,
+      );
     });
   }
 
@@ -104,7 +120,10 @@ describe('processes and limits', { concurrency: 4 }, () => {
     await assert.rejects(wire.create(), /initialize must come first/);
     await wire.initialize();
     await wire.create();
-    await wire.prompt([['print', 'Loading…\r\n\n42\nnull\n{"level":30}\n'], ['say', 'fine']]);
+    await wire.prompt([
+      ['print', 'Loading…\r\n\n42\nnull\n{"level":30}\n'],
+      ['say', 'fine'],
+    ]);
     assert.equal(wire.text, 'fine');
     const noise = logged.flatMap(({ line }) => line?.trim() ?? []);
     assert.deepEqual(noise, ['Loading…', '42', 'null', '{"level":30}']);
@@ -140,7 +159,10 @@ describe('processes and limits', { concurrency: 4 }, () => {
     assert.equal(agent.count('counted'), 0);
     wire.socket.resume();
     await turn;
-    assert.deepEqual(wire.chunks.map((text) => parseInt(text.slice(1))), [...Array(total).keys()]);
+    assert.deepEqual(
+      wire.chunks.map((text) => parseInt(text.slice(1))),
+      [...Array(total).keys()],
+    );
   });
 
   it('drops a socket that answers no pings', async (t) => {

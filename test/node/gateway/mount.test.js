@@ -1,3 +1,4 @@
+// Against the build, which has the stdio shim.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -6,13 +7,18 @@ import { describe, it } from 'node:test';
 import express from 'express';
 import { createServer as createVite } from 'vite';
 import { WebSocket } from 'ws';
-import { createGateway } from '../../../src/entries/gateway.ts';
+import { createGateway } from '../../../dist/lib/gateway.js';
 import { createClient } from '../../../src/session/client.ts';
 import { http, script, scriptedAgent, tempFolder } from '../../fixtures/gateway/harness.js';
 
 function mountable(t, agent) {
   const agents = { a: agent.config };
-  const gateway = createGateway({ path: '/agent', agents, dataDir: tempFolder(), logLevel: 'silent' });
+  const gateway = createGateway({
+    path: '/agent',
+    agents,
+    dataDir: tempFolder(),
+    logLevel: 'silent',
+  });
   t.after(gateway.close);
   return gateway;
 }
@@ -39,7 +45,8 @@ async function exercise(server, { token }) {
   try {
     const session = await client.newSession();
     await session.prompt(script(['call', 'draw']));
-    assert.match(session.getSnapshot().timeline.at(-1).content[0].text, /from the page/);
+    const answer = session.getSnapshot().timeline.find(({ role }) => role === 'agent');
+    assert.match(answer.content[0].text, /from the page/);
   } finally {
     client.close();
   }
@@ -72,7 +79,13 @@ describe('under a path of an existing server', { concurrency: true }, () => {
       },
     };
     const server = { host: '127.0.0.1', port: 0, watch: null };
-    const vite = await createVite({ root, configFile: false, logLevel: 'silent', server, plugins: [plugin] });
+    const vite = await createVite({
+      root,
+      configFile: false,
+      logLevel: 'silent',
+      server,
+      plugins: [plugin],
+    });
     t.after(() => vite.close());
     await vite.listen();
     const url = await exercise(vite.httpServer, gateway);
