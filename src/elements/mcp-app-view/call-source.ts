@@ -1,10 +1,7 @@
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
-import { sameServer, sharedServer, type Launch, type Target } from './target.js';
+import { ownName, sameServer, sharedServer, type Launch, type Target } from './target.js';
 import type { AppServer } from './types.js';
-
-/** The name that a view gives to a server of its own. */
-const OWN_SERVER = 'app';
 
 /** Follows the call that a view shows, and makes it if the view stands alone. */
 export class CallSource {
@@ -77,7 +74,7 @@ export class CallSource {
     const id =
       finished?.id ??
       (await apps.launch({
-        server: shared ?? OWN_SERVER,
+        server: shared ?? ownName(launch.server),
         tool: launch.tool,
         arguments: launch.input,
       }));
@@ -95,7 +92,7 @@ export class CallSource {
     signal.throwIfAborted();
     this.#own ??= {
       server,
-      apps: createAppHost({ servers: { [OWN_SERVER]: server }, workerUrl: this.#workerUrl() }),
+      apps: createAppHost({ servers: { [ownName(server)]: server }, workerUrl: this.#workerUrl() }),
     };
     return this.#own.apps;
   }

@@ -1,3 +1,5 @@
+import type { HttpServer } from '../../sidecar-worker/types.js';
+import { isRecord, sameJson } from '../../transport/checks.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
 import type { ConversationLink } from '../shared/conversation.js';
 import type { McpAppView } from './mcp-app-view.js';
@@ -29,36 +31,37 @@ export function launchTarget(
   try {
     // Going through JSON also unwraps a framework's reactive proxies.
     const text = typeof given === 'string' ? given.trim() || '{}' : JSON.stringify(given ?? {});
-    const input = JSON.parse(text) as Record<string, unknown> | null;
-    if (typeof input !== 'object' || !input || Array.isArray(input))
-      throw new Error(`got ${text}.`);
+    const input: unknown = JSON.parse(text);
+    if (!isRecord(input)) throw new Error(`got ${text}.`);
     return { link, launch: { server, tool, input } };
   } catch (error) {
     return { problem: badArguments(messageOf(error)) };
   }
 }
 
-/** JSON with its keys in order, so that equal values give equal text. */
-function canonical(value: unknown): string | undefined {
-  return JSON.stringify(value, (_, inner: unknown) =>
-    inner && typeof inner === 'object' && !Array.isArray(inner)
-      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : inner,
-  );
-}
-
 export function sameServer(a: AppServer | undefined, b: AppServer | undefined): boolean {
-  const isHttp = (server: unknown): boolean =>
-    typeof server === 'object' && server !== null && !('connect' in server);
-  return a === b || (isHttp(a) && isHttp(b) && canonical(a) === canonical(b));
+  const isHttp = (server: unknown): boolean => isRecord(server) && !('connect' in server);
+  return a === b || (isHttp(a) && isHttp(b) && sameJson(a, b));
 }
 
 export function sameTarget(a: Target, b: Target): boolean {
-  const values = ({ callId, launch, problem }: Target): string | undefined =>
-    canonical([callId, launch?.tool, launch?.input, problem]);
+  const values = ({ callId, launch, problem }: Target): unknown[] => [
+    callId,
+    launch?.tool,
+    launch?.input,
+    problem,
+  ];
   return (
-    a.link === b.link && sameServer(a.launch?.server, b.launch?.server) && values(a) === values(b)
+    a.link === b.link &&
+    sameServer(a.launch?.server, b.launch?.server) &&
+    sameJson(values(a), values(b))
   );
+}
+
+/** What a view calls a server of its own, in errors, events and policies: its URL, less any secrets. */
+export function ownName(server: AppServer): string {
+  const url = typeof server === 'string' ? server : (server as Partial<HttpServer>).url;
+  return typeof url === 'string' ? url.replace(/[?#].*|(?<=\/\/)[^/]*@/g, '') : 'in-page';
 }
 
 /** Beside a conversation, a server that is not written like a URL is one of the conversation's. */
