@@ -1,0 +1,136 @@
+import { render } from 'lit';
+import type { AppCall } from '../../apps/types.js';
+import type { Entry, SessionState, Terminal } from '../../session/state.js';
+import { AppPlaces } from './app-places.js';
+import { terminalIn } from './content.js';
+import { renderEntry } from './entries.js';
+import { Rows, type Row } from './rows.js';
+import type { Words } from './strings.js';
+import type { TranscriptHost } from './transcript.js';
+
+/** Rows are drawn newest first. After this many, a task ends once it has used its time. */
+const SLICE = { rows: 32, ms: 10 };
+const MOST_ANNOUNCED = 4000;
+
+/** The words of a drawn message, with none of its Markdown or its buttons. */
+function spoken(element: Element): string {
+  let text = '';
+  for (const block of element.querySelectorAll('p, h1, h2, h3, h4, h5, h6, th, td, pre')) {
+    text += `${block.textContent}\n`;
+    if (text.length > MOST_ANNOUNCED) return `${text.slice(0, MOST_ANNOUNCED)}…`;
+  }
+  return text.trim();
+}
+
+const isFinishedReply = (entry: Entry | undefined): boolean =>
+  entry?.type === 'message' && entry.role === 'agent' && !entry.streaming;
+
+/** The rows and Apps of one conversation. An update draws only the entries that were replaced. */
+export class ConversationView {
+  readonly #host: TranscriptHost;
+  readonly #rows = new Rows((row, before) => this.#changed(row, before));
+  readonly #apps: AppPlaces;
+  readonly #names = new Map<string | undefined, string>();
+  readonly #terminals = new Map<Row, Map<string, Terminal | undefined>>();
+  readonly #undrawn = new Set<Row>();
+  readonly #queue: Row[] = [];
+  #finished: Row[] = [];
+  #state?: SessionState;
+  #t!: Words;
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(host: TranscriptHost) {
+    this.#host = host;
+    this.#apps = new AppPlaces(this.#rows, (call) => host.createAppView(call));
+  }
+
+  get element(): HTMLElement {
+    return this.#rows.element;
+  }
+
+  /** Timelines only grow, so a shorter one is a replay that has started again. */
+  continues({ id, timeline }: SessionState): boolean {
+    return id === this.#state?.id && timeline.length >= this.#state.timeline.length;
+  }
+
+  update(state: SessionState, calls: readonly AppCall[], t: Words): void {
+    const before = this.#state;
+    this.#state = state;
+    if (t !== this.#t) for (const row of this.#rows) this.#enqueue(row);
+    this.#t = t;
+    if (state.terminals !== before?.terminals) {
+      for (const [row, shown] of this.#terminals) {
+        for (const [id, terminal] of shown)
+          if (terminalIn(state.terminals, id) !== terminal) this.#enqueue(row);
+      }
+    }
+    this.#finished = [];
+    this.#rows.update(state.timeline);
+    this.#drawSome();
+    // While a conversation loads, the rows that its Apps belong to may still be to come.
+    if (state.status !== 'loading') this.#apps.update(calls);
+
+    if (!before || before.status === 'loading' || state.status === 'loading') return;
+    const words = this.#finished.map((row) => spoken(row.element)).filter(Boolean);
+    if (words.length > 0) this.#host.announce(words.join('\n'));
+  }
+
+  /** Goes from sight at once, and from the page when its Apps have saved. */
+  async dispose(): Promise<void> {
+    clearTimeout(this.#timer);
+    const { element } = this;
+    if (!element.querySelector('.t-app')) return element.remove();
+    element.hidden = true;
+    await this.#apps.clear().finally(() => element.remove());
+  }
+
+  #changed(row: Row, before?: Entry): void {
+    const { entry } = row;
+    if (!before) this.#apps.added(row);
+    if (!row.isNested && isFinishedReply(entry) && !isFinishedReply(before))
+      this.#finished.push(row);
+    if (entry.type !== 'subagent') return this.#enqueue(row);
+    // Its rows must be in the page before an App is put among them.
+    if (entry.title) this.#names.set(entry.sessionId, entry.title);
+    this.#draw(row);
+  }
+
+  #enqueue(row: Row): void {
+    this.#undrawn.add(row);
+    this.#queue.push(row);
+  }
+
+  #drawSome(): void {
+    const end = performance.now() + SLICE.ms;
+    for (let count = 0; count < SLICE.rows || performance.now() < end; count++) {
+      const row = this.#queue.pop();
+      if (!row) return;
+      if (this.#undrawn.delete(row)) this.#draw(row);
+    }
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#drawSome();
+    });
+  }
+
+  #draw(row: Row): void {
+    const { element, entry, nested } = row;
+    const { cwd, terminals } = this.#state!;
+    const t = this.#t;
+    const kind = entry.type === 'message' ? entry.role : entry.type;
+    if (element.dataset.kind !== kind) element.dataset.kind = kind;
+    const template = renderEntry(entry, {
+      t,
+      cwd,
+      nested: nested?.element,
+      nameOf: (id) => this.#names.get(id) ?? t('transcript.agent'),
+      cancelSubagent: (id) => this.#host.cancelSubagent(id),
+      terminal: (id) => {
+        const terminal = terminalIn(terminals, id);
+        this.#terminals.set(row, (this.#terminals.get(row) ?? new Map()).set(id, terminal));
+        return terminal;
+      },
+    });
+    render(template, element);
+  }
+}

@@ -1,0 +1,75 @@
+import type { Words } from '../strings.js';
+import { copyButton } from './copy.js';
+import { lazy } from './lazy.js';
+import { grouped, skippable, tag, type Tag } from './nodes.js';
+import { patch } from './patch.js';
+
+const highlighter = lazy(() => import('./highlight.js'));
+const RUN_LINES = { least: 40, most: 100 };
+
+interface Run {
+  text: string;
+  language: string;
+  seen: boolean;
+  readonly paint: () => void;
+}
+const runs = new WeakMap<HTMLElement, Run>();
+
+/** Colours a run once the browser first shows it, so code that is never seen costs nothing. */
+function fillRun(element: HTMLElement, text: string, language: string): void {
+  const before = runs.get(element);
+  if (before?.text === text && before.language === language) return;
+  const run: Run = before ?? {
+    text,
+    language,
+    seen: false,
+    paint() {
+      const colored =
+        run.seen && highlighter(run.paint)?.highlight(run.text, run.language, run.paint);
+      patch(element, colored || [run.text]);
+    },
+  };
+  if (!before) {
+    runs.set(element, run);
+    element.addEventListener('contentvisibilityautostatechange', (event) => {
+      if (run.seen || (event as ContentVisibilityAutoStateChangeEvent).skipped) return;
+      run.seen = true;
+      run.paint();
+    });
+  }
+  Object.assign(run, { text, language }).paint();
+}
+
+/**
+ * Splits code into runs of lines. Each is coloured alone, so a run ends before an unindented line
+ * that follows a blank one where it can: that is rarely inside a string or a comment.
+ */
+export function codeRuns(code: string, language = ''): Tag[] {
+  const lines = code.split('\n');
+  const made: Tag[] = [];
+  for (let start = 0, end = 1; start < lines.length; end++) {
+    const count = end - start;
+    const isLast = end === lines.length;
+    const isPause = count >= RUN_LINES.least && !lines[end - 1] && /^\S/.test(lines[end] ?? '');
+    if (!isLast && !isPause && count < RUN_LINES.most) continue;
+    const text = lines.slice(start, end).join('\n') + (isLast ? '' : '\n');
+    const run = skippable('span', [text], count);
+    made.push(language ? { ...run, fill: (element) => fillRun(element, text, language) } : run);
+    start = end;
+  }
+  return made;
+}
+
+const codeBeside = (button: HTMLElement): string =>
+  button.closest('.t-box')!.querySelector('code')!.textContent;
+
+export function codeBlock(made: readonly Tag[], label: string, t: Words): Tag {
+  const block = tag('div', { class: 't-box t-code', part: 'code' }, [
+    tag('div', { class: 't-bar' }, [
+      tag('span', { class: 't-label' }, [label]),
+      copyButton(t, 'transcript.copy-code', codeBeside),
+    ]),
+    tag('pre', { dir: 'ltr', tabindex: '0' }, [tag('code', {}, grouped('span', made))]),
+  ]);
+  return { ...block, lines: 3 + made.length * (made[0]?.lines ?? 0) };
+}

@@ -1,0 +1,95 @@
+/** How close to the end counts as being there: for a reader who moves up, and for one who moves down. */
+const SLACK = { up: 2, down: 40 };
+
+/** Keeps a scroller at its end for as long as the reader is there. */
+export class Follower {
+  readonly #scroller: HTMLElement;
+  readonly #changed: (isFollowing: boolean) => void;
+  readonly #listening = new AbortController();
+  readonly #observer = new ResizeObserver(() => this.#resized());
+  #isFollowing = true;
+  /** The reader is selecting text, or has just unfolded something. */
+  #hold?: 'pointer' | 'fold';
+  #top = 0;
+  #height = 0;
+
+  constructor(
+    scroller: HTMLElement,
+    content: HTMLElement,
+    changed: (isFollowing: boolean) => void,
+  ) {
+    this.#scroller = scroller;
+    this.#changed = changed;
+    this.#observer.observe(scroller);
+    this.#observer.observe(content);
+    const options = { signal: this.#listening.signal, passive: true, capture: true };
+    scroller.addEventListener(
+      'scroll',
+      ({ target }) => target === scroller && this.check(),
+      options,
+    );
+    content.addEventListener(
+      'pointerdown',
+      ({ button }) => button === 0 && (this.#hold = 'pointer'),
+      options,
+    );
+    content.addEventListener(
+      'click',
+      ({ target }) =>
+        (target as Element).closest('details:not([data-bare]) > summary') && (this.#hold = 'fold'),
+      options,
+    );
+    // A button let go over an App's frame is never heard of, but the next move without it is.
+    for (const name of ['pointerup', 'pointercancel', 'pointermove'] as const) {
+      scroller.ownerDocument.addEventListener(
+        name,
+        ({ buttons }) => buttons === 0 && this.#release(),
+        options,
+      );
+    }
+  }
+
+  /** Takes note of where the reader has scrolled. Call it before the content changes. */
+  check(): void {
+    const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
+    const gap = scrollHeight - clientHeight - top;
+    // A scroller that has grown taller has moved up by itself.
+    if (top < this.#top && gap > SLACK.up && clientHeight === this.#height) this.#set(false);
+    else if (top > this.#top && gap < SLACK.down) this.#set(true);
+    this.#top = top;
+  }
+
+  follow(): void {
+    this.#hold = undefined;
+    this.#set(true);
+    this.#resized();
+  }
+
+  dispose(): void {
+    this.#listening.abort();
+    this.#observer.disconnect();
+  }
+
+  #release(): void {
+    if (this.#hold !== 'pointer') return;
+    this.#hold = undefined;
+    this.check();
+    this.#resized();
+  }
+
+  #set(isFollowing: boolean): void {
+    if (isFollowing !== this.#isFollowing) this.#changed((this.#isFollowing = isFollowing));
+  }
+
+  /** Runs after layout and before paint, so it forces no layout and the reader sees no lag. */
+  #resized(): void {
+    const scroller = this.#scroller;
+    const { scrollTop, scrollHeight, clientHeight } = scroller;
+    const isAtEnd = scrollHeight - clientHeight - scrollTop <= SLACK.up;
+    if (isAtEnd || this.#hold === 'fold') this.#set(isAtEnd);
+    if (this.#hold === 'fold') this.#hold = undefined;
+    if (this.#isFollowing && !this.#hold) scroller.scrollTop = scrollHeight;
+    this.#top = scroller.scrollTop;
+    this.#height = clientHeight;
+  }
+}

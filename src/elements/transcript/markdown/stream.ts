@@ -1,0 +1,107 @@
+import { Lexer, type Links, type MarkedToken } from 'marked';
+import { grouped, tag, type Tag } from '../drawing/nodes.js';
+import { blockOf, tagsOf, type Block } from './blocks.js';
+import type { Context } from './inline.js';
+
+/** How much of a run must have come before the runs ahead of it settle. */
+const RUN_LEAD = 200;
+
+/** Two whole lines decide what a block is: the second may be a table's rule or a heading's underline. */
+const isDecided = (source: string): boolean => /^[^\n]*\n[^\n]*\n/.test(source);
+
+/**
+ * Parses Markdown that arrives in pieces, and reads only its unsettled end again. Given the whole
+ * text at once it is exact. In pieces it cannot see what reaches back into settled text, such as
+ * a link's definition after its use, so its owner parses the finished text once more.
+ */
+export class MarkdownStream {
+  readonly #context: Context;
+  readonly #settled: Tag[] = [];
+  readonly #links: Links = Object.create(null) as Links;
+  readonly #directed = new WeakMap<Tag, Tag>();
+  #tail = '';
+  /** The settled runs of the block that the tail goes on with. */
+  #carried?: Block;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** How many characters the next piece will have to be read with. */
+  get unsettled(): number {
+    return this.#tail.length;
+  }
+
+  /** Returns the whole document so far. Settled tags are the same objects every time. */
+  write(piece: string): Tag[] {
+    // A carriage return at the very end may be half of a line break.
+    this.#tail = (this.#tail + piece).replace(/\r\n|\r(?!$)/g, '\n');
+    try {
+      const open = this.#read();
+      return grouped('div', this.#settled.concat(open));
+    } catch {
+      // Thousands of nested quotes or brackets overflow the stack.
+      return [...grouped('div', this.#settled), tag('p', { class: 't-plain' }, [this.#tail])];
+    }
+  }
+
+  #read(): Tag[] {
+    const lexer = new Lexer({ gfm: true });
+    Object.assign(lexer.tokens.links, this.#links);
+    const tokens = lexer.lex(this.#tail) as MarkedToken[];
+    if (this.#carried && tokens[0]?.type !== this.#carried.head.type) {
+      this.#settle(this.#carried);
+    }
+
+    const { first, source } = this.#firstOpen(tokens);
+    for (const token of tokens.slice(0, first)) {
+      if (token.type === 'def') this.#links[token.tag] ??= token;
+      this.#settle(blockOf(token, this.#context, this.#carried));
+    }
+    this.#tail = source;
+
+    const blocks = tokens
+      .slice(first)
+      .filter(({ type }) => type !== 'space')
+      .map((token, index) => blockOf(token, this.#context, index ? undefined : this.#carried));
+    const [only] = blocks;
+    if (blocks.length === 1 && only?.resume && tokens[first]?.type !== 'space') {
+      const [opening, rest] = only.resume(source);
+      if (rest.length >= RUN_LEAD) {
+        this.#carried = { head: only.head, runs: only.runs.slice(0, -1) };
+        this.#tail = opening + rest;
+      }
+    }
+    return blocks.flatMap((block) => this.#tags(block));
+  }
+
+  /** The last block that is decided, and the source from there on. Those ahead of it cannot change. */
+  #firstOpen(tokens: readonly MarkedToken[]): { first: number; source: string } {
+    let source = '';
+    for (let first = tokens.length - 1; first > 0; first--) {
+      const { raw, type } = tokens[first]!;
+      source = raw + source;
+      // The lexer sometimes tidies a token's `raw`, which then says nothing about where it began.
+      if (type !== 'space' && isDecided(source) && this.#tail.endsWith(source))
+        return { first, source };
+    }
+    return { first: 0, source: this.#tail };
+  }
+
+  #settle(block: Block): void {
+    for (const made of this.#tags(block)) this.#settled.push(made);
+    this.#carried = undefined;
+  }
+
+  /** Each block takes its direction from its own text. */
+  #tags(block: Block): Tag[] {
+    return tagsOf(block, this.#context).map((made) => {
+      const directed = this.#directed.get(made) ?? {
+        ...made,
+        attributes: { ...made.attributes, dir: 'auto' },
+      };
+      if (block.head.type === 'list') this.#directed.set(made, directed);
+      return directed;
+    });
+  }
+}

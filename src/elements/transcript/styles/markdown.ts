@@ -1,0 +1,134 @@
+import { css, type CSSResult } from 'lit';
+
+/** Blocks have a margin only above, since margins do not collapse through a skippable group. */
+export const markdownStyles: CSSResult = css`
+  .t-markdown {
+    overflow-wrap: anywhere;
+
+    & :where(p, ul, ol, blockquote, .t-box, .t-table) {
+      margin: 0.75em 0 0;
+    }
+    & :where(h1, h2, h3, h4, h5, h6) {
+      margin: 1.2em 0 0;
+      font-size: 1em;
+      font-weight: 650;
+      line-height: 1.3;
+    }
+    & h1 {
+      font-size: 1.4em;
+    }
+    & h2 {
+      font-size: 1.2em;
+    }
+    & h3 {
+      font-size: 1.07em;
+    }
+    & :where(ul, ol) {
+      padding-inline-start: 1.7em;
+    }
+    & ol {
+      padding-inline-start: 2em;
+    }
+    & ol[data-skip],
+    & ol:has(+ ol[data-skip]) {
+      padding-inline-start: 3.4em;
+    }
+    & li,
+    & li > :where(p, ul, ol) {
+      margin-top: 0.2em;
+    }
+    & .t-loose > li,
+    & .t-loose > li > p {
+      margin-top: 0.6em;
+    }
+    & > :first-child,
+    & :is(li, blockquote) > :first-child,
+    & .t-task > input + p,
+    & :is(ul, ol)[data-skip] {
+      margin-top: 0;
+    }
+    & li::marker {
+      color: var(--_muted);
+    }
+    & .t-task {
+      list-style: none;
+    }
+    & .t-task > input {
+      float: inline-start;
+      margin: 0.35em 0 0;
+      margin-inline-start: -1.5em;
+    }
+    & blockquote {
+      padding-inline-start: 1em;
+      border-inline-start: 3px solid var(--_border);
+      color: var(--_muted);
+    }
+    & hr {
+      margin: 1.2em 0;
+      border: 0;
+      border-top: 1px solid var(--_border);
+    }
+    & a {
+      color: var(--_accent);
+      text-underline-offset: 0.15em;
+    }
+    & strong {
+      font-weight: 620;
+    }
+    & img {
+      max-width: 100%;
+      border-radius: calc(var(--_radius) * 0.6);
+    }
+    & :not(pre) > code {
+      padding: 0.1em 0.35em;
+      border-radius: 0.35em;
+      background: var(--_hover);
+      font: 0.88em var(--_mono);
+    }
+  }
+  .t-output p {
+    white-space: pre-wrap;
+  }
+  .t-path {
+    text-decoration: underline dotted var(--_muted);
+    text-underline-offset: 0.2em;
+  }
+
+  .t-table {
+    overflow-x: auto;
+    border: 1px solid var(--_border);
+    border-radius: var(--_radius);
+
+    & table {
+      width: 100%;
+      border-spacing: 0;
+      font-size: 0.95em;
+      overflow-wrap: normal;
+    }
+    & thead {
+      background: var(--_surface);
+    }
+    & :is(th, td) {
+      padding: 6px 12px;
+      vertical-align: top;
+    }
+    & th {
+      font-weight: 600;
+    }
+    & th:not([align]) {
+      text-align: start;
+    }
+    & tbody td {
+      border-top: 1px solid var(--_border);
+    }
+    & .t-long,
+    & .t-long > * {
+      display: block;
+      overflow-wrap: anywhere;
+    }
+    & .t-long tr {
+      display: grid;
+      grid-template-columns: var(--_columns);
+    }
+  }
+`;

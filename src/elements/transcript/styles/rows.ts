@@ -1,0 +1,377 @@
+import { css, type CSSResult } from 'lit';
+
+export const rowStyles: CSSResult = css`
+  [class^='t-'] {
+    box-sizing: border-box;
+  }
+  [data-skip] {
+    display: block;
+    content-visibility: auto;
+  }
+  .t-column {
+    max-width: calc(var(--_width) + 32px);
+    margin: auto;
+    padding-top: 6px;
+    line-height: 1.6;
+    overflow-wrap: anywhere;
+    overflow-anchor: none;
+  }
+  .t-reading {
+    overflow-anchor: auto;
+  }
+  .t-section,
+  .t-group {
+    display: flow-root;
+    contain-intrinsic-block-size: auto 1000px;
+  }
+  .t-section {
+    contain-intrinsic-block-size: auto 16000px;
+  }
+  .t-row,
+  .t-app {
+    position: relative;
+    padding: 6px 16px;
+  }
+  .t-row:not([data-kind]) {
+    height: 62px;
+  }
+  .t-row:is([data-kind='tool'], [data-kind='thought'], [data-kind='subagent']) {
+    padding-block: 0;
+  }
+  .t-row[data-kind='user'] {
+    padding-block: 14px 10px;
+  }
+  .t-row[data-kind='turn-end'] {
+    padding-block: 3px;
+  }
+  .t-app {
+    padding-bottom: 10px;
+  }
+  .t-row :is(.t-row, .t-app) {
+    padding-inline: 8px;
+  }
+  .t-column .s-unseen {
+    user-select: none;
+  }
+  :is(.t-column, .t-stack, .t-markdown, .t-jump) :focus-visible {
+    outline: 2px solid var(--_accent);
+    outline-offset: -2px;
+  }
+  .t-stack {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 8px;
+  }
+  .t-plain {
+    margin: 0;
+    white-space: pre-wrap;
+  }
+  .t-quiet {
+    color: var(--_muted);
+  }
+  .t-image {
+    max-width: 100%;
+    max-height: 360px;
+    justify-self: start;
+    border-radius: var(--_radius);
+    object-fit: contain;
+  }
+  .t-stack > audio {
+    max-width: 100%;
+    height: 40px;
+  }
+
+  .t-prompt {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    justify-items: end;
+    gap: 4px;
+  }
+  .t-bubble {
+    max-width: 88%;
+    padding: 8px 14px;
+    border-radius: calc(var(--_radius) * 1.5);
+    background: var(--_hover);
+  }
+  [part='origin'] + .t-bubble {
+    background: color-mix(in srgb, var(--_accent) 12%, var(--_bg));
+  }
+  .t-from {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    color: var(--_muted);
+    font-size: 0.86em;
+  }
+  .t-reply > .t-drawn {
+    position: absolute;
+    inset-inline-end: 16px;
+    bottom: 2px;
+    border-radius: calc(var(--_radius) * 0.6);
+    background: var(--_bg);
+    opacity: 0;
+  }
+  .t-reply:hover > .t-drawn,
+  .t-reply > .t-drawn:focus-within {
+    opacity: 1;
+  }
+  /* A reply that ends its turn has room for the button under it, also where nothing hovers. */
+  .t-row:has(+ [data-kind='turn-end']) > .t-reply > .t-drawn {
+    position: static;
+    margin: 2px -5px -8px;
+    opacity: 1;
+  }
+
+  .t-fold > summary {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    min-height: 28px;
+    margin-inline: -6px;
+    padding-inline: 6px;
+    border-radius: calc(var(--_radius) * 0.6);
+    color: var(--_muted);
+    font-size: 0.93em;
+    list-style: none;
+    cursor: pointer;
+  }
+  .t-fold > summary::-webkit-details-marker {
+    display: none;
+  }
+  .t-fold:not([data-bare]) > summary:hover {
+    background: var(--_surface);
+    color: var(--_text);
+  }
+  .t-fold[data-bare] > summary {
+    cursor: default;
+  }
+  .t-fold[data-bare] > div,
+  [data-bare] > summary > .t-chevron {
+    display: none;
+  }
+  .t-title,
+  .t-place,
+  .t-label {
+    min-width: 0;
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  .t-tool[open] > summary > .t-title {
+    padding-block: 3px;
+    white-space: normal;
+  }
+  :is(.t-tool, .t-subagent > *) > summary > .t-title {
+    color: var(--_text);
+  }
+  .t-place {
+    flex-shrink: 100;
+    font: 0.9em var(--_mono);
+  }
+  .t-chevron {
+    display: flex;
+    margin-inline-start: -4px;
+    opacity: 0.6;
+  }
+  .t-chevron:dir(rtl) {
+    scale: -1 1;
+  }
+  .t-chevron > svg {
+    width: 13px;
+    transition: rotate 0.15s;
+  }
+  [open] > summary > .t-chevron > svg {
+    rotate: 90deg;
+  }
+  .t-body {
+    margin: 2px 0 8px;
+    margin-inline-start: 7px;
+    padding-inline-start: 16px;
+    border-inline-start: 1px solid var(--_border);
+    font-size: 0.96em;
+  }
+  .t-status {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 4px;
+    margin-inline-start: auto;
+    font-size: 0.92em;
+  }
+  .t-status[data-status='completed'],
+  .t-note.t-good {
+    color: var(--_success);
+  }
+  .t-status[data-status='failed'],
+  .t-note.t-bad {
+    color: var(--_danger);
+  }
+  .t-status[data-status='requires_action'] {
+    color: var(--_warning);
+  }
+  .t-status[data-status='in_progress'] {
+    color: var(--_accent);
+    animation: t-spin 0.9s linear infinite;
+  }
+  .t-title[data-busy]::after {
+    content: '…';
+  }
+  .t-aside > summary {
+    width: fit-content;
+    padding-block: 3px;
+    color: var(--_muted);
+    font-size: 0.9em;
+    cursor: pointer;
+  }
+  .t-aside > pre {
+    max-height: 16em;
+    margin: 0;
+    overflow: auto;
+    font: 0.86em/1.5 var(--_mono);
+    white-space: pre-wrap;
+  }
+  .t-chips {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 4px;
+  }
+  .t-chip {
+    display: inline-flex;
+    align-items: center;
+    justify-self: start;
+    gap: 6px;
+    max-width: 100%;
+    min-height: 26px;
+    padding: 2px 9px;
+    border: 1px solid var(--_border);
+    border-radius: calc(var(--_radius) * 0.7);
+    background: var(--_bg);
+    color: var(--_text);
+    font: 0.9em/1.4 var(--_font);
+    text-align: start;
+  }
+  .t-chip > a {
+    color: inherit;
+  }
+  button.t-chip:hover {
+    background: var(--_hover);
+    cursor: pointer;
+  }
+
+  .t-subagent > button {
+    position: absolute;
+    top: 1px;
+    inset-inline-end: 16px;
+  }
+  .t-subagent:has(> button) > details > summary {
+    margin-inline-end: 56px;
+  }
+  .t-subagent > details > .t-body {
+    padding-inline-start: 8px;
+  }
+  .t-subagent > details > .t-body > p {
+    padding-inline: 8px;
+  }
+  .t-subagent > details > .t-body > .t-rows {
+    margin-inline-end: -8px;
+  }
+  .t-compaction > summary::before,
+  .t-compaction > summary::after {
+    content: '';
+    flex: 1;
+    border-top: 1px solid var(--_border);
+  }
+  .t-callout {
+    --_tone: var(--_muted);
+    display: flex;
+    gap: 10px;
+    padding: 8px 12px;
+    border: 1px solid color-mix(in srgb, var(--_tone) 22%, var(--_bg));
+    border-radius: var(--_radius);
+    background: color-mix(in srgb, var(--_tone) 5%, var(--_bg));
+    font-size: 0.93em;
+  }
+  .t-callout[data-severity='warning'] {
+    --_tone: var(--_warning);
+  }
+  .t-callout[data-severity='error'] {
+    --_tone: var(--_danger);
+  }
+  .t-callout > svg {
+    height: 1lh;
+    color: var(--_tone);
+  }
+  .t-callout > div {
+    min-width: 0;
+  }
+
+  .t-foot {
+    height: 28px;
+    padding-inline: 16px;
+  }
+  .t-foot > span {
+    display: none;
+  }
+  .t-foot[data-working] > span {
+    display: flex;
+    gap: 4px;
+    padding-top: 8px;
+  }
+  .t-foot i {
+    width: 6px;
+    height: 6px;
+    border-radius: 50%;
+    background: var(--_muted);
+    animation: t-pulse 0.6s infinite alternate;
+  }
+  .t-foot i:nth-child(2) {
+    animation-delay: 0.2s;
+  }
+  .t-foot i:nth-child(3) {
+    animation-delay: 0.4s;
+  }
+  .t-jump {
+    position: sticky;
+    bottom: 0;
+    height: 0;
+    overflow-anchor: none;
+  }
+  .t-jump > button {
+    position: absolute;
+    bottom: 10px;
+    left: calc(50% - 16px);
+    display: grid;
+    place-content: center;
+    width: 32px;
+    height: 32px;
+    border: 1px solid var(--_border);
+    border-radius: 50%;
+    background: var(--_bg);
+    color: var(--_text);
+    box-shadow: 0 2px 10px rgb(0 0 0 / 14%);
+    cursor: pointer;
+  }
+  @keyframes t-spin {
+    to {
+      rotate: 1turn;
+    }
+  }
+  @keyframes t-pulse {
+    to {
+      opacity: 0.25;
+    }
+  }
+  @media (prefers-reduced-motion: reduce) {
+    .t-status,
+    .t-foot i,
+    .t-chevron > svg {
+      animation: none !important;
+      transition: none;
+    }
+  }
+  @media print {
+    [data-skip] {
+      content-visibility: visible;
+    }
+  }
+`;

@@ -1,0 +1,108 @@
+import { html, render } from 'lit';
+import type { AppCall } from '../../apps/types.js';
+import type { SessionState } from '../../session/state.js';
+import { icon } from '../shared/icon.js';
+import type { StringOverrides } from '../shared/strings.js';
+import { wordsFor } from './content.js';
+import { ConversationView } from './conversation-view.js';
+import { Follower } from './follower.js';
+import { icons } from './icons.js';
+import { division } from './rows.js';
+import type { Words } from './strings.js';
+
+export { transcriptStyles } from './styles/index.js';
+
+export interface TranscriptHost {
+  strings(): StringOverrides | undefined;
+  /** Called once for each call. The view's `teardown()` is awaited before it is removed. */
+  createAppView(call: AppCall): HTMLElement;
+  /** Gets each reply as it finishes, but none from a conversation that is being opened. */
+  announce(text: string): void;
+  /** Takes the subagent's session id. */
+  cancelSubagent(id: string): void;
+}
+
+/** A turn is running, and nothing else on screen says so. */
+function isQuiet({ status, timeline, permissions }: SessionState): boolean {
+  const last = timeline.at(-1);
+  if (status !== 'running' || permissions.length > 0) return false;
+  if (last?.type === 'message') return last.role === 'user' || !last.streaming;
+  return !(last && 'status' in last && /^(in_progress|running)$/.test(last.status ?? ''));
+}
+
+/** Shows a conversation in a scroller, and follows its end while the reader is there. */
+export class Transcript {
+  readonly #host: TranscriptHost;
+  readonly #column = division('t-column');
+  readonly #foot = this.#column.appendChild(division('t-foot'));
+  readonly #jump = division('t-jump');
+  readonly #follower: Follower;
+  #view?: ConversationView;
+  #words?: { strings: StringOverrides | undefined; t: Words };
+
+  constructor(scroller: HTMLElement, host: TranscriptHost) {
+    this.#host = host;
+    this.#jump.hidden = true;
+    scroller.append(this.#column, this.#jump);
+    this.#follower = new Follower(scroller, this.#column, (isFollowing) => {
+      this.#jump.hidden = isFollowing;
+      this.#column.classList.toggle('t-reading', !isFollowing);
+    });
+  }
+
+  /** Draws at once, so call it at most once a frame. `calls` are those of this conversation. */
+  update(state: SessionState | undefined, calls: readonly AppCall[]): void {
+    this.#follower.check();
+    const t = this.#translate();
+    if (this.#view && !(state && this.#view.continues(state))) {
+      void this.#view.dispose();
+      this.#view = undefined;
+      this.scrollToEnd();
+    }
+    const isWorking = Boolean(state && isQuiet(state));
+    if (isWorking !== this.#foot.hasAttribute('data-working'))
+      this.#foot.toggleAttribute('data-working');
+    if (!state) return;
+    if (!this.#view) this.#foot.before((this.#view = new ConversationView(this.#host)).element);
+    this.#view.update(state, calls, t);
+  }
+
+  /** Goes to the end, and follows it from now on. */
+  scrollToEnd(): void {
+    this.#follower.follow();
+  }
+
+  dispose(): void {
+    this.#follower.dispose();
+    this.#jump.remove();
+    this.#column.hidden = true;
+    void Promise.resolve(this.#view?.dispose()).finally(() => this.#column.remove());
+    this.#view = undefined;
+  }
+
+  #translate(): Words {
+    const strings = this.#host.strings();
+    if (this.#words && strings === this.#words.strings) return this.#words.t;
+    const t = wordsFor(strings);
+    this.#words = { strings, t };
+    const working = t('transcript.working');
+    const latest = t('transcript.latest');
+    render(
+      html`<span part="working" role="img" aria-label=${working}><i></i><i></i><i></i></span>`,
+      this.#foot,
+    );
+    render(
+      html`<button
+        type="button"
+        part="to-end"
+        title=${latest}
+        aria-label=${latest}
+        @click=${() => this.scrollToEnd()}
+      >
+        ${icon(icons.down)}
+      </button>`,
+      this.#jump,
+    );
+    return t;
+  }
+}
