@@ -15,3 +15,14 @@ export type {
   AppViewStatus,
   SamplingHandler,
 } from '../elements/mcp-app-view/types.js';
+export type {
+  PermissionDetail,
+  PromptDetail,
+  SessionStatus,
+  StatusDetail,
+  TurnEndDetail,
+  UpdateDetail,
+} from '../elements/acp-session/types.js';
+export type { StringKey, Strings } from '../elements/strings.js';
+export type { PageTool, Servers } from '../apps/types.js';
+export type { Problem } from '../transport/problem.js';

@@ -1,3 +1,292 @@
-import { LitElement } from 'lit';
+import { LitElement, type CSSResultGroup, type PropertyDeclarations } from 'lit';
+import type { PageTool, Servers } from '../../apps/types.js';
+import type { Recording } from '../../replay/format.js';
+import type { ContentBlock, StopReason } from '../../session/state.js';
+import type { Client, Policy, Session, Token } from '../../session/types.js';
+import type { AppMessages, AppSandbox, SamplingHandler } from '../mcp-app-view/types.js';
+import { controls } from '../shared/controls.js';
+import { LINK, type ConversationLink } from '../shared/conversation.js';
+import { containTyping } from '../shared/keys.js';
+import { theme } from '../shared/theme.js';
+import type { Strings } from '../strings.js';
+import { renderLayout } from './layout.js';
+import { Shell } from './shell.js';
+import { shellStyles } from './styles.js';
+import type { SessionStatus } from './types.js';
 
-export class AcpSession extends LitElement {}
+/**
+ * A conversation with an ACP agent, with its MCP Apps.
+ *
+ * @element acp-session
+ *
+ * @slot starters - Buttons shown while the conversation is empty. A click sends the button's `data-prompt`, or else its text.
+ * @slot empty - Replaces the greeting of an empty conversation.
+ * @slot header - Your own controls in the header.
+ * @slot footer - A line under the composer.
+ * @slot launcher - Replaces the icon of the floating launcher.
+ *
+ * @fires {CustomEvent<StatusDetail>} acp-status - `status` has changed. It also fires whenever `session` is replaced.
+ * @fires {CustomEvent<UpdateDetail>} acp-update - The agent has sent an update, and `session` holds it.
+ * @fires {CustomEvent<TurnEndDetail>} acp-turn-end - A turn has ended or failed.
+ * @fires {CustomEvent<Problem>} acp-error - Something has gone wrong. The detail names the cause and the remedy.
+ * @fires {CustomEvent<PromptDetail>} acp-prompt - The user or the page is about to send a prompt. Cancel the event to hold it back.
+ * @fires {CustomEvent<PermissionDetail>} acp-permission - A request waits for the user. Cancel the event to hide its card, and call `respond` yourself.
+ * @fires {CustomEvent<AppMessageDetail>} mcp-app-message - An App wants to send a prompt. Cancel the event to refuse.
+ * @fires {CustomEvent<AppOpenLinkDetail>} mcp-app-open-link - An App wants to open a link. Cancel the event to refuse, or to open it yourself.
+ * @fires {CustomEvent<AppLogDetail>} mcp-app-log - An App has logged something.
+ * @fires {CustomEvent<Problem>} mcp-app-error - An App cannot be shown.
+ *
+ * @csspart panel - The box around everything.
+ * @csspart header - The bar at the top.
+ * @csspart connection - The status dot, with `data-status`.
+ * @csspart title - The conversation's title, or the status in words.
+ * @csspart agent-picker - The choice among a gateway's agents.
+ * @csspart new - The button that starts a new conversation.
+ * @csspart history-button - The button that opens the history.
+ * @csspart history - The list of conversations.
+ * @csspart history-item - The button that opens one of them.
+ * @csspart history-delete - The button that deletes one of them.
+ * @csspart sign-out - The sign-out button.
+ * @csspart transcript - The scrolling conversation.
+ * @csspart empty - What an empty conversation shows.
+ * @csspart starters - The row of starter prompts.
+ * @csspart dock - Everything under the transcript.
+ * @csspart problem - A failure with its remedy, with `data-code`.
+ * @csspart retry - A button that tries again.
+ * @csspart dismiss - The button that hides a problem.
+ * @csspart reconnecting - The note that the connection is on its way back.
+ * @csspart sign-in - The card that asks for a sign-in.
+ * @csspart sign-in-method - One of its buttons.
+ * @csspart permission - A permission card.
+ * @csspart permission-option - One of its buttons, named as the option, with `data-kind`.
+ * @csspart elicitation - A form or a link that the agent or a server asks about.
+ * @csspart plan - The agent's plan.
+ * @csspart queued - A prompt that waits for its turn.
+ * @csspart composer - The box around the input.
+ * @csspart input - The text area. Enter sends.
+ * @csspart commands - The list of slash commands.
+ * @csspart attachment - A file in the draft.
+ * @csspart context - What an App adds to the next prompt.
+ * @csspart remove - The button that removes a queued prompt, a file or a context.
+ * @csspart toolbar - The row under the input.
+ * @csspart attach - The button that picks files.
+ * @csspart apps-button - The button that opens the list of Apps.
+ * @csspart apps - The Apps that the user can open.
+ * @csspart picker - The mode, the model or another option, with `data-option`.
+ * @csspart usage - Context use and cost.
+ * @csspart send - The Send button.
+ * @csspart stop - The Stop button.
+ * @csspart replay - The controls of a recording.
+ * @csspart replay-control - One of them.
+ * @csspart live - The button that leaves a recording for the live agent.
+ * @csspart launcher - The button of the floating layout.
+ * @csspart close - The button that closes the floating panel.
+ *
+ * @cssprop --acp-background - The background. Borders and surfaces are mixed from it and the text colour.
+ * @cssprop --acp-text - The text colour.
+ * @cssprop --acp-accent - The colour of primary buttons, links and focus rings.
+ * @cssprop --acp-on-accent - The colour of text on the accent.
+ * @cssprop --acp-font - The font family.
+ * @cssprop --acp-font-mono - The font family of code.
+ * @cssprop [--acp-font-size=14px] - The size of text.
+ * @cssprop [--acp-radius=10px] - How round corners are.
+ * @cssprop [--acp-content-width=800px] - The widest that the conversation gets.
+ * @cssprop [--acp-panel-width=420px] - The width of the floating panel.
+ * @cssprop [--acp-panel-height=680px] - The height of the floating panel.
+ */
+export class AcpSession extends LitElement {
+  /** @internal */
+  static override properties: PropertyDeclarations = {
+    src: {},
+    token: {},
+    agent: {},
+    cwd: {},
+    sessionId: { attribute: 'session-id' },
+    replay: {},
+    sandboxUrl: { attribute: 'sandbox-url' },
+    workerUrl: { attribute: 'worker-url' },
+    theme: {},
+    placeholder: {},
+    connectOn: { attribute: 'connect' },
+    persist: {},
+    appMessages: { attribute: 'app-messages' },
+    layout: { reflect: true },
+    open: { type: Boolean, reflect: true },
+    client: { attribute: false },
+    servers: { attribute: false },
+    tools: { attribute: false },
+    policy: { attribute: false },
+    strings: { attribute: false },
+    appSandbox: { attribute: false },
+    sampling: { attribute: false },
+  };
+
+  /** @internal */
+  static override styles: CSSResultGroup = [theme, controls, shellStyles];
+
+  /**
+   * The ACP endpoint: a `ws:`, `http:` or relative URL.
+   * @attr src
+   */
+  declare src: string | undefined;
+  /**
+   * The gateway's token. As a property it can be a function, which is asked for each connection attempt.
+   * @attr token
+   */
+  declare token: Token | undefined;
+  /**
+   * The name of one of the gateway's agents. Without it the user can pick one.
+   * @attr agent
+   */
+  declare agent: string | undefined;
+  /**
+   * The working folder of new conversations. Without it the gateway's is used.
+   * @attr cwd
+   */
+  declare cwd: string | undefined;
+  /**
+   * The id of a conversation to open.
+   * @attr session-id
+   */
+  declare sessionId: string | undefined;
+  /**
+   * The URL of a recording to play. With `src` too, the user can switch to the live agent.
+   * @attr replay
+   */
+  declare replay: string | undefined;
+  /**
+   * The URL of a copy of `sandbox.html`, for pages whose Content Security Policy forbids inline scripts.
+   * @attr sandbox-url
+   */
+  declare sandboxUrl: string | undefined;
+  /**
+   * The URL of a copy of `sidecar-worker.js` on the page's origin.
+   * @attr worker-url
+   */
+  declare workerUrl: string | undefined;
+  /**
+   * `light` or `dark`. Without it the element follows the page.
+   * @attr theme
+   */
+  declare theme: string | undefined;
+  /**
+   * The hint in the empty composer.
+   * @attr placeholder
+   */
+  declare placeholder: string | undefined;
+  /**
+   * When to connect: once `visible` (the default), at the first `interaction`, or at a `manual` call or prompt.
+   * @attr connect
+   */
+  declare connectOn: 'visible' | 'interaction' | 'manual' | undefined;
+  /**
+   * Where the way back to the conversation and the draft are kept: `tab` (the default), `local` or `off`.
+   * @attr persist
+   */
+  declare persist: 'tab' | 'local' | 'off' | undefined;
+  /**
+   * What becomes of an App's messages: `gesture` (the default), `send`, `confirm` or `off`.
+   * @attr app-messages
+   */
+  declare appMessages: AppMessages | undefined;
+  /**
+   * `inline` (the default), or `floating` for a launcher in the corner of the window.
+   * @attr layout
+   */
+  declare layout: 'inline' | 'floating' | undefined;
+  /**
+   * Whether the floating panel is open.
+   * @attr open
+   */
+  declare open: boolean | undefined;
+  /** Your own headless client, used in place of `src`. The element never closes it. */
+  declare client: Client | undefined;
+  /** MCP servers that the browser reaches itself. They are added to the gateway's. */
+  declare servers: Servers | undefined;
+  /** Functions of the page that the agent may call. */
+  declare tools: readonly PageTool[] | undefined;
+  /** Decides permission requests before the user is asked. */
+  declare policy: Policy | undefined;
+  /** Replacements for the element's words, by key. */
+  declare strings: Strings | undefined;
+  /** Narrows the Apps' domains, allows them permissions and sets their limits. */
+  declare appSandbox: AppSandbox | undefined;
+  /** Answers the Apps' sampling requests. Without it, sampling is not offered. */
+  declare sampling: SamplingHandler | undefined;
+
+  readonly #shell: Shell = new Shell(this);
+  /** @internal */
+  readonly [LINK]: ConversationLink = this.#shell.link;
+
+  /** @internal */
+  constructor() {
+    super();
+    // React and Vue set `connect="manual"` as a property, because the element has one of that name.
+    const early: unknown = Object.getOwnPropertyDescriptor(this, 'connect')?.value;
+    const connect = AcpSession.prototype.connect.bind(this);
+    Object.defineProperty(this, 'connect', {
+      configurable: true,
+      get: () => connect,
+      set: (when: AcpSession['connectOn']) => (this.connectOn = when),
+    });
+    if (early) this.connectOn = early as AcpSession['connectOn'];
+  }
+
+  /** `idle`, `connecting`, `ready`, `running`, `reconnecting`, `auth-required` or `error`. Reflected to the `status` attribute. */
+  get status(): SessionStatus {
+    return this.#shell.status;
+  }
+
+  /** The conversation on show, once one is open. Its `client` is the client in use. */
+  get session(): Session | undefined {
+    return this.#shell.link.getSnapshot().session;
+  }
+
+  /** Connects, or after a failure tries again. Resolves once a conversation is open. */
+  connect(): Promise<void> {
+    return this.#shell.connect();
+  }
+
+  /**
+   * Sends a prompt behind the running turn, connecting first if need be. Resolves with the stop
+   * reason when its turn ends, and rejects with a `ProblemError` if it fails.
+   */
+  prompt(content: string | readonly ContentBlock[]): Promise<StopReason> {
+    return this.#shell.outbox.prompt(content);
+  }
+
+  /** Stops the running turn, and drops the prompts that wait. */
+  cancel(): void {
+    this.#shell.outbox.waiting.clear();
+    this.session?.cancel();
+    this.requestUpdate();
+  }
+
+  /** Leaves the conversation, stopping its turn, and resolves once a new one is open. */
+  async newSession(): Promise<void> {
+    await (await this.#shell.load()).open();
+  }
+
+  /** Makes a recording of the conversation so far. Save it as JSON, and play it with `replay`. */
+  async record(): Promise<Recording> {
+    return (await this.#shell.load()).record();
+  }
+
+  /** Moves the focus to the composer. */
+  override focus(options?: FocusOptions): void {
+    this.#shell.input?.focus(options);
+  }
+
+  /** @internal With this defined, `moveBefore` keeps the Apps running. */
+  connectedMoveCallback(): void {}
+
+  /** @internal */
+  protected override firstUpdated(): void {
+    containTyping(this.renderRoot);
+  }
+
+  /** @internal */
+  protected override render(): unknown {
+    return renderLayout(this.#shell);
+  }
+}

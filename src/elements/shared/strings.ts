@@ -1,3 +1,5 @@
+import type { Problem } from '../../transport/problem.js';
+
 /** Replacements for the elements' words, by key. `{name}` marks where a value goes. */
 export type StringOverrides = Readonly<Record<string, string | undefined>>;
 
@@ -15,4 +17,16 @@ export function translator<Key extends string>(
     (overrides()?.[key] ?? defaults[key]).replace(/\{(\w+)\}/g, (mark, name: string) =>
       String(values[name] ?? mark),
     );
+}
+
+/** A problem in the page's words, from the keys `problem.CODE` and `problem.CODE.remedy`. */
+export function wordProblem(problem: Problem, overrides: StringOverrides | undefined): Problem {
+  const key = `problem.${problem.code}`;
+  const word = (own: string, given?: string): string =>
+    given?.replace('{original}', () => own) ?? own;
+  return {
+    ...problem,
+    message: word(problem.message, overrides?.[key]),
+    remedy: word(problem.remedy, overrides?.[`${key}.remedy`]),
+  };
 }

@@ -1,0 +1,73 @@
+import type { ContentBlock } from '../../../session/state.js';
+import type { ClientState } from '../../../session/types.js';
+import { ProblemError } from '../../../transport/problem.js';
+import type { Chat } from './chat.js';
+import { fileNames } from './tray.js';
+
+const MESSAGE_BYTES = 32 * 2 ** 20;
+/** Base64 makes four bytes of three. */
+const BASE64_SHARE = 3 / 4;
+
+function base64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).split(',').at(-1) ?? '');
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}
+
+const megabytes = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(3))} MiB`;
+
+async function toBlock(file: File, { capabilities, gateway }: ClientState): Promise<ContentBlock> {
+  const { name, size, type: mimeType } = file;
+  const limit = (gateway?.maxMessageBytes ?? MESSAGE_BYTES) * BASE64_SHARE;
+  if (size > limit) {
+    throw new ProblemError({
+      code: 'file-too-large',
+      message: `“${name}” has ${megabytes(size)}, and the limit for a file is ${megabytes(limit)}.`,
+      remedy: 'Attach a smaller file, or tell the agent where to find this one.',
+    });
+  }
+  // Models take SVG as text, not as a picture.
+  const type = /^(image|audio)\/(?!svg)/.exec(mimeType)?.[1] as 'image' | 'audio' | undefined;
+  if (type && capabilities[type]) return { type, mimeType, data: await base64(file) };
+  if (type || !capabilities.embeddedContext) {
+    throw new ProblemError({
+      code: 'unsupported-content',
+      message: `This agent does not accept files such as “${name}”.`,
+      remedy: 'Paste its text, tell the agent where to find it, or choose another agent.',
+    });
+  }
+  const uri = `attachment:///${encodeURIComponent(name)}`;
+  const text = await file.text();
+  // Browsers give source files no type or a wrong one (.ts is video), so the content decides.
+  const binary = text.includes('\0') || text.includes('\uFFFD');
+  const resource = binary
+    ? { uri, mimeType: mimeType || 'application/octet-stream', blob: await base64(file) }
+    : { uri, mimeType: /^text|json|xml/.test(mimeType) ? mimeType : 'text/plain', text };
+  return { type: 'resource', resource };
+}
+
+/** Adds to the draft each file that the agent accepts, and rejects for the first that it does not. */
+export async function attach(chat: Chat, files: readonly File[]): Promise<void> {
+  const { draft } = chat.shell;
+  let refusal: unknown;
+  for (const file of files) {
+    try {
+      const block = await toBlock(file, chat.client.getSnapshot());
+      fileNames.set(block, file.name);
+      draft.attachments = [...draft.attachments, block];
+    } catch (error) {
+      refusal ??=
+        error instanceof ProblemError
+          ? error
+          : new ProblemError({
+              code: 'unreadable-file',
+              message: `“${file.name}” could not be read.`,
+              remedy: 'Check that it is a file, not a folder, and attach it again.',
+            });
+    }
+  }
+  if (refusal) throw refusal;
+}

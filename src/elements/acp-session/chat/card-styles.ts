@@ -1,0 +1,175 @@
+import { css, type CSSResult } from 'lit';
+
+/** What is docked above the composer: questions, the plan and the queue. */
+export const cardStyles: CSSResult = css`
+  .s-card {
+    display: grid;
+    flex: none;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 8px;
+    margin-bottom: 8px;
+    padding: 12px 14px 0;
+    border: 1px solid color-mix(in srgb, var(--_accent) 40%, var(--_bg));
+    border-radius: calc(var(--_radius) * 1.2);
+    background: var(--_bg);
+    overflow-wrap: anywhere;
+  }
+  .s-card > :last-child:not(.s-actions, .s-form) {
+    margin-bottom: 12px;
+  }
+  /* The answer stays within reach of a card that is taller than its room. */
+  .s-card .s-actions {
+    position: sticky;
+    bottom: 0;
+    margin-top: -4px;
+    padding: 6px 0 12px;
+    background: var(--_bg);
+  }
+  .s-eyebrow {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    margin-bottom: -4px;
+    color: var(--_muted);
+    font-size: 0.9em;
+  }
+  .s-eyebrow > .s-icon {
+    color: var(--_accent);
+  }
+  .s-eyebrow > .s-quiet {
+    margin: -6px -8px;
+  }
+  .s-path {
+    color: var(--_muted);
+    font: 0.86em var(--_mono);
+  }
+  .s-evidence {
+    max-height: 16em;
+    overflow: auto;
+  }
+  .s-method {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 4px 10px;
+  }
+  .s-form,
+  .s-label {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 10px;
+  }
+  .s-label {
+    gap: 3px;
+  }
+  .s-label > :first-child {
+    font-size: 0.93em;
+    font-weight: 500;
+  }
+  .s-control {
+    height: 32px;
+    padding: 0 9px;
+    border: 1px solid color-mix(in srgb, var(--_text) 24%, var(--_bg));
+    border-radius: calc(var(--_radius) * 0.7);
+    background: var(--_bg);
+    color: inherit;
+    font: inherit;
+    scroll-margin-bottom: 56px;
+  }
+  .s-checks {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 0 16px;
+  }
+  .s-check {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    min-height: 24px;
+  }
+  .s-check input {
+    margin: 0;
+  }
+  .s-note {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    padding: 6px 9px 8px;
+  }
+  .s-spinner {
+    width: 12px;
+    height: 12px;
+    border: 2px solid var(--_border);
+    border-top-color: var(--_warning);
+    border-radius: 50%;
+    animation: s-spin 0.8s linear infinite;
+  }
+  @keyframes s-spin {
+    to {
+      rotate: 1turn;
+    }
+  }
+  .s-tray {
+    flex: none;
+    max-height: 15em;
+    margin: 0 12px;
+    overflow-y: auto;
+    border: 1px solid var(--_border);
+    border-bottom: 0;
+    border-radius: var(--_radius) var(--_radius) 0 0;
+    background: var(--_surface);
+    font-size: 0.93em;
+  }
+  .s-tray:not(:has(*)) {
+    display: none;
+  }
+  .s-tray > * + * {
+    border-top: 1px solid var(--_border);
+  }
+  .s-plan > summary,
+  .s-queued {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    min-height: 34px;
+    padding-inline: 8px 12px;
+  }
+  .s-queued {
+    padding-inline-end: 2px;
+  }
+  .s-plan > summary {
+    list-style: none;
+    cursor: pointer;
+  }
+  .s-plan:not([open]) > summary > .s-icon {
+    rotate: 180deg;
+  }
+  .s-plan[open] .s-current {
+    display: none;
+  }
+  .s-steps {
+    max-height: 9.5em;
+    padding: 0 8px 8px;
+    overflow-y: auto;
+  }
+  .s-step {
+    display: flex;
+    gap: 8px;
+    padding: 2px 0;
+    overflow-wrap: anywhere;
+  }
+  .s-step .s-icon {
+    display: block;
+    margin-top: 2px;
+    color: var(--_muted);
+  }
+  .s-step[data-status='in_progress'] .s-icon {
+    color: var(--_accent);
+  }
+  .s-step[data-status='completed'] {
+    color: var(--_muted);
+  }
+  .s-step[data-status='completed'] .s-icon {
+    color: var(--_success);
+  }
+`;

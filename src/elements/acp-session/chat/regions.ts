@@ -1,0 +1,42 @@
+import { html, nothing } from 'lit';
+import type { Chat } from './chat.js';
+import { renderEntrypoints } from './entrypoints.js';
+import { renderActions, renderAgent } from './header.js';
+import { lazy } from './lazy.js';
+import { renderAttachButton, renderPickers, renderUsage } from './toolbar.js';
+import { renderChips, renderQueue } from './tray.js';
+
+const elicitation = lazy(() => import('./elicitation.js'));
+const plan = lazy(() => import('./plan.js'));
+const replay = lazy(() => import('./replay-bar.js'));
+const signIn = lazy(() => import('./sign-in.js'));
+
+function renderCards(chat: Chat): unknown {
+  const { elicitations } = chat.client.getSnapshot();
+  const asked = elicitations.filter(({ sessionId }) => !sessionId || sessionId === chat.state?.id);
+  return html`${chat.problems.render()}
+  ${chat.connection.status === 'auth-required' ? signIn(chat)?.renderSignIn(chat) : nothing}
+  ${chat.permissions.render()}
+  ${asked.length > 0 ? elicitation(chat)?.renderElicitations(chat, asked) : nothing}`;
+}
+
+function renderTray(chat: Chat): unknown {
+  const plans = chat.state?.plans.filter(({ entries, markdown }) => entries.length > 0 || markdown);
+  return html`<div class="s-tray">
+      ${plans?.length ? plan(chat)?.renderPlans(chat, plans) : nothing} ${renderQueue(chat)}
+    </div>
+    ${chat.player ? replay(chat)?.renderReplayBar(chat, chat.player) : nothing}`;
+}
+
+/** What a chat adds to each place that the layout keeps for it. */
+export const REGIONS = {
+  agent: renderAgent,
+  actions: renderActions,
+  cards: renderCards,
+  tray: renderTray,
+  attachments: (chat: Chat): unknown => html`${chat.commands.render()}${renderChips(chat)}`,
+  toolbar: (chat: Chat): unknown =>
+    html`${renderAttachButton(chat)}${renderEntrypoints(chat)}
+      <div class="s-pickers s-grow">${renderPickers(chat)}</div>
+      ${renderUsage(chat)}`,
+};

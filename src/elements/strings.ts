@@ -1,0 +1,17 @@
+import type { DevtoolsStringKey } from './acp-devtools/strings.js';
+import type { ChatStringKey } from './acp-session/chat/strings.js';
+import type { ShellStringKey } from './acp-session/strings.js';
+import type { ViewStringKey } from './mcp-app-view/strings.js';
+import type { TranscriptStringKey } from './transcript/strings.js';
+
+/** A problem's cause has the key `problem.CODE`, and its remedy `problem.CODE.remedy`. */
+export type StringKey =
+  | ShellStringKey
+  | ChatStringKey
+  | TranscriptStringKey
+  | ViewStringKey
+  | DevtoolsStringKey
+  | `problem.${string}`;
+
+/** Replacements for the elements' words. `{name}` marks where a value goes. */
+export type Strings = { readonly [Key in StringKey]?: string };
