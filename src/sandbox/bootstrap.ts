@@ -4,18 +4,21 @@
  */
 import type { FromBootstrap } from './messages.js';
 import { installStandIns } from './stand-ins.js';
+import { onUserInput } from './user-input.js';
 
 const OWN_REQUEST = 'acp-elements-link';
 
-const { port1: relay, port2: relayEnd } = new MessageChannel();
-const report: (what: FromBootstrap) => void = relay.postMessage.bind(relay);
+// Nothing ever arrives on this port, so no event can lead the App to it.
+const reports = new MessageChannel();
+const report: (what: FromBootstrap) => void = reports.port1.postMessage.bind(reports.port1);
 const unsent: unknown[] = [];
 let send = (message: unknown): void => void unsent.push(message);
 
 /** Puts the bridge's port behind `window.parent`. A page that replaces the App does not inherit it. */
 function connect(): void {
   const host = Object.freeze({ postMessage: (message: unknown) => send(message) });
-  relay.onmessage = ({ ports }) => {
+  const delivery = new MessageChannel();
+  delivery.port1.onmessage = ({ ports }) => {
     const bridge = ports[0]!;
     bridge.onmessage = ({ data }) => {
       if (data?.id === OWN_REQUEST) return;
@@ -25,7 +28,7 @@ function connect(): void {
     send = (message) => bridge.postMessage(message);
     unsent.splice(0).forEach(send);
   };
-  parent.postMessage(null, '*', [relayEnd]);
+  parent.postMessage(null, '*', [reports.port2, delivery.port2]);
   Object.defineProperty(window, 'parent', { value: host });
 }
 
@@ -79,9 +82,7 @@ addEventListener(
   },
   true,
 );
-for (const type of ['pointerdown', 'pointerup', 'click', 'keydown']) {
-  addEventListener(type, (event) => event.isTrusted && report('input'), true);
-}
+onUserInput(() => report('input'));
 addEventListener(
   'pagehide',
   (event) => event.isTrusted && !event.persisted && report('left'),

@@ -30,5 +30,5 @@ export type FromRelay =
   | { type: 'left' }
   | { type: 'escape' };
 
-/** Bootstrap to relay. The App shares the bootstrap's realm, so none of it is proof. */
+/** Bootstrap to relay, on a port that the App has no way to. */
 export type FromBootstrap = 'input' | 'escape' | 'left';

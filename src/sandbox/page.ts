@@ -40,16 +40,14 @@ function justActed(): boolean {
 
 /** Only the first script in the App's frame, which is our bootstrap, is given the App's port. */
 function awaitBootstrap(appPort: MessagePort, tell: (message: FromRelay) => void): void {
-  addEventListener('message', function greeted({ source, ports: [bootstrap] }) {
-    if (source !== frame.contentWindow || !bootstrap) return;
+  addEventListener('message', function greeted({ source, ports: [reports, delivery] }) {
+    if (source !== frame.contentWindow || !reports || !delivery) return;
     removeEventListener('message', greeted);
-    bootstrap.onmessage = ({ data }: MessageEvent<FromBootstrap>) => {
+    reports.onmessage = ({ data }: MessageEvent<FromBootstrap>) => {
       if (data === 'input') lastInput = performance.now();
-      else if (data === 'left' || (data === 'escape' && justActed())) tell({ type: data });
-      // The App has nothing more to say here, and must not be able to flood the page.
-      if (data === 'left') bootstrap.close();
+      else tell({ type: data });
     };
-    bootstrap.postMessage(null, [appPort]);
+    delivery.postMessage(null, [appPort]);
   });
 }
 

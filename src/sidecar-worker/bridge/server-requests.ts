@@ -5,12 +5,12 @@ import {
   type Result,
 } from '@modelcontextprotocol/client';
 import type { AppBridge } from '@modelcontextprotocol/ext-apps/app-bridge';
+import { isVisibleTo } from '../app-metadata.js';
+import { INVALID_PARAMS } from '../protocol.js';
 import type { AppBackend } from '../types.js';
 import { REFUSED } from './app-transport.js';
 import { ignore, type Peer } from './peer.js';
 import type { ViewApi } from './types.js';
-
-const METHOD_NOT_FOUND = -32601;
 
 /** Passes an App's MCP requests to its own server, tool calls by way of the permission policy. */
 export function forwardServerRequests(
@@ -33,17 +33,17 @@ export function forwardServerRequests(
   bridge.oncalltool = async (params, context) => {
     const { name, arguments: input = {} } = params;
     const tool = (await backend.tools()).find((each) => each.name === name);
-    const readOnly = tool?.annotations?.readOnlyHint === true;
+    // The backend refuses these too, but the user should not be asked about them first.
+    if (!tool || !isVisibleTo('app', tool)) {
+      throw new ProtocolError(INVALID_PARAMS, `This App may not call a tool named "${name}".`);
+    }
+    const readOnly = tool.annotations?.readOnlyHint === true;
     if (!(await view.ask('authorize', { name, input, readOnly }, context.mcpReq.signal))) {
       throw new ProtocolError(REFUSED, `Permission to call the tool "${name}" was denied.`);
     }
     return (await forward(params, context)) as CallToolResult;
   };
 
-  bridge.fallbackRequestHandler = async ({ method, params = {} }, context) => {
-    if (!/^(tools\/list$|resources\/|prompts\/)/.test(method)) {
-      throw new ProtocolError(METHOD_NOT_FOUND, `This host does not support ${method}.`);
-    }
-    return (await forward(params, context)) as Result;
-  };
+  // The backend refuses every method but lists and reads.
+  bridge.fallbackRequestHandler = async ({ params = {} }, context) => (await forward(params, context)) as Result;
 }
