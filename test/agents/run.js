@@ -33,9 +33,11 @@ const unknown = named.find((name) => !known.includes(name));
 if (unknown) fail(`There is no agent "${unknown}". Choose from: ${known.join(', ')}.`);
 if (process.platform === 'win32') fail('This suite needs Linux or macOS. On Windows, use WSL.');
 
-install(root);
 install(here);
-if (!flags.includes('--no-build')) execSync('npm run build', { cwd: root, stdio: 'inherit' });
+if (!flags.includes('--no-build')) {
+  install(root);
+  execSync('npm run build', { cwd: root, stdio: 'inherit' });
+}
 
 const [program, ...args] = offline([
   process.execPath,
