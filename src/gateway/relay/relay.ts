@@ -30,8 +30,8 @@ export function createRelay(options: RelayOptions): Relay {
   }
 
   function dismiss(code: number, reason: string): void {
-    current?.release();
     current?.socket.close(code, reason);
+    current?.release();
   }
 
   function attach(socket: WebSocket): void {
