@@ -1,14 +1,11 @@
 // `npm run test:examples [-- NAME…]`: uses the packed package as its users do, outside the checkout.
 import { after, test } from 'node:test';
-import { install } from '../../scripts/install.js';
+import { checks as frameworks } from './frameworks.js';
+import { checks as ofPackage } from './package.js';
+import { checks as scriptTag } from './script-tag.js';
+import { openWorkshop } from './workshop.js';
 
-install(process.cwd());
-const { openWorkshop } = await import('./workshop.js');
-const checks = {
-  ...(await import('./package.js')).checks,
-  ...(await import('./script-tag.js')).checks,
-  ...(await import('./frameworks.js')).checks,
-};
+const checks = { ...ofPackage, ...scriptTag, ...frameworks };
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(checks, name));
