@@ -45,14 +45,13 @@ test('AG-UI: the official HttpAgent drives OpenCode', { skip, timeout: 300_000 }
     const [result] = ofType(events, 'TOOL_CALL_RESULT');
     assert.equal(result.toolCallId, interrupt.toolCallId);
     const { content: app } = events[events.indexOf(result) + 1];
-    assert.ok(textIn(events).includes(app.result.structuredContent.time));
+    assert.ok(textIn(events).includes(app.result.content[0].text));
     const { serverId, resourceUri: uri } = app;
     const read = await thread.proxy({ serverId, method: 'resources/read', params: { uri } });
     assert.match(read.contents[0].text, /Send Message/);
     const params = { name: 'get-time', arguments: {} };
-    assert.ok(
-      (await thread.proxy({ serverId, method: 'tools/call', params })).structuredContent.time,
-    );
+    const { content } = await thread.proxy({ serverId, method: 'tools/call', params });
+    assert.ok(Date.parse(content[0].text) > 0);
     assert.ok(!model.requests.some(({ body }) => body.includes('ui://')));
   });
 

@@ -90,7 +90,16 @@ function startRun(thread: Thread, run: Run, input: RunAgentInput): void {
   }
   const state = typeof input.state === 'object' && !Array.isArray(input.state) ? input.state : {};
 
-  thread.start(run, { interrupts: true, tools, state }, (live) => {
+  // The frontend has the history, so a thread can go on with an agent that cannot load its session.
+  const startOver = (): void => {
+    thread.forgetSession();
+    const context = [...backgroundOf(messages, unsent), ...input.context];
+    startRun(thread, run, { ...input, messages: unsent, context, resume: [] });
+  };
+  const reopened = prompt.length > 0 && thread.record.lastPrompt !== undefined;
+  const options = { interrupts: true, tools, state, startOver: reopened ? startOver : undefined };
+
+  thread.start(run, options, (live) => {
     answer();
     const answered = live.tools.answer(messages) || resume.length > 0;
     if (prompt.length === 0) return;

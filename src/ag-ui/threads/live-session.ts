@@ -21,6 +21,8 @@ export interface RunOptions {
   readonly interrupts: boolean;
   /** The frontend's state, whose keys the snapshots keep. */
   readonly state?: object;
+  /** Takes the run over if the agent turns out to have lost the session. */
+  readonly startOver?: () => void;
 }
 
 interface Reader extends RunOptions {
@@ -134,9 +136,11 @@ export class LiveSession {
 
   #end({ stopReason, problem }: TurnOutcome): void {
     if (!this.#reader) return;
+    const { startOver } = this.#reader;
     const run = this.#detach(this.#reader, 'end');
     this.#outcome = undefined;
-    if (problem) run.fail(problem);
+    if (problem?.code === 'cannot-continue' && startOver) startOver();
+    else if (problem) run.fail(problem);
     else if (stopReason === 'cancelled') run.finish({ type: 'cancelled' });
     else run.finish({ type: 'success' }, stopReason && { stopReason });
   }

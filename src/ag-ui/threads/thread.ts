@@ -123,7 +123,8 @@ export class Thread {
     const run = (this.#cancelled = this.#run);
     this.live?.cancel();
     if (!run || run.ended) return;
-    const timer = setTimeout(() => void this.release(), CANCEL_MS);
+    const patience = Math.min(CANCEL_MS, this.#core.limits.graceMs);
+    const timer = setTimeout(() => void this.release(), patience);
     void run.done.then(() => clearTimeout(timer));
   }
 
@@ -141,6 +142,13 @@ export class Thread {
     }
     await this.#released;
     return process !== undefined;
+  }
+
+  /** Lets go of the session, so that the thread's next run opens a new one. The present run is left open. */
+  forgetSession(): void {
+    this.#run = undefined;
+    void this.release();
+    this.note({ sessionId: undefined, lastPrompt: undefined });
   }
 
   async remove(): Promise<void> {

@@ -177,6 +177,13 @@ test('frontend tools end the run, and their results go on with the turn', async 
   assert.equal(textIn(events), '[["red",false],["no",true]]');
 });
 
+test('an agent that has lost its session gets the history from the frontend', async () => {
+  assert.equal((await scripted.say('exit')).at(-1).code, 'agent-exited');
+  const prompt = JSON.parse(textIn(await scripted.say('Where were we?')));
+  assert.equal(prompt[0].text, 'Where were we?');
+  assert.ok(prompt.some(({ text }) => text.endsWith('assistant:\nAnswer: deny')));
+});
+
 test('bad input is refused with its field', async () => {
   const tool = { name: 'a', description: '' };
   for (const [status, field, body, query = ''] of [

@@ -20,6 +20,8 @@ const call = (fields) => ({
 });
 const change = (fields) => ({ sessionUpdate: 'tool_call_update', toolCallId: 'a', ...fields });
 
+const SUBAGENT = { sessionUpdate: 'subagent_update', sessionId: 'child', title: 'Helper' };
+
 /** Plays updates, `pause` (the run ends) and `end` (the turn ends too), and ends the last turn. */
 function play(steps, { apps = [], frontendTools = [] } = {}) {
   const ledger = new Ledger('s');
@@ -39,6 +41,7 @@ function play(steps, { apps = [], frontendTools = [] } = {}) {
     }
     if (!shared) events.push({ type: 'RUN_STARTED', ...ids });
     const moment = typeof step === 'string' ? step : 'live';
+    if (step.child && !ledger.paths.has('child')) ledger.add('s', SUBAGENT, false);
     if (moment === 'live') ledger.add(step.child ? 'child' : 's', step.child ?? step, false);
     if (moment === 'end') {
       ledger.conversation = foldTurnEnd(ledger.conversation, { stopReason: 'end_turn' });
@@ -164,7 +167,7 @@ test('any sequence of updates passes the official verifier and loses nothing', a
     { sessionUpdate: 'usage_update', used: 1, size: 2 },
     { sessionUpdate: 'notice', severity: 'info', title: 'Note' },
     { sessionUpdate: 'compaction_update', compactionId: 'c', status: 'in_progress' },
-    { sessionUpdate: 'subagent_update', sessionId: 'child', title: 'Helper' },
+    { ...SUBAGENT, state: { state: 'idle' } },
     { sessionUpdate: 'from_the_future' },
     'pause',
     'end',

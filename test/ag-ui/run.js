@@ -1,0 +1,16 @@
+// `npm run test:ag-ui [-- --no-build]`: installs and builds both AG-UI examples, and drives them in Chromium.
+import { execSync, spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { install } from '../../scripts/install.js';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+const build = (cwd) => {
+  install(cwd);
+  execSync('npm run build', { cwd, stdio: ['ignore', 'ignore', 'inherit'] });
+};
+
+if (!process.argv.includes('--no-build')) build(root);
+for (const name of ['ag-ui-http-agent', 'copilotkit']) build(join(root, 'examples', name));
+const args = ['--import=tsx', '--test', '--test-reporter=spec', 'test/ag-ui/examples.test.js'];
+process.exit(spawnSync(process.execPath, args, { cwd: root, stdio: 'inherit' }).status ?? 1);
