@@ -121,6 +121,7 @@ export class ConversationView {
     if (element.dataset.kind !== kind) element.dataset.kind = kind;
     const template = renderEntry(entry, {
       t,
+      strings: this.#host.strings(),
       cwd,
       nested: nested?.element,
       nameOf: (id) => this.#names.get(id) ?? t('transcript.agent'),

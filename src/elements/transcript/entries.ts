@@ -8,6 +8,7 @@ import type {
   TurnEndEntry,
 } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
+import { wordProblem, type StringOverrides } from '../shared/strings.js';
 import { fold, renderBlock, type ContentContext } from './content.js';
 import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
@@ -16,6 +17,7 @@ import type { TranscriptStringKey, Words } from './strings.js';
 import { statusMark, toolCard } from './tool-card.js';
 
 export interface EntryContext extends ContentContext {
+  readonly strings: StringOverrides | undefined;
   /** The element that holds a subagent's own rows. */
   readonly nested?: Element;
   /** A subagent's title, or the agent's name for any other session. */
@@ -98,8 +100,10 @@ function callout(part: string, severity: string, title: string, more: unknown): 
 const aside = (text: string | undefined): unknown =>
   text ? html`<p class="t-plain t-quiet" dir="auto">${text}</p>` : nothing;
 
-function turnEnd({ stopReason: reason, problem }: TurnEndEntry, t: Words): unknown {
-  if (problem) {
+function turnEnd(entry: TurnEndEntry, { t, strings }: EntryContext): unknown {
+  const reason = entry.stopReason;
+  if (entry.problem) {
+    const problem = wordProblem(entry.problem, strings);
     const detail = problem.detail
       ? html`<details class="t-aside">
           <summary>${t('transcript.details')}</summary>
@@ -183,6 +187,6 @@ export function renderEntry(entry: Entry, context: EntryContext): unknown {
     case 'subagent':
       return subagent(entry, context);
     case 'turn-end':
-      return turnEnd(entry, context.t);
+      return turnEnd(entry, context);
   }
 }

@@ -1,0 +1,105 @@
+// A scripted ACP agent on stdio, with a real MCP client. A prompt is JSON that names one of `scripts`.
+import { agent, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { randomUUID } from 'node:crypto';
+import { on, once } from 'node:events';
+import { Readable, Writable } from 'node:stream';
+import { WebSocket } from 'ws';
+import { framesOf, LAST_WORDS, textOf } from './texts.js';
+
+async function connect({ url, headers = [] }) {
+  const client = new Client({ name: 'bench', version: '1.0.0' });
+  const requestInit = { headers: headers.map(({ name, value }) => [name, value]) };
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  await client.listTools();
+  return client;
+}
+
+const scripts = {
+  /** Sends ten chunks each time that the page asks, so that a slow page gets no larger batches. */
+  async stream({ say }, { kind, kb, pacer }) {
+    const socket = new WebSocket(pacer);
+    const asks = on(socket, 'message');
+    await once(socket, 'open');
+    for (const chunks of framesOf(textOf(kind, kb))) {
+      await Promise.all(chunks.map(say));
+      await asks.next();
+    }
+    socket.close();
+  },
+
+  /** Prompts, thoughts, tool calls and replies in turn, with Apps evenly among them and at the end. */
+  async fill(turn, { entries, apps = 0 }) {
+    const content = (text) => ({ type: 'text', text });
+    const kinds = [
+      (n) => ({ sessionUpdate: 'user_message_chunk', content: content(`Look at step ${n}.`) }),
+      (n) => ({ sessionUpdate: 'agent_thought_chunk', content: content(`Step ${n} comes next.`) }),
+      (n) => ({
+        sessionUpdate: 'tool_call',
+        toolCallId: `read-${n}`,
+        title: `Read step${n}.js`,
+        kind: 'read',
+        status: 'completed',
+        rawInput: { path: `step${n}.js` },
+        content: [{ type: 'content', content: content(`export const step = ${n};`) }],
+      }),
+      (n) => ({
+        sessionUpdate: 'agent_message_chunk',
+        content: content(`Step ${n} is **fine**:\n\n- it calls \`validate()\`\n- it writes one record`),
+      }),
+    ];
+    for (let n = 1; n <= entries; n++) {
+      if (n % (entries / apps) === 0) await scripts.app(turn);
+      else await turn.update(kinds[n % kinds.length](n));
+    }
+    await turn.say(`\n\n${LAST_WORDS}`);
+  },
+
+  async app({ update, mcp }) {
+    const client = await mcp();
+    const call = { toolCallId: randomUUID(), title: 'clock: get-time', name: 'get-time' };
+    const calledAt = Date.now();
+    await update({ sessionUpdate: 'tool_call', ...call, status: 'in_progress', rawInput: {} });
+    await client.callTool({ name: 'get-time', arguments: {} });
+    await update({ sessionUpdate: 'tool_call_update', ...call, status: 'completed', rawOutput: { calledAt } });
+  },
+
+  /** Times one tool by two routes in turn, so that both meet the same load. */
+  async calls({ say, mcp }, { url, count, warmUp }) {
+    const routes = { direct: await connect({ url }), tunnel: await mcp() };
+    const times = { direct: [], tunnel: [] };
+    for (let n = -warmUp; n < count; n++) {
+      for (const [route, client] of Object.entries(routes)) {
+        const start = performance.now();
+        const { isError } = await client.callTool({ name: 'ping', arguments: {} });
+        if (isError) throw new Error(`The ${route} call failed.`);
+        if (n >= 0) times[route].push(performance.now() - start);
+      }
+    }
+    await say(JSON.stringify(times));
+  },
+};
+
+const sessions = new Map();
+const app = agent({ name: 'bench' })
+  .onRequest('initialize', () => ({
+    protocolVersion: PROTOCOL_VERSION,
+    agentCapabilities: { mcpCapabilities: { http: true } },
+  }))
+  .onRequest('session/new', ({ params }) => {
+    const sessionId = randomUUID();
+    let client;
+    sessions.set(sessionId, () => (client ??= connect(params.mcpServers[0])));
+    return { sessionId };
+  })
+  .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
+    const update = (change) => client.notify('session/update', { sessionId, update: change });
+    const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    const order = JSON.parse(prompt[0].text);
+    await scripts[order.script]({ update, say, mcp: sessions.get(sessionId) }, order);
+    return { stopReason: 'end_turn' };
+  });
+
+await app.connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin))).closed;
+process.exit();

@@ -1,0 +1,99 @@
+import { CHUNK, CHUNKS_A_FRAME, LAST_WORDS, textOf } from '../lab/texts.js';
+import { frame } from './frames.js';
+
+const { gateway, token } = Object.fromEntries(new URLSearchParams(location.search));
+const longTasks = [];
+new PerformanceObserver((list) => longTasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: 'longtask' });
+await import(`${gateway}/acp-elements/acp-elements.js`);
+
+let element;
+const find = (selector) => element.shadowRoot?.querySelector(selector);
+const order = (script, options) => element.prompt(JSON.stringify({ script, ...options }));
+const timeline = () => element.session.getSnapshot().timeline;
+
+async function until(check) {
+  const end = performance.now() + 120_000;
+  while (!check()) {
+    if (performance.now() > end) throw new Error(`Timed out waiting for ${check}`);
+    await frame();
+  }
+}
+
+/** Resolves once the last words of the script are painted at the end of the scroller. */
+async function shown() {
+  const lastReply = () => [...(element.shadowRoot?.querySelectorAll('[part~=agent-message]') ?? [])].at(-1);
+  const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }) => scrollHeight - clientHeight - scrollTop < 4;
+  await until(() => element.status === 'ready' && lastReply()?.textContent.trimEnd().endsWith(LAST_WORDS));
+  await until(() => isAtEnd(find('[part=transcript]')));
+  await frame();
+}
+
+const drawn = () => until(() => !find('.t-row:not([data-kind])'));
+
+function add(attributes = {}) {
+  element = document.createElement('acp-session');
+  for (const [name, value] of Object.entries({ src: `${gateway}/acp`, token, ...attributes })) {
+    element.setAttribute(name, value);
+  }
+  document.body.append(element);
+}
+
+window.bench = {
+  order,
+  lastOf: (type) => timeline().findLast((entry) => entry.type === type),
+
+  async mount(attributes) {
+    add(attributes);
+    await until(() => element.status === 'ready');
+  },
+
+  unmount() {
+    element.remove();
+    element = undefined;
+  },
+
+  /** In each frame that has had its ten chunks, asks the agent for the next ten. */
+  async stream({ kind, kb }) {
+    const total = Math.ceil(textOf(kind, kb).length / CHUNK);
+    const pacer = new WebSocket(location.origin.replace('http', 'ws'));
+    await new Promise((resolve) => (pacer.onopen = resolve));
+    let count = 0;
+    const listener = ({ detail }) => {
+      if (detail.update.sessionUpdate !== 'agent_message_chunk') return;
+      if (++count % CHUNKS_A_FRAME === 0 || count === total) requestAnimationFrame(() => pacer.send(''));
+    };
+    element.addEventListener('acp-update', listener);
+    await order('stream', { kind, kb, pacer: pacer.url });
+    await frame();
+    await shown();
+    element.removeEventListener('acp-update', listener);
+    pacer.close();
+  },
+
+  async fill(options) {
+    await order('fill', options);
+    await shown();
+    await drawn();
+  },
+
+  /** After a reload: the element returns to its conversation. */
+  async reopen() {
+    const start = performance.now();
+    add();
+    await shown();
+    const shownMs = performance.now() - start;
+    await drawn();
+    const drawnMs = performance.now() - start;
+    const views = () => [...element.shadowRoot.querySelectorAll('mcp-app-view')];
+    await until(() => views().at(-1)?.status === 'ready');
+    return {
+      shownMs,
+      drawnMs,
+      readyMs: performance.now() - start,
+      entries: timeline().length,
+      apps: views().length,
+      started: views().filter(({ status }) => status !== 'idle').length,
+      longestTaskMs: Math.max(0, ...longTasks),
+    };
+  },
+};

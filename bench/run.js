@@ -1,0 +1,53 @@
+// Measures the product in a real browser. `npm run bench -- stream app` runs only those rows.
+import { execSync } from 'node:child_process';
+import { cpus, loadavg, totalmem, type } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { install } from '../scripts/install.js';
+
+const ROWS = ['size', 'stream', 'peers', 'scaling', 'history', 'open', 'app', 'tunnel', 'heap'];
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    'no-build': { type: 'boolean' },
+    kb: { type: 'string', default: '100' },
+    profile: { type: 'string' },
+  },
+});
+const unknown = positionals.find((name) => !ROWS.includes(name));
+if (unknown || !(values.kb > 0)) {
+  console.error(unknown ? `No row is named "${unknown}". Choose from: ${ROWS.join(', ')}.` : '--kb takes a positive number.');
+  process.exit(2);
+}
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+if (!values['no-build']) {
+  install('.');
+  execSync('npm run build', { stdio: 'inherit' });
+}
+install('bench');
+
+const { startLab } = await import('./lab/lab.js');
+const lab = await startLab({ kb: Number(values.kb), profile: values.profile });
+const load = () => loadavg()[0].toFixed(1);
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}, ` +
+    `Node ${process.versions.node}, Chromium ${lab.browser.version()}, load average ${load()}\n`,
+);
+console.log('| What | Result | Limit | Aim | Figures |\n|---|---|---|---|---|');
+try {
+  for (const name of positionals.length > 0 ? positionals : ROWS) {
+    const { default: measure } = await import(`./rows/${name}.js`);
+    for await (const { what, value, unit = '×', limit, aim, figures = '' } of measure(lab)) {
+      const show = (number, digits) => (number === undefined ? '' : `${Number(number.toFixed(digits))}${unit}`);
+      const isOver = value > limit;
+      if (isOver) process.exitCode = 1;
+      const result = show(value, Math.abs(value) < 10 ? 2 : 1) + (isOver ? ' **over**' : '');
+      console.log(`| ${what} | ${result} | ${show(limit, 1)} | ${show(aim, 1)} | ${figures} |`);
+    }
+  }
+  console.log(`\nLoad average ${load()}`);
+} finally {
+  await lab.close();
+}

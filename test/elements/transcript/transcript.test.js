@@ -1,0 +1,296 @@
+import { expect, waitUntil } from '@open-wc/testing';
+import axe from 'axe-core';
+import fc from 'fast-check';
+import { controls } from '../../../src/elements/shared/controls.ts';
+import { theme } from '../../../src/elements/shared/theme.ts';
+import { Transcript, transcriptStyles } from '../../../src/elements/transcript/transcript.ts';
+import { everyKind, reply, terminals, tool, user } from '../../fixtures/transcript/entries.js';
+import { chunkEnds, chunkSizes, documents, LONG } from '../../fixtures/transcript/markdown.js';
+
+const until = (check) => waitUntil(check, String(check), { timeout: 20_000, interval: 10 });
+const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+const cleanups = [];
+afterEach(() => cleanups.splice(0).forEach((cleanup) => cleanup()));
+
+function mount({ width = 600, height = 400, scheme = 'light', dir = 'ltr' } = {}) {
+  const outer = document.body.appendChild(Object.assign(document.createElement('div'), { dir }));
+  const root = outer.attachShadow({ mode: 'open' });
+  root.adoptedStyleSheets = [theme, controls, transcriptStyles].map((one) => one.styleSheet);
+  const scroller = root.appendChild(Object.assign(document.createElement('div'), { tabIndex: 0 }));
+  scroller.style.cssText = `position:relative;width:${width}px;height:${height}px;overflow:hidden auto;
+    color-scheme:${scheme};background:var(--_bg);color:var(--_text);font:14px sans-serif`;
+  const it = { outer, root, scroller, announced: [], cancelled: [], views: [], strings: undefined };
+  const transcript = new Transcript(scroller, {
+    strings: () => it.strings,
+    announce: (text) => it.announced.push(text),
+    cancelSubagent: (id) => it.cancelled.push(id),
+    createAppView({ id }) {
+      const view = Object.assign(document.createElement('article'), { id, loads: 0 });
+      view.append(Object.assign(document.createElement('iframe'), { srcdoc: id }));
+      view.firstChild.onload = () => view.loads++;
+      it.views.push(view);
+      return view;
+    },
+  });
+  cleanups.push(() => (transcript.dispose(), outer.remove()));
+  const base = { id: 's', cwd: '/work', status: 'running', terminals, permissions: [] };
+  return Object.assign(it, {
+    transcript,
+    show: (timeline, more, calls = []) => transcript.update({ ...base, timeline, ...more }, calls),
+    find: (selector) => scroller.querySelector(selector),
+    part: (name) => scroller.querySelector(`[part~="${name}"]`),
+    texts: (selector) => [...scroller.querySelectorAll(selector)].map((node) => node.textContent.trim()),
+    gap: () => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop,
+  });
+}
+
+const many = (count) => Array.from({ length: count }, (_, n) => (n % 2 ? reply(`Reply ${n}.`) : user(`Ask ${n}`)));
+
+describe('streamed Markdown', () => {
+  it('ends as the one-shot rendering does, whatever the chunks, reference links included', async () => {
+    const [streamed, whole] = [mount(), mount()];
+    whole.show([reply('&copy;')]);
+    await until(() => whole.find('p').textContent === '©');
+    let id = 0;
+    const property = fc.property(documents({ references: true }), chunkSizes, (text, sizes) => {
+      const session = { id: String(id++) };
+      for (const end of chunkEnds(text, sizes)) streamed.show([reply(text.slice(0, end), true)], session);
+      for (const one of [streamed, whole]) one.show([reply(text)], session);
+      expect(streamed.find('.t-markdown').isEqualNode(whole.find('.t-markdown'))).to.be.true;
+    });
+    streamed.outer.hidden = whole.outer.hidden = true;
+    fc.assert(property, { seed: 11, numRuns: 40 });
+  });
+
+  it('runs nothing and fetches nothing until an image is asked for', async () => {
+    const { show, find, part, scroller } = mount();
+    const url = `${location.origin}/remote.png`;
+    show([reply(`<img src="${url}" onerror="window.ran=1">\n\n[go](javascript:window.ran=1) ![Chart](${url})`)]);
+    await frame();
+    expect(scroller.textContent).to.contain('onerror="window.ran=1"');
+    expect(find('img, a, script')).to.be.null;
+    expect(performance.getEntriesByName(url)).to.be.empty;
+    expect(part('load-image').textContent).to.equal(`Chart · Load image from ${location.host}`);
+    part('load-image').click();
+    expect(find('img')).to.include({ src: url, alt: 'Chart', referrerPolicy: 'no-referrer' });
+  });
+
+  it('keeps a selection while its paragraph grows, settles and finishes', () => {
+    const { show, find, root } = mount();
+    const text = `Keep these words, and **more**.\n\n${LONG.list(100)}\n\nEnd`;
+    show([reply(text.slice(0, 16), true)]);
+    const node = find('p').firstChild;
+    getSelection().setBaseAndExtent(node, 5, node, 16);
+    for (let end = 17; end < text.length; end += 9) show([reply(text.slice(0, end), true)]);
+    show([reply(text)]);
+    expect(String(root.getSelection())).to.equal('these words');
+  });
+
+  it('shows the end of a huge block that cannot settle, though no more comes', async () => {
+    const { show, scroller } = mount();
+    const quote = '> A line of a quote.\n'.repeat(1000);
+    show([reply(quote, true)]);
+    show([reply(`${quote}> Last.`, true)]);
+    await until(() => scroller.textContent.includes('Last.'));
+  });
+
+  it('colours code once it is seen, and copies all of it', async () => {
+    const { show, find, part, texts } = mount();
+    const copied = [];
+    navigator.clipboard.writeText = async (text) => void copied.push(text);
+    cleanups.push(() => delete navigator.clipboard.writeText);
+    show([reply(LONG.code(900))]);
+    await until(() => texts('.t-is-number').includes('899'));
+    expect(texts('.t-is-number')).not.to.include('300');
+    part('copy').click();
+    await until(() => find('.t-copy').textContent === 'Copied');
+    expect(copied).to.eql([LONG.code(900).slice(6, -4)]);
+  });
+});
+
+describe('entries', () => {
+  it('shows every kind', async () => {
+    const { show, find, part, texts, cancelled } = mount({ height: 3000 });
+    show(everyKind);
+    await until(() => find('ins') && find('.t-ansi-fg'));
+    expect(texts('[part=origin]')).to.eql(['Sent by Board', 'Context: Diagram', 'Scout to Agent']);
+    expect(part('bubble').textContent).to.contain('*as typed* <b>');
+    expect(part('thought').open).to.be.false;
+    expect(texts('[part=status]')).to.eql(['Done', 'Waiting', 'Failed', 'Cancelled', 'Running', 'Running']);
+    expect(texts('[part=location]')).to.eql(['src/a.ts:3']);
+    expect(texts('del.t-line, ins')).to.eql(['const limit = 10;', 'const limit = 20;']);
+    expect(part('terminal').textContent).to.equal('npm testExit code 11 failed\nok');
+    expect(part('audio').src).to.match(/^data:audio\/wav;base64,/);
+    expect(texts('[part=notice] p')).to.eql(['Near the limit', 'Slow down.']);
+    expect(part('compaction').textContent).to.match(/Conversation compacted[^]*So far/);
+    expect(texts('[part=turn-end]').join()).to.match(/Stopped.*token limit[^]*It exited[^]*Restart it[^]*stderr/);
+    part('subagent-stop').click();
+    expect(cancelled).to.eql(['sub']);
+  });
+
+  for (const options of [{ scheme: 'light' }, { scheme: 'dark', width: 320, dir: 'rtl' }]) {
+    it(`passes axe and fits, unfolded, with ${JSON.stringify(options)}`, async () => {
+      const { show, find, outer, scroller } = mount({ height: 4000, ...options });
+      show(everyKind);
+      for (const details of scroller.querySelectorAll('details')) details.open = true;
+      await until(() => find('ins') && find('.t-ansi-fg') && find('.t-is-keyword'));
+      const { violations } = await axe.run(outer, { rules: { region: { enabled: false } } });
+      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).to.eql([]);
+      expect(scroller.scrollWidth).to.equal(scroller.clientWidth);
+    });
+  }
+
+  it('keeps a card as the user folded it, and follows its terminal', async () => {
+    const { show, part } = mount();
+    const call = tool('a', { status: 'in_progress', content: [{ type: 'terminal', terminalId: 't' }] });
+    show([call]);
+    part('tool-title').click();
+    const timeline = [{ ...call, status: 'completed' }];
+    show(timeline);
+    show(timeline, { terminals: { t: { output: 'later' } } });
+    expect(part('tool-call').open).to.be.false;
+    expect(part('terminal').textContent).to.contain('later');
+  });
+
+  it('takes new strings, also in what is already shown', () => {
+    const it = mount();
+    it.show(everyKind);
+    it.strings = { 'transcript.copy-code': 'Kopieren', 'transcript.from-app': 'Von {app}', 'problem.gone': 'Weg.' };
+    it.show(everyKind);
+    return until(() => it.part('origin').textContent === 'Von Board' && it.part('copy').title === 'Kopieren' && it.scroller.textContent.includes('Weg.'));
+  });
+
+  it('announces a live reply once, when it is finished, and no history', () => {
+    const { show, announced } = mount();
+    show([], { status: 'loading' });
+    show([reply('Old')], { status: 'ready' });
+    show([reply('Old'), reply('# New\n\n**wo', true)]);
+    expect(announced).to.eql([]);
+    show([reply('Old'), reply('# New\n\n**words**')]);
+    show([reply('Old'), reply('# New\n\n**words**'), user('Next')]);
+    expect(announced).to.eql(['New\nwords']);
+  });
+});
+
+describe('a long conversation', () => {
+  it('opens at its end, skips the rest, and keeps all of it findable', async () => {
+    const { show, find, scroller, gap } = mount();
+    const timeline = many(1000);
+    show(timeline);
+    expect(scroller.textContent).to.contain('Reply 999.');
+    await until(() => !find('.t-row:not([data-kind])'));
+    await frame();
+    expect(gap()).to.be.below(2);
+    expect(find('p').checkVisibility({ contentVisibilityAuto: true })).to.be.false;
+    expect(window.find('Reply 501.')).to.be.true;
+
+    const observer = new MutationObserver(() => {});
+    show([...timeline, reply('More', true)]);
+    observer.observe(scroller, { subtree: true, childList: true, characterData: true, attributes: true });
+    show([...timeline, reply('More text', true)]);
+    expect(observer.takeRecords().map(({ target }) => target.data)).to.eql(['More text']);
+  });
+
+  it('follows a stream and a growing App only while the reader is at the end', async () => {
+    const { show, part, scroller, views, gap } = mount();
+    const timeline = many(40);
+    const calls = [{ id: 'app', position: 40 }];
+    let count = 0;
+    const grow = async () => {
+      show([...timeline, reply('A line.\n\n'.repeat(++count * 5), true)], {}, calls);
+      await frame();
+      views[0].style.height = `${200 * count}px`;
+      await frame();
+    };
+    await grow();
+    await grow();
+    expect(gap()).to.be.below(2);
+    expect(part('to-end').checkVisibility()).to.be.false;
+
+    const top = (scroller.scrollTop = 1500);
+    await grow();
+    expect(scroller.scrollTop).to.equal(top);
+    expect(part('to-end').checkVisibility()).to.be.true;
+    part('to-end').click();
+    await grow();
+    expect(gap()).to.be.below(2);
+
+    scroller.scrollTop -= 10;
+    await grow();
+    expect(gap()).to.be.above(100);
+    scroller.scrollTop = scroller.scrollHeight;
+    await grow();
+    expect(gap()).to.be.below(2);
+  });
+
+  it('leaves a card that is unfolded at the end under the pointer', async () => {
+    const { show, part, scroller } = mount();
+    show([...many(20), tool('a', { input: Array(30).fill(1) })]);
+    await frame();
+    const top = scroller.scrollTop;
+    part('tool-title').click();
+    await frame();
+    expect(scroller.scrollTop).to.equal(top);
+  });
+});
+
+describe('Apps', () => {
+  const order = ({ scroller }) =>
+    [...scroller.querySelectorAll('.t-title, article, p')].map((node) => node.id || node.textContent).join(' ');
+
+  it('sit under their tool call, inside a subagent too, or at their position', () => {
+    const it = mount();
+    const subagent = { type: 'subagent', sessionId: 'sub', title: 'sub', timeline: [tool('b')] };
+    it.show([tool('a'), reply('text'), subagent, tool('a')], {}, [
+      { id: 'top', position: 0 },
+      { id: 'A1', toolCallId: 'a', position: 1 },
+      { id: 'own', position: 2 },
+      { id: 'B', toolCallId: 'b', position: 3 },
+      { id: 'A2', toolCallId: 'a', position: 4 },
+    ]);
+    expect(order(it)).to.equal('top a A1 text own sub b B a A2');
+  });
+
+  it('keep their frame through a late match, a re-match and a growing conversation', async () => {
+    const it = mount();
+    it.show([reply('text')], {}, [{ id: 'A', position: 1 }]);
+    await until(() => it.views[0].loads === 1);
+    const { contentWindow } = it.views[0].firstChild;
+    const timeline = [reply('text'), tool('a'), tool('b')];
+    it.show(timeline, {}, [{ id: 'A', position: 1, toolCallId: 'a' }]);
+    expect(order(it)).to.equal('text a A b');
+    it.show([...timeline, ...many(600)], {}, [{ id: 'A', position: 1, toolCallId: 'b' }]);
+    expect(order(it)).to.match(/^text a b A/);
+    expect(it.views).to.have.length(1);
+    expect(it.views[0].firstChild.contentWindow === contentWindow).to.be.true;
+  });
+
+  it('can fill the window from inside a skipped group', async () => {
+    const { show, views } = mount();
+    show(many(600), {}, [{ id: 'A', position: 1 }]);
+    await frame();
+    Object.assign(views[0], { popover: 'manual' }).showPopover();
+    views[0].style.cssText = 'width:100%;height:100%;padding:0;border:0';
+    await until(() => views[0].checkVisibility({ contentVisibilityAuto: true }));
+    expect(views[0].offsetHeight).to.equal(document.documentElement.clientHeight);
+  });
+
+  for (const [name, leave] of Object.entries({
+    'their call goes': (it) => it.show([]),
+    'the conversation changes': (it) => it.show([], { id: 'other' }),
+    'the transcript ends': (it) => it.transcript.dispose(),
+  })) {
+    it(`may save before they are removed, when ${name}`, async () => {
+      const it = mount();
+      it.show([], {}, [{ id: 'A', position: 0 }]);
+      const [view] = it.views;
+      let saved;
+      view.teardown = () => new Promise((resolve) => (saved = resolve));
+      leave(it);
+      await frame();
+      expect([view.isConnected, view.checkVisibility()]).to.eql([true, false]);
+      saved();
+      await until(() => !view.isConnected);
+    });
+  }
+});
