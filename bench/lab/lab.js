@@ -67,7 +67,8 @@ export async function startLab({ kb, profile }) {
   };
   const chat = await startGateway({});
   const withApps = await startGateway({ clock: { url: `${site.url}/mcp` } });
-  const browser = await launchChrome();
+  // A peer may want a font from the internet. No figure should depend on that.
+  const browser = await launchChrome(['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost']);
 
   /** Runs `use` on a page of a fresh browser profile. */
   async function withPage(name, use, query = {}) {
