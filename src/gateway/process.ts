@@ -45,7 +45,12 @@ export interface ProcessGroup {
 export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGroup {
   const options = { env, cwd, detached: !WINDOWS, windowsHide: true };
   const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+  const stopped = new Promise<Exit>((resolve) => {
+    child.on('error', (error) => resolve({ code: null, signal: null, error }));
+    child.on('exit', (code, signal) => resolve({ code, signal }));
+  });
   const { pid, stdin, stdout, stderr } = child;
+  if (!stdout) throw new Error(`There are too many open files to start ${command}.`);
   const dismissGuard = pid === undefined || WINDOWS ? undefined : guard(pid);
 
   let tail = '';
@@ -55,10 +60,6 @@ export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGr
   let ending: Promise<void> | undefined;
   const endGroup = (): Promise<void> => (ending ??= killGroup(pid).then(dismissGuard));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const stopped = new Promise<Exit>((resolve) => {
-    child.on('error', (error) => resolve({ code: null, signal: null, error }));
-    child.on('exit', (code, signal) => resolve({ code, signal }));
-  });
   const exited = stopped.then(async (exit) => {
     await endGroup();
     // A process that has left the group can hold the pipes open for ever.
@@ -119,6 +120,7 @@ function guard(pid: number): () => void {
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   shell.on('error', () => {});
-  shell.stdin.on('error', () => {});
-  return () => void shell.stdin.end('\n');
+  // Without a shell, or a descriptor for its pipe, the group just has no guard.
+  shell.stdin?.on('error', () => {});
+  return () => void shell.stdin?.end('\n');
 }

@@ -182,7 +182,7 @@ export class AgentProcess {
   }
 
   #congestion(): Promise<void> | undefined {
-    let congestion = this.#host.page()?.congestion();
+    let congestion: Promise<void> | undefined;
     for (const { holder } of this.conversations) congestion ??= holder?.congestion();
     return congestion;
   }

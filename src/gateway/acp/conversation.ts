@@ -19,6 +19,12 @@ const CLOSE_MS = 5000;
 const briefly = (step: Promise<unknown>): Promise<unknown> =>
   Promise.race([step.catch(() => {}), delay(CLOSE_MS, undefined, { ref: false })]);
 
+/** How a holder would open a conversation that is not running, and in which process. */
+interface Way {
+  process: AgentProcess;
+  setup(): Promise<Setup>;
+}
+
 /** A conversation in use: it lives in at most one process, and at most one page holds it. */
 export class Conversation {
   readonly id: string;
@@ -28,8 +34,7 @@ export class Conversation {
   readonly #journal: Journal;
   readonly #onUnused: () => void;
   #feed: Feed | undefined;
-  /** How its last holder would open it, and in which process. */
-  #way: { process: AgentProcess; setup(): Promise<Setup> } | undefined;
+  #way: Way | undefined;
   #reviving: Promise<AgentProcess> | undefined;
   /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
   #muted = false;
@@ -71,12 +76,7 @@ export class Conversation {
   }
 
   /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
-  async open(
-    page: Page,
-    way: { process: AgentProcess; setup(): Promise<Setup> },
-    after: number | undefined,
-    answer: () => void,
-  ): Promise<void> {
+  async open(page: Page, way: Way, after: number | undefined, answer: () => void): Promise<void> {
     if (page.closed) return this.#settle();
     const feed = this.#hold(page, way);
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
@@ -122,6 +122,7 @@ export class Conversation {
   /** Passes on any other request of its holder. */
   async request(method: string, params: Params, signal: AbortSignal): Promise<Params> {
     const { link } = await this.live();
+    if (method.startsWith('_')) this.#muted = false;
     const answer = await link.peer.request(method, this.toAgent(params), signal);
     const { modes } = this.facts;
     if (params.sessionId !== this.id) return answer;
@@ -143,30 +144,31 @@ export class Conversation {
   }
 
   /** Ends its turn, and closes it in an agent that can close sessions. */
-  async close(by: Page): Promise<void> {
-    if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id });
+  async close(): Promise<void> {
     const feed = this.#feed;
-    if (this.turns.running) this.cancel();
-    await briefly(this.turns.dropWaiting());
-    if (feed !== this.#feed && this.#feed) return;
-    this.turns.end(sessionClosed());
+    await this.#stop();
+    // Someone has loaded it meanwhile.
+    if (this.#feed && this.#feed !== feed) return;
     const { process } = this;
+    this.turns.end(sessionClosed());
     this.release();
-    if (!process?.capabilities.sessionCapabilities?.close) return;
-    this.unbind(sessionClosed());
-    await briefly(process.link.peer.request('session/close', this.toAgent({ sessionId: this.id })));
+    // Otherwise it stays in the process, which may be unable to load it again.
+    if (process?.capabilities.sessionCapabilities?.close) this.unbind(sessionClosed());
+    await this.#offer(process, 'close');
   }
 
-  /** Removes it from the journal, and from the agent's own store through `process`. */
-  async delete(by: Page, process: AgentProcess): Promise<void> {
-    await this.close(by);
+  /** Removes it from the journal, and from the agent's own store. */
+  async delete(by: Page): Promise<void> {
+    await this.#stop();
+    const { process } = this;
     this.unbind(sessionClosed());
+    if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id });
     this.release();
     this.#journal.remove();
-    if (!process.capabilities.sessionCapabilities?.delete) return;
-    await briefly(
-      process.link.peer.request('session/delete', this.toAgent({ sessionId: this.id })),
-    );
+    await this.#offer(process, 'close');
+    // In another process, the same id may name another session.
+    if (process || !by.process?.has(this.facts.agentSessionId))
+      await this.#offer(process ?? by.process, 'delete');
   }
 
   /** Takes a `session/update` of the agent. */
@@ -191,13 +193,26 @@ export class Conversation {
     return params.sessionId === this.id ? { ...params, sessionId: agentSessionId } : params;
   }
 
+  #stop(): Promise<unknown> {
+    if (this.turns.running) this.cancel();
+    return briefly(Promise.allSettled([this.turns.dropWaiting(), this.#reviving]));
+  }
+
+  /** Tells an agent that has this optional method. Its failure changes nothing here. */
+  async #offer(process: AgentProcess | undefined, verb: 'close' | 'delete'): Promise<void> {
+    if (!process?.capabilities.sessionCapabilities?.[verb]) return;
+    await briefly(
+      process.link.peer.request(`session/${verb}`, this.toAgent({ sessionId: this.id })),
+    );
+  }
+
   #record(method: string, params: object): void {
     const record = this.#journal.append(method, params);
     this.#feed?.push(record);
     if (!this.turns.running) this.#journal.rest();
   }
 
-  #hold(page: Page, way: { process: AgentProcess; setup(): Promise<Setup> }): Feed {
+  #hold(page: Page, way: Way): Feed {
     const before = this.holder;
     this.#unhold();
     this.#way = way;
@@ -211,7 +226,7 @@ export class Conversation {
   #unhold(): void {
     if (this.#feed) this.#feed.stopped = true;
     this.holder?.held.delete(this.id);
-    this.#feed = undefined;
+    this.#feed = this.#way = undefined;
   }
 
   #bind(process: AgentProcess): void {
@@ -226,9 +241,10 @@ export class Conversation {
   }
 
   async #revive(): Promise<AgentProcess> {
-    if (!this.#way || !this.holder) throw sessionClosed();
-    const { process } = this.#way;
-    const setup = await this.#way.setup();
+    const way = this.#way;
+    if (!way) throw sessionClosed();
+    const { process } = way;
+    const setup = await way.setup();
     const { prompted, agentSessionId: sessionId } = this.facts;
     try {
       // Agents store a session only with its first prompt.

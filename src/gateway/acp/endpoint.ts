@@ -88,9 +88,9 @@ export class Endpoint {
       case 'session/list':
         return this.#list(params);
       case 'session/close':
-        return this.#root(params).close(page);
+        return this.#root(params).close();
       case 'session/delete':
-        return this.#delete(params, process);
+        return this.#delete(params);
       default:
         return this.#pass(incoming, process);
     }
@@ -168,13 +168,13 @@ export class Endpoint {
   async #list(params: Params): Promise<unknown> {
     const { cwd, cursor } = checked(listParams, params);
     const folder = cwd ? await confine(this.#address.user, cwd).catch(() => cwd) : undefined;
-    return this.#services.library.list(this.#shelf, folder, cursor ?? undefined);
+    return this.#services.library.list(this.#shelf, this.page.held, folder, cursor ?? undefined);
   }
 
-  async #delete(params: Params, process: AgentProcess): Promise<void> {
+  async #delete(params: Params): Promise<void> {
     const { sessionId } = checked(ofSession, params);
     const conversation = await this.#services.library.get(this.#shelf, sessionId).catch(() => {});
-    if (conversation) await conversation.delete(this.page, conversation.process ?? process);
+    if (conversation) await conversation.delete(this.page);
     else this.#shelf.remove(sessionId);
   }
 

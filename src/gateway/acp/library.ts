@@ -36,13 +36,19 @@ export class Library {
   }
 
   /** A cursor is the sort key of the last entry, so a change between pages repeats nothing. */
-  async list(shelf: Shelf, cwd?: string, cursor?: string): Promise<ListSessionsResponse> {
+  async list(
+    shelf: Shelf,
+    held: ReadonlyMap<string, unknown>,
+    cwd?: string,
+    cursor?: string,
+  ): Promise<ListSessionsResponse> {
     const found = [];
     for (const { journal, updatedAt } of await shelf.list()) {
       const { facts } = journal;
       const { sessionId, title } = facts;
-      if (!facts.prompted && !this.#inUse.has(shelf.stem(sessionId))) {
-        if (Date.now() - updatedAt.getTime() > UNPROMPTED_MS) journal.remove();
+      if (!facts.prompted && !held.has(sessionId)) {
+        const stale = Date.now() - updatedAt.getTime() > UNPROMPTED_MS;
+        if (stale && !this.#inUse.has(shelf.stem(sessionId))) journal.remove();
       } else if (cwd === undefined || cwd === facts.cwd) {
         const session = { sessionId, cwd: facts.cwd, title, updatedAt: updatedAt.toISOString() };
         const key = `${session.updatedAt} ${sessionId}`;

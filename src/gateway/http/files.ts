@@ -32,6 +32,11 @@ export function serveFiles(
         ...headers(path),
       };
       for (const [name, value] of Object.entries(all)) response.setHeader(name, value);
+      // sirv pipes the file and looks no further: a read error would end this process.
+      response.once('pipe', (file) => {
+        file.on('error', () => response.destroy());
+        response.once('close', () => file.destroy());
+      });
     },
   });
   return (request, response, path) => {
