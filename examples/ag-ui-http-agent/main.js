@@ -1,4 +1,6 @@
 import { HttpAgent } from '@ag-ui/client';
+import DOMPurify from 'dompurify';
+import { marked } from 'marked';
 import { mountApp } from './app.js';
 
 const settings = new URLSearchParams(location.hash.slice(1));
@@ -31,6 +33,14 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+/** Only these tags and attributes stay, so an agent's Markdown runs nothing and fetches nothing. */
+const markdown = (text) =>
+  DOMPurify.sanitize(marked.parse(text), {
+    ALLOWED_TAGS: 'p a em strong code pre ul ol li h1 h2 h3 blockquote table tr th td'.split(' '),
+    ALLOWED_ATTR: ['href'],
+    RETURN_DOM_FRAGMENT: true,
+  });
+
 function row(id, make) {
   if (!rows.has(id)) rows.set(id, $('#log').appendChild(make()));
   return rows.get(id);
@@ -53,7 +63,10 @@ function appFrame(activity) {
 function show({ id, role, content, toolCalls = [], toolCallId }) {
   if (role === 'activity') row(id, () => appFrame(content));
   else if (role === 'tool') rows.get(toolCallId).lastChild.textContent = content;
-  else if (content) row(id, () => element('p', { className: role })).textContent = content;
+  else if (content) {
+    const text = role === 'user' ? content : markdown(content);
+    row(id, () => element('div', { className: role })).replaceChildren(text);
+  }
   for (const call of toolCalls) {
     const summary = element('summary', {}, call.metadata?.title ?? call.function.name);
     row(call.id, () => element('details', {}, summary, element('pre')));
@@ -72,7 +85,9 @@ function ask({ id: interruptId, message, metadata }) {
       button(name, { status: 'resolved', payload: { optionId } }, kind),
     );
     if (options.length === 0) options.push(button('Dismiss', { status: 'cancelled' }));
-    $('#asks').replaceChildren(element('strong', {}, message), ...options);
+    const detail = metadata?.content?.[0]?.newText ?? JSON.stringify(metadata?.input) ?? '';
+    const question = [element('strong', {}, message), element('pre', {}, detail)];
+    $('#asks').replaceChildren(...question, ...options);
   }).finally(() => $('#asks').replaceChildren());
 }
 

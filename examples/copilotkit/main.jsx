@@ -35,6 +35,7 @@ function Approvals({ interrupts, resolve, cancel }) {
   return (
     <section className="approval">
       <strong>{message}</strong>
+      <pre>{metadata?.content?.[0]?.newText ?? JSON.stringify(metadata?.input)}</pre>
       {options.map(({ optionId, name, kind }) => (
         <button key={optionId ?? name} className={kind} onClick={() => answer(optionId)}>
           {name}

@@ -86,6 +86,7 @@ for (const [name, { appIn, accented }] of Object.entries(EXAMPLES)) {
     const allow = page.getByRole('button', { name: 'Allow', exact: true });
     await allow.waitFor();
     assert.ok((await page.getByRole('list', { name: 'Plan' }).getByRole('listitem').count()) > 0);
+    await allow.hover();
     await shoot('approval');
     const file = join(gateway.cwd, 'order-pipeline.js');
     assert.ok(!existsSync(file));

@@ -1,5 +1,6 @@
 // A session's modes and models. Agents offer models as a config option, and modes either way.
 import type { Session } from '../../session/types.js';
+import { ProblemError, toProblem } from '../../transport/problem.js';
 import { badField } from '../problems.js';
 
 export type Category = 'mode' | 'model';
@@ -7,7 +8,7 @@ export type Category = 'mode' | 'model';
 interface Choices {
   readonly available: readonly { id: string; name: string }[];
   readonly current?: string;
-  choose(id: string): Promise<void> | void;
+  choose(id: string): Promise<void> | undefined;
 }
 
 export function choicesOf(session: Session, category: Category): Choices {
@@ -35,7 +36,11 @@ export async function choose(
 ): Promise<void> {
   const choices = choicesOf(session, category);
   const ids = choices.available.map((choice) => choice.id);
-  if (ids.includes(id)) return choices.choose(id);
+  if (ids.includes(id)) {
+    return choices.choose(id)?.catch((error: unknown) => {
+      throw new ProblemError(toProblem(error, 'agent-failed', `Choose another ${category}.`));
+    });
+  }
   const remedy = ids.length > 0 ? `Choose one of: ${ids.join(', ')}.` : 'It offers none.';
   throw badField(field, `the agent has no ${category} ${JSON.stringify(id)}`, remedy);
 }

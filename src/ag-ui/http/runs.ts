@@ -84,7 +84,8 @@ function startRun(thread: Thread, run: Run, input: RunAgentInput): void {
   const unsent = toPrompt(thread, input);
   const background = thread.record.lastPrompt ? [] : backgroundOf(messages, unsent);
   const prompt = promptOf(unsent, [...background, ...input.context]);
-  const continues = unsent.length === 0 && thread.record.sessionId !== undefined;
+  const answers = resume.length > 0 || messages.at(-1)?.role === 'tool';
+  const continues = unsent.length === 0 && thread.record.sessionId && (answers || thread.running);
   if (prompt.length === 0 && !continues) {
     throw badField('messages', 'there is nothing to send', 'End them with a user message.');
   }

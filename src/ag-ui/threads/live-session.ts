@@ -108,7 +108,8 @@ export class LiveSession {
 
   advance(): void {
     if (!this.#reader) return;
-    if (!this.busy) return this.#end(this.#outcome ?? {});
+    // With no outcome, the run came to go on with a turn that expired with its process.
+    if (!this.busy) return this.#end(this.#outcome ?? { stopReason: 'cancelled' });
     this.#send('live');
     if (!this.#reader.interrupts) this.#dismissQuestions('decline');
     else if (this.#waiting) this.#gathering ??= setTimeout(() => this.#pause(), GATHER_MS);
@@ -142,7 +143,7 @@ export class LiveSession {
     if (problem?.code === 'cannot-continue' && startOver) startOver();
     else if (problem) run.fail(problem);
     else if (stopReason === 'cancelled') run.finish({ type: 'cancelled' });
-    else run.finish({ type: 'success' }, stopReason && { stopReason });
+    else run.finish({ type: 'success' }, { stopReason });
   }
 
   #detach({ run }: Reader, moment: Moment): Run {
@@ -156,7 +157,8 @@ export class LiveSession {
     const reader = this.#reader as Reader;
     const { sent, events } = translate(this.#sent, this.#view(), moment);
     const state = this.session.getSnapshot();
-    const shared = stateOf(moment === 'end' ? { ...state, permissions: [] } : state);
+    const permissions = moment === 'end' ? [] : state.permissions;
+    const shared = stateOf({ ...state, permissions }, this.host.getSnapshot().servers);
     const changes = stateEvents(reader.shared, shared, reader.state ?? {});
     this.#sent = sent;
     reader.shared = shared;

@@ -27,8 +27,15 @@ function blockText(block: ContentBlock): string {
   }
 }
 
-/** Markdown. More blocks, or a longer last one, only add to its end. */
+/** As Markdown. */
 export const textOf = (blocks: readonly ContentBlock[]): string => blocks.map(blockText).join('');
+
+/** What a message has gained. It grows only by more blocks, or by a longer last one. */
+export function addedText(before: readonly ContentBlock[], now: readonly ContentBlock[]): string {
+  const [was, is] = [before.at(-1), now[before.length - 1]];
+  const grown = was?.type === 'text' && is?.type === 'text' ? is.text.slice(was.text.length) : '';
+  return grown + textOf(now.slice(before.length));
+}
 
 function itemText(item: ToolCallContent, terminals: Conversation['terminals']): string {
   if (item.type === 'content') return blockText(item.content);

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { EventType, type Event } from '@ag-ui/core';
 import type { Conversation, PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
+import type { ServerState } from '../../sidecar-worker/types.js';
 import { callIdOf } from './calls.js';
 
 export type SharedState = Readonly<Record<string, unknown>>;
@@ -32,7 +33,7 @@ function approvalOf(source: Source): object {
 }
 
 /** Every key is always there, so that a change is always a replacement. */
-export function stateOf(source: Source): SharedState {
+export function stateOf(source: Source, servers: readonly ServerState[]): SharedState {
   return {
     title: source.title ?? null,
     plan: source.plans.flatMap(({ entries }) => entries),
@@ -48,6 +49,7 @@ export function stateOf(source: Source): SharedState {
         toolCallId: callIdOf(call, source),
         ...given({ title: call.title, kind: call.kind, input: call.input }),
       })),
+    servers: servers.map(({ name, status, problem }) => given({ name, status, problem })),
     approval: approvalOf(source),
   };
 }

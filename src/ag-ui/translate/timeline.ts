@@ -4,7 +4,7 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, Entry, MessageEntry, ToolCall } from '../../session/state.js';
 import { given, isFinished } from '../../session/timeline.js';
 import { activityOf, argumentEvents, callIdOf, nameOf, reportsFrontendCall } from './calls.js';
-import { resultOf, textOf } from './content.js';
+import { addedText, resultOf, textOf } from './content.js';
 
 export interface View {
   /** `id` is the session's, and makes message ids unique. */
@@ -20,7 +20,6 @@ export type Moment = 'live' | 'pause' | 'end';
 
 interface SentMessage {
   readonly entry: MessageEntry;
-  readonly length: number;
   /** A message that goes on after it had to be closed becomes a further one. */
   readonly parts: number;
   readonly openId?: string;
@@ -88,8 +87,7 @@ export function translate(
   function message(entry: MessageEntry, author: string | undefined): void {
     const known = messages.get(entry.id);
     if (known?.entry === entry) return;
-    const text = textOf(entry.content);
-    const delta = text.slice(known?.length ?? 0);
+    const delta = addedText(known?.entry.content ?? [], entry.content);
     let { parts = 0, openId } = known ?? {};
     if (delta) {
       if (openId === undefined) {
@@ -103,7 +101,7 @@ export function translate(
           : { type: EventType.TEXT_MESSAGE_CONTENT, ...content },
       );
     }
-    const now = { entry, length: text.length, parts, openId };
+    const now = { entry, parts, openId };
     messages.set(entry.id, now);
     if (!entry.streaming) close(now);
   }

@@ -12,7 +12,7 @@ const [demos, scripts] = await Promise.all([
   startGateway({ agents: { demo: ag.demoAgent() }, mcpServers: { board: ag.boardServer } }),
   startGateway({
     agents: { scripted: ag.scriptedAgent, missing: { command: 'no-such-agent' } },
-    mcpServers: { cards: ag.cardsServer },
+    mcpServers: { cards: ag.cardsServer, dead: { command: 'no-such-server' } },
   }),
 ]);
 after(() => Promise.all([demos.close(), scripts.close()]));
@@ -110,6 +110,12 @@ test('instructions, images and context join the prompt', async () => {
   assert.match(prompt[2].text, /Be brief\./);
   assert.match(prompt[3].text, /Cart:\n3 apples/);
   assert.equal(JSON.parse(textIn(await scripted.say('Again'))).length, 1);
+});
+
+test('the state says which server is down, and why', () => {
+  const [cards, dead] = scripted.agent.state.servers;
+  assert.deepEqual([cards.status, dead.status], ['ready', 'failed']);
+  assert.match(dead.problem.message, /no-such-server/);
 });
 
 test('a vendor notification is a custom event', async () => {
@@ -226,6 +232,7 @@ test('an expired interrupt never approves, and no process stays behind', async (
   const resume = [{ interruptId: id, status: 'resolved', payload: { optionId: 'allow' } }];
   const body = { threadId: thread.agent.threadId, runId: 'r', messages: [], resume };
   await ag.refused(409, 'resume[0].interruptId', gateway, 'POST', '/ag-ui', body);
+  assert.deepEqual((await thread.resume()).at(-1).outcome, { type: 'cancelled' });
 
   const stop = new AbortController();
   const response = await ag.send(gateway, 'POST', '/ag-ui', input('stubborn'), stop);

@@ -47,7 +47,7 @@ function play(steps, { apps = [], frontendTools = [] } = {}) {
       ledger.conversation = foldTurnEnd(ledger.conversation, { stopReason: 'end_turn' });
     }
     const next = translate(sent, view(), moment);
-    const state = stateOf(view().conversation);
+    const state = stateOf(view().conversation, []);
     events.push(...next.events, ...stateEvents(shared, state, {}));
     if (moment !== 'live') events.push({ type: 'RUN_FINISHED', ...ids });
     sent = moment === 'end' ? undefined : next.sent;
