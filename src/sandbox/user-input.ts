@@ -1,5 +1,8 @@
 /** Reads a property with the getter that it has now, before the App can replace it. */
-function reader<Type, Name extends keyof Type>(prototype: Type, name: Name): (of: Type) => Type[Name] {
+function reader<Type, Name extends keyof Type>(
+  prototype: Type,
+  name: Name,
+): (of: Type) => Type[Name] {
   return Function.prototype.call.bind(Object.getOwnPropertyDescriptor(prototype, name)!.get!);
 }
 

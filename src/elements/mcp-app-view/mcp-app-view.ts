@@ -1,6 +1,6 @@
 import { css, LitElement, nothing, type CSSResultGroup, type PropertyDeclarations } from 'lit';
 import type { ConversationLink } from '../shared/conversation.js';
-import type { StringOverrides } from '../shared/strings.js';
+import type { Strings } from '../strings.js';
 import type {
   AppDisplayMode,
   AppMessages,
@@ -115,7 +115,7 @@ export class McpAppView extends LitElement {
   /** Answers the App's sampling requests. Without it, sampling is not offered. */
   declare sampling: SamplingHandler | undefined;
   /** Replacements for the view's words, by key. */
-  declare strings: StringOverrides | undefined;
+  declare strings: Strings | undefined;
   /** @internal Set on a view inside a transcript. */
   declare embedded: { link: ConversationLink; callId: string } | undefined;
 

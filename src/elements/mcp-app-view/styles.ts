@@ -4,9 +4,6 @@ export const styles: CSSResult = css`
   * {
     box-sizing: border-box;
   }
-  [hidden] {
-    display: none !important;
-  }
   .view {
     all: initial;
     --_wanted: var(--_height, var(--acp-app-height, 320px));
@@ -106,8 +103,8 @@ export const styles: CSSResult = css`
   }
   [part='toolbar'] {
     gap: 2px;
-    padding-block: 3px;
-    padding-inline: 12px 4px;
+    padding-block: 2px;
+    padding-inline: 12px 2px;
     color: var(--_muted);
     font-size: 0.9em;
     font-weight: 500;
@@ -190,53 +187,10 @@ export const styles: CSSResult = css`
     overflow: auto;
     white-space: pre-wrap;
   }
+  .text:focus-visible {
+    outline: 2px solid var(--_accent);
+  }
   .actions {
     justify-content: end;
-  }
-
-  button {
-    flex: none;
-    padding: 4px 12px;
-    border: 1px solid var(--_border);
-    border-radius: calc(var(--_radius) * 0.7);
-    background: var(--_bg);
-    color: var(--_text);
-    font: inherit;
-    font-weight: 500;
-    cursor: pointer;
-  }
-  button:hover {
-    background: var(--_hover);
-  }
-  button.primary {
-    border-color: transparent;
-    background: var(--_accent);
-    color: var(--_on-accent);
-  }
-  button:disabled {
-    opacity: 0.6;
-    cursor: default;
-  }
-  button.icon {
-    display: grid;
-    padding: 6px;
-    border: 0;
-    color: var(--_muted);
-  }
-  button.icon:not(:hover) {
-    background: none;
-  }
-  :is(button, .text):focus-visible {
-    outline: 2px solid var(--_accent);
-    outline-offset: 1px;
-  }
-  svg {
-    width: 16px;
-    height: 16px;
-    fill: none;
-    stroke: currentColor;
-    stroke-width: 1.4;
-    stroke-linecap: round;
-    stroke-linejoin: round;
   }
 `;

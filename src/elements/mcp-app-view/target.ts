@@ -2,8 +2,9 @@ import type { HttpServer } from '../../sidecar-worker/types.js';
 import { isRecord, sameJson } from '../../transport/checks.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
 import type { ConversationLink } from '../shared/conversation.js';
+import type { LinkFinder } from '../shared/link-finder.js';
 import type { McpAppView } from './mcp-app-view.js';
-import { badArguments, missing } from './problems.js';
+import { badArguments, missing, noConversation } from './problems.js';
 import type { AppServer } from './types.js';
 
 export interface Launch {
@@ -18,6 +19,15 @@ export interface Target {
   readonly callId?: string;
   readonly launch?: Launch;
   readonly problem?: Problem;
+}
+
+export function findTarget(view: McpAppView, finder: LinkFinder): Target {
+  finder.stop();
+  if (view.embedded) return view.embedded;
+  if (!view.for) return launchTarget(view);
+  const link = finder.find(view.for);
+  if (link === 'missing') return { problem: noConversation(view.for) };
+  return link === 'pending' ? {} : launchTarget(view, link);
 }
 
 /** The target of a view outside a transcript. */

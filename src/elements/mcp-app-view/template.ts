@@ -1,6 +1,7 @@
-import { html, nothing, svg, type TemplateResult } from 'lit';
+import { html, nothing, type TemplateResult } from 'lit';
 import type { AppCall } from '../../apps/types.js';
 import type { Problem } from '../../transport/problem.js';
+import { icon } from '../shared/icon.js';
 import { describe } from './content.js';
 import type { Dialogs } from './dialogs.js';
 import type { Words } from './strings.js';
@@ -33,8 +34,8 @@ const ICONS = {
 };
 
 function iconButton(path: string, label: string, act: () => void): TemplateResult {
-  return html`<button class="icon" aria-label=${label} title=${label} @click=${act}>
-    <svg viewBox="0 0 16 16" aria-hidden="true">${svg`<path d=${path} />`}</svg>
+  return html`<button class="s-quiet" aria-label=${label} title=${label} @click=${act}>
+    ${icon(path)}
   </button>`;
 }
 
@@ -55,8 +56,8 @@ function confirm({ t, dialogs }: ViewModel): unknown {
     <strong id="question">${question.title}</strong>
     <div class="text" dir="auto" tabindex="0" .textContent=${question.detail}></div>
     <div class="actions">
-      <button @click=${() => dialogs.answer(false)}>${t('app.decline')}</button>
-      <button class="primary" ?disabled=${!armed} @click=${() => dialogs.answer(true)}>
+      <button class="s-button" @click=${() => dialogs.answer(false)}>${t('app.decline')}</button>
+      <button class="s-button s-primary" ?disabled=${!armed} @click=${() => dialogs.answer(true)}>
         ${question.action}
       </button>
     </div>
@@ -69,7 +70,7 @@ function notice({ t, dialogs, waiting, setMode }: ViewModel): unknown {
     <span dir="auto">${waiting ? t('app.waiting') : dialogs.notice}</span>
     ${
       waiting
-        ? html`<button class="primary" @click=${() => setMode('inline')}>
+        ? html`<button class="s-button s-primary" @click=${() => setMode('inline')}>
             ${t('app.inline')}
           </button>`
         : iconButton(ICONS.inline, t('app.dismiss'), () => dialogs.notify())
@@ -88,7 +89,7 @@ function problemCard({ t, problem, result, retry }: ViewModel): unknown {
   return html`<div part="problem">
     <div class="row">
       <p role="alert"><strong>${problem.message}</strong> <span>${problem.remedy}</span></p>
-      <button @click=${retry}>${t('app.retry')}</button>
+      <button class="s-button" @click=${retry}>${t('app.retry')}</button>
     </div>
     ${plain(undefined, problem.detail)} ${plain(t('app.result'), text)}
   </div>`;
@@ -96,7 +97,7 @@ function problemCard({ t, problem, result, retry }: ViewModel): unknown {
 
 function row(text: string, label: string, act: () => void): TemplateResult {
   return html`<div class="stand-in">
-    <span>${text}</span><button @click=${act}>${label}</button>
+    <span>${text}</span><button class="s-button" @click=${act}>${label}</button>
   </div>`;
 }
 

@@ -3,9 +3,12 @@ import type { ReactiveController, TemplateResult } from 'lit';
 import type { Session } from '../../session/types.js';
 import { RateLimit } from '../../sidecar-worker/bridge/rate-limit.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
+import { adopt } from '../shared/adopt.js';
 import { ColorScheme } from '../shared/color-scheme.js';
+import { controls } from '../shared/controls.js';
 import { emit } from '../shared/emit.js';
-import { translator } from '../shared/strings.js';
+import { LinkFinder } from '../shared/link-finder.js';
+import { translator, wordProblem } from '../shared/strings.js';
 import { theme } from '../shared/theme.js';
 import { AppRun, type RunScope } from './app-run.js';
 import { CallSource } from './call-source.js';
@@ -17,8 +20,7 @@ import { settingsOf, type Setting } from './settings.js';
 import { strings, type Words } from './strings.js';
 import { styles } from './styles.js';
 import { DISPLAY_MODES, Surface } from './surface.js';
-import { TargetFinder } from './target-finder.js';
-import { sameTarget } from './target.js';
+import { findTarget, sameTarget } from './target.js';
 import { renderView } from './template.js';
 import type { AppDisplayMode, AppViewStatus } from './types.js';
 
@@ -30,7 +32,7 @@ export class ViewController implements ReactiveController {
   readonly #view: McpAppView;
   readonly #setting: Setting;
   readonly #t: Words;
-  readonly #finder: TargetFinder;
+  readonly #finder: LinkFinder;
   readonly #source: CallSource;
   readonly #dialogs: Dialogs;
   readonly #requests: Requests;
@@ -55,7 +57,7 @@ export class ViewController implements ReactiveController {
     const setting = settingsOf(view, () => this.#source.target.link?.element);
     this.#setting = setting;
     this.#t = translator(strings, () => setting('strings'));
-    this.#finder = new TargetFinder(view);
+    this.#finder = new LinkFinder(view);
     this.#source = new CallSource(this.#changed, () => setting('workerUrl'));
     this.#dialogs = new Dialogs(this.#changed);
     this.#requests = new Requests({
@@ -67,7 +69,7 @@ export class ViewController implements ReactiveController {
       justActed: async () => (await this.#run?.frame.justActed()) === true,
       isCovering: () => this.displayMode === 'fullscreen',
     });
-    view.shadowRoot!.adoptedStyleSheets.push(theme.styleSheet!, styles.styleSheet!);
+    adopt(view.shadowRoot, theme, controls, styles);
     view.addController(this);
     this.#scheme = new ColorScheme(view, () => setting('theme'));
   }
@@ -106,7 +108,7 @@ export class ViewController implements ReactiveController {
   hostUpdate(): void {
     if (!this.#view.isConnected || this.#closing) return;
     const source = this.#source;
-    const target = this.#finder.find();
+    const target = findTarget(this.#view, this.#finder);
     if (!sameTarget(target, source.target)) {
       // The App that is leaving still needs its call, to save its work.
       if (this.#run?.phase === 'ready') return void this.#endRun();
@@ -152,7 +154,7 @@ export class ViewController implements ReactiveController {
       loaded: run !== undefined && run.phase !== 'starting',
       bordered: run?.meta?.prefersBorder !== false,
       waiting: this.#waiting && this.displayMode === 'fullscreen',
-      problem: this.#problem,
+      problem: this.#problem && wordProblem(this.#problem, this.#setting('strings')),
       result: this.#source.call?.result,
       dialogs: this.#dialogs,
       setMode: (mode) => this.#chooseMode(mode),

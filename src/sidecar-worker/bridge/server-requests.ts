@@ -45,5 +45,6 @@ export function forwardServerRequests(
   };
 
   // The backend refuses every method but lists and reads.
-  bridge.fallbackRequestHandler = async ({ params = {} }, context) => (await forward(params, context)) as Result;
+  bridge.fallbackRequestHandler = async ({ params = {} }, context) =>
+    (await forward(params, context)) as Result;
 }
