@@ -31,8 +31,6 @@ function createServer(): McpServer {
       annotations: { readOnlyHint: true },
       _meta: {
         ui: { resourceUri: URI, entrypoints: [{ type: 'thread' }] },
-        // Claude would otherwise hide the tool behind its tool search.
-        'anthropic/alwaysLoad': true,
       },
     },
     (diagram) => {
