@@ -17,7 +17,11 @@ const { values, positionals } = parseArgs({
 });
 const unknown = positionals.find((name) => !ROWS.includes(name));
 if (unknown || !(values.kb > 0)) {
-  console.error(unknown ? `No row is named "${unknown}". Choose from: ${ROWS.join(', ')}.` : '--kb takes a positive number.');
+  console.error(
+    unknown
+      ? `No row is named "${unknown}". Choose from: ${ROWS.join(', ')}.`
+      : '--kb takes a positive number.',
+  );
   process.exit(2);
 }
 
@@ -40,7 +44,8 @@ try {
   for (const name of positionals.length > 0 ? positionals : ROWS) {
     const { default: measure } = await import(`./rows/${name}.js`);
     for await (const { what, value, unit = '×', limit, aim, figures = '' } of measure(lab)) {
-      const show = (number, digits) => (number === undefined ? '' : `${Number(number.toFixed(digits))}${unit}`);
+      const show = (number, digits) =>
+        number === undefined ? '' : `${Number(number.toFixed(digits))}${unit}`;
       const isOver = value > limit;
       if (isOver) process.exitCode = 1;
       const result = show(value, Math.abs(value) < 10 ? 2 : 1) + (isOver ? ' **over**' : '');

@@ -14,7 +14,11 @@ const DIST = fileURLToPath(new URL('../dist/', import.meta.url));
 /** Whatever is fetched ahead of need counts too, so a stage ends only after this much silence. */
 const QUIET_MS = 1500;
 
-const program = (name) => ({ command: process.execPath, args: [join(DIST, 'demo', name)], env: { DEMO_AGENT_FAST: '1' } });
+const program = (name) => ({
+  command: process.execPath,
+  args: [join(DIST, 'demo', name)],
+  env: { DEMO_AGENT_FAST: '1' },
+});
 
 const STAGES = [
   {
@@ -49,7 +53,13 @@ async function measure(browser, { reach, connect = 'visible', mcpServers, ...sta
   const { createGateway } = await import('../dist/lib/gateway.js');
   const folder = mkdtempSync(join(tmpdir(), 'acp-size-'));
   const agents = { demo: program('agent.js') };
-  const gateway = createGateway({ cwd: folder, dataDir: join(folder, 'data'), logLevel: 'error', agents, mcpServers });
+  const gateway = createGateway({
+    cwd: folder,
+    dataDir: join(folder, 'data'),
+    logLevel: 'error',
+    agents,
+    mcpServers,
+  });
   const fetched = new Set();
   // The server keeps the count, because it also sees what Workers and frames ask for.
   const server = createServer((request, response) => {
@@ -87,11 +97,16 @@ export async function measureSizes(browser) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  if (!existsSync(join(DIST, 'cdn'))) throw new Error('There is no build to measure. Run `npm run build` first.');
+  if (!existsSync(join(DIST, 'cdn')))
+    throw new Error('There is no build to measure. Run `npm run build` first.');
   const browser = await launchChrome();
-  for (const { what, kB, limit, files } of await measureSizes(browser).finally(() => browser.close())) {
+  for (const { what, kB, limit, files } of await measureSizes(browser).finally(() =>
+    browser.close(),
+  )) {
     if (kB > limit) process.exitCode = 1;
-    console.log(`${what}: ${kB.toFixed(1)} kB gzipped, ${kB > limit ? 'OVER' : 'within'} the limit of ${limit}`);
+    console.log(
+      `${what}: ${kB.toFixed(1)} kB gzipped, ${kB > limit ? 'OVER' : 'within'} the limit of ${limit}`,
+    );
     for (const file of files) console.log(`${file.kB.toFixed(1).padStart(8)}  ${file.name}`);
   }
 }

@@ -46,7 +46,9 @@ const scripts = {
       }),
       (n) => ({
         sessionUpdate: 'agent_message_chunk',
-        content: content(`Step ${n} is **fine**:\n\n- it calls \`validate()\`\n- it writes one record`),
+        content: content(
+          `Step ${n} is **fine**:\n\n- it calls \`validate()\`\n- it writes one record`,
+        ),
       }),
     ];
     for (let n = 1; n <= entries; n++) {
@@ -62,7 +64,12 @@ const scripts = {
     const calledAt = Date.now();
     await update({ sessionUpdate: 'tool_call', ...call, status: 'in_progress', rawInput: {} });
     await client.callTool({ name: 'get-time', arguments: {} });
-    await update({ sessionUpdate: 'tool_call_update', ...call, status: 'completed', rawOutput: { calledAt } });
+    await update({
+      sessionUpdate: 'tool_call_update',
+      ...call,
+      status: 'completed',
+      rawOutput: { calledAt },
+    });
   },
 
   /** Times one tool by two routes in turn, so that both meet the same load. */
@@ -95,11 +102,13 @@ const app = agent({ name: 'bench' })
   })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
     const update = (change) => client.notify('session/update', { sessionId, update: change });
-    const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    const say = (text) =>
+      update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
     const order = JSON.parse(prompt[0].text);
     await scripts[order.script]({ update, say, mcp: sessions.get(sessionId) }, order);
     return { stopReason: 'end_turn' };
   });
 
-await app.connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin))).closed;
+await app.connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)))
+  .closed;
 process.exit();

@@ -1,7 +1,10 @@
 export function quantile(values, share) {
-  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+  return values.toSorted((a, b) => a - b)[
+    Math.min(values.length - 1, Math.floor(values.length * share))
+  ];
 }
 
 export const median = (values) => quantile(values, 0.5);
 
-export const ms = (value) => `${value.toLocaleString('en', { maximumFractionDigits: value < 20 ? 1 : 0 })} ms`;
+export const ms = (value) =>
+  `${value.toLocaleString('en', { maximumFractionDigits: value < 20 ? 1 : 0 })} ms`;

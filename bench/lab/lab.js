@@ -35,13 +35,17 @@ async function startSite() {
     response.setHeader('Content-Type', isScript ? 'text/javascript' : 'text/html; charset=utf-8');
     response.setHeader('Cache-Control', 'max-age=3600');
     if (!isScript) {
-      return response.end(`<!doctype html><style>${STYLE}</style><body><script type="module" src="/${name}.js"></script>`);
+      return response.end(
+        `<!doctype html><style>${STYLE}</style><body><script type="module" src="/${name}.js"></script>`,
+      );
     }
     if (!scripts.has(name)) scripts.set(name, bundlePage(name));
     response.end(await scripts.get(name));
   });
   const pacer = new WebSocketServer({ server }).on('connection', (socket) =>
-    socket.on('message', () => pacer.clients.forEach((other) => other !== socket && other.send(''))),
+    socket.on('message', () =>
+      pacer.clients.forEach((other) => other !== socket && other.send('')),
+    ),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { server, url: `http://127.0.0.1:${server.address().port}` };
@@ -68,7 +72,9 @@ export async function startLab({ kb, profile }) {
   const chat = await startGateway({});
   const withApps = await startGateway({ clock: { url: `${site.url}/mcp` } });
   // A peer may want a font from the internet. No figure should depend on that.
-  const browser = await launchChrome(['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost']);
+  const browser = await launchChrome([
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
+  ]);
 
   /** Runs `use` on a page of a fresh browser profile. */
   async function withPage(name, use, query = {}) {

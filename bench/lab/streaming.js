@@ -9,7 +9,9 @@ export async function streamCost(lab, kind, kb) {
   if (!measured.has(name)) {
     const { ms } = await lab.withElement(async (page) => {
       await page.evaluate(() => window.bench.mount());
-      return lab.cpu(page, name, () => page.evaluate((text) => window.bench.stream(text), { kind, kb }));
+      return lab.cpu(page, name, () =>
+        page.evaluate((text) => window.bench.stream(text), { kind, kb }),
+      );
     });
     measured.set(name, ms);
   }
@@ -18,7 +20,8 @@ export async function streamCost(lab, kind, kb) {
 
 export function peerCost(lab, peer, limitMs = PEER_LIMIT_MS) {
   return lab.withPage(peer, async (page) => {
-    const stream = () => page.evaluate((options) => window.bench.stream(options), { kb: lab.kb, limitMs });
+    const stream = () =>
+      page.evaluate((options) => window.bench.stream(options), { kb: lab.kb, limitMs });
     const { ms, result } = await lab.cpu(page, peer, stream);
     return { ms, share: result };
   });

@@ -11,7 +11,8 @@ const code = (n) => `export function step${n}(order) {
 `;
 const row = (n) => `| ${n} | \`step${n}\` | **${(n * 37) % 1000} ms** | checks the order total |\n`;
 const HEADER = '| No. | Step | Time | Purpose |\n|--:|---|---|---|\n';
-const sentence = (n) => `Step ${n} reads the **order**, calls \`validate()\` and writes *one* record to the [log](https://example.com/${n}). `;
+const sentence = (n) =>
+  `Step ${n} reads the **order**, calls \`validate()\` and writes *one* record to the [log](https://example.com/${n}). `;
 
 const section = (n) => `## Part ${n}
 

@@ -3,7 +3,9 @@ import { frame } from './frames.js';
 
 const { gateway, token } = Object.fromEntries(new URLSearchParams(location.search));
 const longTasks = [];
-new PerformanceObserver((list) => longTasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: 'longtask' });
+new PerformanceObserver((list) =>
+  longTasks.push(...list.getEntries().map(({ duration }) => duration)),
+).observe({ type: 'longtask' });
 await import(`${gateway}/acp-elements/acp-elements.js`);
 
 let element;
@@ -21,9 +23,13 @@ async function until(check) {
 
 /** Resolves once the last words of the script are painted at the end of the scroller. */
 async function shown() {
-  const lastReply = () => [...(element.shadowRoot?.querySelectorAll('[part~=agent-message]') ?? [])].at(-1);
-  const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }) => scrollHeight - clientHeight - scrollTop < 4;
-  await until(() => element.status === 'ready' && lastReply()?.textContent.trimEnd().endsWith(LAST_WORDS));
+  const lastReply = () =>
+    [...(element.shadowRoot?.querySelectorAll('[part~=agent-message]') ?? [])].at(-1);
+  const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }) =>
+    scrollHeight - clientHeight - scrollTop < 4;
+  await until(
+    () => element.status === 'ready' && lastReply()?.textContent.trimEnd().endsWith(LAST_WORDS),
+  );
   await until(() => isAtEnd(find('[part=transcript]')));
   await frame();
 }
@@ -60,7 +66,8 @@ window.bench = {
     let count = 0;
     const listener = ({ detail }) => {
       if (detail.update.sessionUpdate !== 'agent_message_chunk') return;
-      if (++count % CHUNKS_A_FRAME === 0 || count === total) requestAnimationFrame(() => pacer.send(''));
+      if (++count % CHUNKS_A_FRAME === 0 || count === total)
+        requestAnimationFrame(() => pacer.send(''));
     };
     element.addEventListener('acp-update', listener);
     await order('stream', { kind, kb, pacer: pacer.url });

@@ -5,7 +5,11 @@ app.style.cssText = 'width: 100%; height: 100vh; border: 0';
 
 addEventListener('message', ({ source, data }) => {
   if (source !== parent) parent.postMessage(data, '*');
-  else if (data.method !== 'ui/notifications/sandbox-resource-ready') app.contentWindow.postMessage(data, '*');
+  else if (data.method !== 'ui/notifications/sandbox-resource-ready')
+    app.contentWindow.postMessage(data, '*');
   else document.body.append(Object.assign(app, { srcdoc: data.params.html }));
 });
-parent.postMessage({ jsonrpc: '2.0', method: 'ui/notifications/sandbox-proxy-ready', params: {} }, '*');
+parent.postMessage(
+  { jsonrpc: '2.0', method: 'ui/notifications/sandbox-proxy-ready', params: {} },
+  '*',
+);

@@ -9,7 +9,11 @@ async function rounds(page) {
   const cdp = await page.context().newCDPSession(page);
   const sockets = new Set();
   page.on('websocket', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-  const left = () => ({ workers: page.workers().length, frames: page.frames().length - 1, sockets: sockets.size });
+  const left = () => ({
+    workers: page.workers().length,
+    frames: page.frames().length - 1,
+    sockets: sockets.size,
+  });
   const settled = async () => {
     // What is still there after this wait is reported as left.
     await until(() => !Object.values(left()).some(Boolean), 'all to end', 15_000).catch(() => {});

@@ -3,7 +3,8 @@ import { ms } from '../lab/figures.js';
 /** Both pages first stream a little, so that neither figure holds the loading and compiling of code. */
 function costAfter(lab, entries) {
   return lab.withElement(async (page) => {
-    const stream = (kb) => page.evaluate((text) => window.bench.stream(text), { kind: 'mixed', kb });
+    const stream = (kb) =>
+      page.evaluate((text) => window.bench.stream(text), { kind: 'mixed', kb });
     await page.evaluate(() => window.bench.mount());
     await stream(20);
     await page.evaluate(() => document.querySelector('acp-session').newSession());

@@ -11,7 +11,9 @@ function open(lab, entries, apps) {
     while (runs.length < RELOADS) {
       await page.reload();
       await page.waitForFunction(() => window.bench);
-      const { result } = await lab.cpu(page, `open-${entries}`, () => page.evaluate(() => window.bench.reopen()));
+      const { result } = await lab.cpu(page, `open-${entries}`, () =>
+        page.evaluate(() => window.bench.reopen()),
+      );
       if (result.apps !== apps || result.entries < entries) {
         throw new Error(`Only ${result.entries} entries and ${result.apps} Apps came back.`);
       }

@@ -5,7 +5,10 @@ export default async function* peers(lab) {
   const ours = await streamCost(lab, 'mixed', lab.kb);
   for (const name of ['streamdown', 'deep-chat']) {
     const peer = await peerCost(lab, name);
-    const cutShort = peer.share < 1 ? ` for the ${Math.round(peer.share * 100)}% that it did in the time allowed` : '';
+    const cutShort =
+      peer.share < 1
+        ? ` for the ${Math.round(peer.share * 100)}% that it did in the time allowed`
+        : '';
     yield {
       what: `The same, against ${name}`,
       value: ours / peer.ms,

@@ -4,7 +4,9 @@ export default async function* tunnel(lab) {
   const use = async (page) => {
     await page.evaluate(() => window.bench.mount());
     const options = { url: `${lab.site}/mcp`, count: 1000, warmUp: 200 };
-    await lab.cpu(page, 'tunnel', () => page.evaluate((given) => window.bench.order('calls', given), options));
+    await lab.cpu(page, 'tunnel', () =>
+      page.evaluate((given) => window.bench.order('calls', given), options),
+    );
     return JSON.parse(await page.evaluate(() => window.bench.lastOf('message').content[0].text));
   };
   const times = await lab.withElement(use, { apps: true });

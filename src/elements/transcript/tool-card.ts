@@ -50,6 +50,7 @@ export function toolCard(call: ToolCall, context: ContentContext): TemplateResul
   );
   const output = content.length > 0 ? undefined : call.output;
   const isBare = content.length + places.length === 0 && isEmpty(call.input) && isEmpty(output);
+  const startsOpen = isVisual || (status === 'failed' && (content.length > 0 || !isEmpty(output)));
 
   const input = raw(call.input, 'transcript.input', t);
   const unsaid = places.filter(
@@ -60,7 +61,7 @@ export function toolCard(call: ToolCall, context: ContentContext): TemplateResul
     part="tool-call"
     data-status=${status ?? nothing}
     ?data-bare=${isBare}
-    ?open=${isVisual || (status === 'failed' && !isBare)}
+    ?open=${startsOpen}
   >
     <summary part="tool-title">
       ${icon(Object.hasOwn(icons, kind) ? icons[kind] : icons.other)}
@@ -76,10 +77,10 @@ export function toolCard(call: ToolCall, context: ContentContext): TemplateResul
             </div>`
           : nothing
       }
-      ${isVisual ? nothing : input} ${content.map((item) => toolContent(item, context))}
+      ${startsOpen ? nothing : input} ${content.map((item) => toolContent(item, context))}
       ${raw(output, 'transcript.output', t)}
       ${
-        isVisual && !isEmpty(call.input)
+        startsOpen && !isEmpty(call.input)
           ? html`<details class="t-aside">
               <summary>${t('transcript.input')}</summary>
               ${input}

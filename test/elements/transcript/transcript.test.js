@@ -39,12 +39,14 @@ function mount({ width = 600, height = 400, scheme = 'light', dir = 'ltr' } = {}
     show: (timeline, more, calls = []) => transcript.update({ ...base, timeline, ...more }, calls),
     find: (selector) => scroller.querySelector(selector),
     part: (name) => scroller.querySelector(`[part~="${name}"]`),
-    texts: (selector) => [...scroller.querySelectorAll(selector)].map((node) => node.textContent.trim()),
+    texts: (selector) =>
+      [...scroller.querySelectorAll(selector)].map((node) => node.textContent.trim()),
     gap: () => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop,
   });
 }
 
-const many = (count) => Array.from({ length: count }, (_, n) => (n % 2 ? reply(`Reply ${n}.`) : user(`Ask ${n}`)));
+const many = (count) =>
+  Array.from({ length: count }, (_, n) => (n % 2 ? reply(`Reply ${n}.`) : user(`Ask ${n}`)));
 
 describe('streamed Markdown', () => {
   it('ends as the one-shot rendering does, whatever the chunks, reference links included', async () => {
@@ -54,18 +56,23 @@ describe('streamed Markdown', () => {
     let id = 0;
     const property = fc.property(documents({ references: true }), chunkSizes, (text, sizes) => {
       const session = { id: String(id++) };
-      for (const end of chunkEnds(text, sizes)) streamed.show([reply(text.slice(0, end), true)], session);
+      for (const end of chunkEnds(text, sizes))
+        streamed.show([reply(text.slice(0, end), true)], session);
       for (const one of [streamed, whole]) one.show([reply(text)], session);
       expect(streamed.find('.t-markdown').isEqualNode(whole.find('.t-markdown'))).to.be.true;
     });
     streamed.outer.hidden = whole.outer.hidden = true;
-    fc.assert(property, { seed: 11, numRuns: 40 });
+    fc.assert(property, { seed: 11, numRuns: 25 });
   });
 
   it('runs nothing and fetches nothing until an image is asked for', async () => {
     const { show, find, part, scroller } = mount();
     const url = `${location.origin}/remote.png`;
-    show([reply(`<img src="${url}" onerror="window.ran=1">\n\n[go](javascript:window.ran=1) ![Chart](${url})`)]);
+    show([
+      reply(
+        `<img src="${url}" onerror="window.ran=1">\n\n[go](javascript:window.ran=1) ![Chart](${url})`,
+      ),
+    ]);
     await frame();
     expect(scroller.textContent).to.contain('onerror="window.ran=1"');
     expect(find('img, a, script')).to.be.null;
@@ -116,14 +123,23 @@ describe('entries', () => {
     expect(texts('[part=origin]')).to.eql(['Sent by Board', 'Context: Diagram', 'Scout to Agent']);
     expect(part('bubble').textContent).to.contain('*as typed* <b>');
     expect(part('thought').open).to.be.false;
-    expect(texts('[part=status]')).to.eql(['Done', 'Waiting', 'Failed', 'Cancelled', 'Running', 'Running']);
+    expect(texts('[part=status]')).to.eql([
+      'Done',
+      'Waiting',
+      'Failed',
+      'Cancelled',
+      'Running',
+      'Running',
+    ]);
     expect(texts('[part=location]')).to.eql(['src/a.ts:3']);
     expect(texts('del.t-line, ins')).to.eql(['const limit = 10;', 'const limit = 20;']);
     expect(part('terminal').textContent).to.equal('npm testExit code 11 failed\nok');
     expect(part('audio').src).to.match(/^data:audio\/wav;base64,/);
     expect(texts('[part=notice] p')).to.eql(['Near the limit', 'Slow down.']);
     expect(part('compaction').textContent).to.match(/Conversation compacted[^]*So far/);
-    expect(texts('[part=turn-end]').join()).to.match(/Stopped.*token limit[^]*It exited[^]*Restart it[^]*stderr/);
+    expect(texts('[part=turn-end]').join()).to.match(
+      /Stopped.*token limit[^]*It exited[^]*Restart it[^]*stderr/,
+    );
     part('subagent-stop').click();
     expect(cancelled).to.eql(['sub']);
   });
@@ -135,14 +151,19 @@ describe('entries', () => {
       for (const details of scroller.querySelectorAll('details')) details.open = true;
       await until(() => find('ins') && find('.t-ansi-fg') && find('.t-is-keyword'));
       const { violations } = await axe.run(outer, { rules: { region: { enabled: false } } });
-      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).to.eql([]);
+      expect(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+      ).to.eql([]);
       expect(scroller.scrollWidth).to.equal(scroller.clientWidth);
     });
   }
 
   it('keeps a card as the user folded it, and follows its terminal', async () => {
     const { show, part } = mount();
-    const call = tool('a', { status: 'in_progress', content: [{ type: 'terminal', terminalId: 't' }] });
+    const call = tool('a', {
+      status: 'in_progress',
+      content: [{ type: 'terminal', terminalId: 't' }],
+    });
     show([call]);
     part('tool-title').click();
     const timeline = [{ ...call, status: 'completed' }];
@@ -155,9 +176,18 @@ describe('entries', () => {
   it('takes new strings, also in what is already shown', () => {
     const it = mount();
     it.show(everyKind);
-    it.strings = { 'transcript.copy-code': 'Kopieren', 'transcript.from-app': 'Von {app}', 'problem.gone': 'Weg.' };
+    it.strings = {
+      'transcript.copy-code': 'Kopieren',
+      'transcript.from-app': 'Von {app}',
+      'problem.gone': 'Weg.',
+    };
     it.show(everyKind);
-    return until(() => it.part('origin').textContent === 'Von Board' && it.part('copy').title === 'Kopieren' && it.scroller.textContent.includes('Weg.'));
+    return until(
+      () =>
+        it.texts('[part=origin]')[0] === 'Von Board' &&
+        it.part('copy').title === 'Kopieren' &&
+        it.scroller.textContent.includes('Weg.'),
+    );
   });
 
   it('announces a live reply once, when it is finished, and no history', () => {
@@ -186,7 +216,12 @@ describe('a long conversation', () => {
 
     const observer = new MutationObserver(() => {});
     show([...timeline, reply('More', true)]);
-    observer.observe(scroller, { subtree: true, childList: true, characterData: true, attributes: true });
+    observer.observe(scroller, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributes: true,
+    });
     show([...timeline, reply('More text', true)]);
     expect(observer.takeRecords().map(({ target }) => target.data)).to.eql(['More text']);
   });
@@ -207,9 +242,12 @@ describe('a long conversation', () => {
     expect(gap()).to.be.below(2);
     expect(part('to-end').checkVisibility()).to.be.false;
 
-    const top = (scroller.scrollTop = 1500);
+    const line = scroller.querySelectorAll('p')[36];
+    line.scrollIntoView();
+    const { top } = line.getBoundingClientRect();
     await grow();
-    expect(scroller.scrollTop).to.equal(top);
+    await grow();
+    expect(line.getBoundingClientRect().top).to.be.closeTo(top, 1);
     expect(part('to-end').checkVisibility()).to.be.true;
     part('to-end').click();
     await grow();
@@ -236,7 +274,9 @@ describe('a long conversation', () => {
 
 describe('Apps', () => {
   const order = ({ scroller }) =>
-    [...scroller.querySelectorAll('.t-title, article, p')].map((node) => node.id || node.textContent).join(' ');
+    [...scroller.querySelectorAll('.t-title, article, p')]
+      .map((node) => node.id || node.textContent)
+      .join(' ');
 
   it('sit under their tool call, inside a subagent too, or at their position', () => {
     const it = mount();

@@ -30,6 +30,7 @@ export const boxStyles: CSSResult = css`
     padding: 0 12px 10px;
     overflow: auto;
     font: 0.88em/1.55 var(--_mono);
+    font-variant-ligatures: none;
     tab-size: 4;
   }
   .t-box :is(code, samp) {

@@ -84,6 +84,7 @@ export const markdownStyles: CSSResult = css`
       border-radius: 0.35em;
       background: var(--_hover);
       font: 0.88em var(--_mono);
+      font-variant-ligatures: none;
     }
   }
   .t-output p {

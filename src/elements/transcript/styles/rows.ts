@@ -9,7 +9,7 @@ export const rowStyles: CSSResult = css`
     content-visibility: auto;
   }
   .t-column {
-    max-width: calc(var(--_width) + 32px);
+    max-width: var(--_width);
     margin: auto;
     padding-top: 6px;
     line-height: 1.6;
@@ -296,6 +296,9 @@ export const rowStyles: CSSResult = css`
   }
   .t-callout[data-severity='error'] {
     --_tone: var(--_danger);
+  }
+  .t-callout[part='turn-end'] {
+    margin-top: 6px;
   }
   .t-callout > svg {
     height: 1lh;
