@@ -6,6 +6,7 @@ import { rollup } from 'rollup';
 import { writeManifest } from '../manifest/main.js';
 import { browserPlugins, bundleText, onwarn, sourcePlugins } from './plugins.js';
 import * as targets from './targets.js';
+import { trim } from './trim.js';
 
 const external = (id) => !/^[.\0]|^(src|demo)\//.test(id) && !isAbsolute(id);
 
@@ -28,7 +29,7 @@ async function bundles() {
   await write('dist/cdn', {
     input: targets.cdn,
     makeAbsoluteExternalsRelative: false,
-    plugins: [engineApart, ...browserPlugins()],
+    plugins: [engineApart, trim, ...browserPlugins()],
   });
   await write('dist/cdn', {
     input: { 'sidecar-engine': targets.engine },

@@ -23,7 +23,6 @@ import type { OpenSession } from './session.js';
 import { Sessions } from './sessions.js';
 import { given } from './timeline.js';
 import type { Client, ClientEvents, ClientOptions, ClientState } from './types.js';
-import { serveFiles, serveTerminals } from './workspace.js';
 
 const AUTH_REQUIRED = -32000;
 const AUDIT_LENGTH = 500;
@@ -57,6 +56,7 @@ export class Core implements Hub {
   );
   readonly #listeners = new Map<string, Listeners<never>>();
   readonly #options: ClientOptions;
+  #app: Promise<ClientApp> | undefined;
 
   constructor(client: Client, options: ClientOptions) {
     this.client = client;
@@ -79,7 +79,7 @@ export class Core implements Hub {
       publish: (sessions) => this.store.patch({ sessions }),
     });
     this.link = new Link({
-      app: this.#app(),
+      app: () => (this.#app ??= this.#createApp()),
       capabilities: clientCapabilities(options),
       endpoint: this.endpoint,
       reconnectMs: url || typeof stream === 'function' ? reconnectMs : 0,
@@ -209,7 +209,7 @@ export class Core implements Hub {
     return ours;
   }
 
-  #app(): ClientApp {
+  async #createApp(): Promise<ClientApp> {
     const find = (id: string): OpenSession => this.sessions.require(id);
     const app = clientApp({ name: 'acp-elements' })
       .onRequest('session/request_permission', ({ params, signal }) =>
@@ -231,8 +231,11 @@ export class Core implements Hub {
         }),
       );
     const { fs, terminal } = this.#options;
-    if (fs) serveFiles(app, fs, find);
-    if (terminal) serveTerminals(app, terminal, find);
+    if (fs ?? terminal) {
+      const { serveFiles, serveTerminals } = await import('./workspace.js');
+      if (fs) serveFiles(app, fs, find);
+      if (terminal) serveTerminals(app, terminal, find);
+    }
     return app;
   }
 

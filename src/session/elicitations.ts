@@ -1,4 +1,8 @@
-import { CreateElicitationRequest, RequestError } from '@agentclientprotocol/sdk';
+import {
+  RequestError,
+  type CreateElicitationRequest,
+  type ElicitationSchema,
+} from '@agentclientprotocol/sdk';
 import { randomId } from '../transport/id.js';
 import type { Attendance } from './attendance.js';
 import type { Elicitation, ElicitationAnswer, ElicitationQuestion } from './types.js';
@@ -48,12 +52,20 @@ export class Elicitations {
     signal: AbortSignal,
   ): Promise<ElicitationAnswer> {
     const common = { message: request.message, sessionId };
-    if (CreateElicitationRequest.isForm(request)) {
-      return this.ask({ ...common, mode: 'form', schema: request.requestedSchema }, signal);
-    }
-    if (CreateElicitationRequest.isUrl(request)) {
-      return this.ask({ ...common, mode: 'url', url: request.url }, signal, request.elicitationId);
-    }
+    // The SDK has checked the fields of the two modes that it knows.
+    const {
+      mode,
+      requestedSchema: schema,
+      url,
+      elicitationId,
+    } = request as {
+      mode: string;
+      requestedSchema: ElicitationSchema;
+      url: string;
+      elicitationId: string;
+    };
+    if (mode === 'form') return this.ask({ ...common, mode, schema }, signal);
+    if (mode === 'url') return this.ask({ ...common, mode, url }, signal, elicitationId);
     throw RequestError.invalidParams(undefined, 'the elicitation mode must be form or url');
   }
 

@@ -22,10 +22,10 @@ import { intercept, tapStream, type WireEvent } from '../transport/streams.js';
 import { VERSION } from '../transport/version.js';
 
 export interface LinkHost {
-  readonly app: ClientApp;
   readonly capabilities: ClientCapabilities;
   readonly endpoint?: Endpoint;
   readonly reconnectMs: number;
+  app(): Promise<ClientApp>;
   open(): Stream | Promise<Stream>;
   /** Whether the open sessions would survive a new connection. */
   canReconnect(): boolean;
@@ -115,10 +115,11 @@ export class Link {
 
   async #open(timeoutMs: number): Promise<void> {
     const host = this.#host;
+    const app = await host.app();
     this.#farewell = undefined;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
     const stream = tapStream(await host.open(), (event) => host.wire(event));
-    const connection = host.app.connect(intercept(stream, (message) => this.#take(message)));
+    const connection = app.connect(intercept(stream, (message) => this.#take(message)));
     this.connection = connection;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
 

@@ -1,6 +1,6 @@
 // Builds what the broker judges, from an agent's request or from an action of ours.
 import { randomId } from '../transport/id.js';
-import { resolvePath } from './policy.js';
+import { resolvePath } from './paths.js';
 import type { PermissionOption, PermissionRequest, ToolCall } from './state.js';
 import { given } from './timeline.js';
 import type { ActionToAuthorize } from './types.js';

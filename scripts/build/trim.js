@@ -1,0 +1,34 @@
+// Takes out of the browser build what tree-shaking cannot see is unused. Where a pattern stops
+// matching after an upgrade, the build only grows, and `npm run size` says so.
+const CUTS = [
+  // Every Zod schema can turn itself into JSON Schema. The ACP SDK only parses.
+  [/zod\/v4\/classic\/schemas\.js$/, /^ *inst\._zod\.processJSONSchema = .*;$/gm, ''],
+  [/zod\/v4\/classic\/schemas\.js$/, /create(Standard|To)JSONSchemaMethod\([^)]*\)/g, '(void 0)'],
+  // The transcript uses marked's lexer alone; its ready-made instance holds on to the renderer.
+  [
+    /marked\.esm\.js$/,
+    /var \w+=new \w+;function .*export\{.*?(\w+ as Lexer).*?\};/s,
+    'export{$1};',
+  ],
+];
+
+/** Lit's style sheets are strings, which no minifier enters. */
+const squeezeStyles = (code) =>
+  code.replace(/\bcss`[^`]*`/g, (sheet) =>
+    sheet
+      .replace(/\/\*.*?\*\//gs, '')
+      .replace(/\s+/g, ' ')
+      .replace(/(?<=[{};:,]) | (?=[{}])/g, ''),
+  );
+
+export const trim = {
+  name: 'trim',
+  transform(source, id) {
+    const path = id.replaceAll('\\', '/');
+    const code = CUTS.reduce(
+      (text, [file, pattern, rest]) => (file.test(path) ? text.replace(pattern, rest) : text),
+      path.endsWith('.ts') ? squeezeStyles(source) : source,
+    );
+    return code === source ? null : { code, map: null };
+  },
+};
