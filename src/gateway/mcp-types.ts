@@ -33,7 +33,7 @@ export interface RelayOptions {
 
 /** The configured MCP servers of one connection. Each starts on first use and outlives a socket. */
 export interface Relay {
-  /** Serves a socket that has been let in, in place of the one before it. */
+  /** Serves a socket that has been let in, beside the few most recent ones. */
   attach(socket: WebSocket): void;
   /** The same server for a sidecar in this process. */
   server(name: string): InPageServer;

@@ -6,7 +6,7 @@ import { connectPeer, ignore, type Peer } from './bridge/peer.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { startEngine } from './launcher.js';
 import { PortTransport } from './port-transport.js';
-import { settle, unwrap } from './protocol.js';
+import { NO_ANSWER, settle, unwrap } from './protocol.js';
 import type { Json, List, Progress, ServerInfo } from './protocol.js';
 import type * as api from './types.js';
 
@@ -44,10 +44,10 @@ export class EngineLink {
       event: (event) => options.onEvent(event),
       relay: () => settle(() => options.relay?.()),
       connect: ({ server, port }) => settle(() => this.#connect(server, port)),
-      elicit: async ({ server, params }, signal) =>
-        (await options.elicit?.(server, params as ElicitRequest['params'], signal)) ?? {
-          action: 'cancel',
-        },
+      elicit: async ({ server, params }, signal) => {
+        const asking = options.elicit?.(server, params as ElicitRequest['params'], signal);
+        return (await asking?.catch(ignore)) ?? NO_ANSWER;
+      },
     };
     this.#peer = connectPeer<FacadeApi, EngineApi>(port, facade, stop);
   }

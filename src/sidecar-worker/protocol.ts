@@ -34,6 +34,8 @@ export const PROGRESS = 'notifications/progress';
 export const CANCEL = 'notifications/cancelled';
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 export const ELICIT = 'elicitation/create';
+/** The result of an elicitation that no one has answered. */
+export const NO_ANSWER = { action: 'cancel' };
 
 export const LISTS = ['tools', 'resources', 'prompts'] as const;
 export type List = (typeof LISTS)[number];

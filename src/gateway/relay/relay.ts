@@ -11,6 +11,8 @@ import { SharedServer } from './shared-server.js';
 const PROTOCOL_ERROR = 1002;
 /** A page that has left this many of the largest messages unread is cut off, and comes back afresh. */
 const BACKLOG = 4;
+/** A duplicated tab has the same relay. If it displaced the first, their Apps would take turns to fail. */
+const MAX_SOCKETS = 4;
 
 /** Puts the config's MCP servers within reach of a page, which never learns their commands or secrets. */
 export function createRelay(options: RelayOptions): Relay {
@@ -20,7 +22,8 @@ export function createRelay(options: RelayOptions): Relay {
       new SharedServer(name, config, options),
     ]),
   );
-  let current: { socket: WebSocket; release(): void } | undefined;
+  /** The way to close each socket, oldest first. */
+  const sockets = new Set<(code: number, reason: string) => void>();
 
   function serve(name: string, transport: Transport): Promise<void> {
     const refuse = (): Promise<never> => Promise.reject(unknownServer(name, [...servers.keys()]));
@@ -29,13 +32,9 @@ export function createRelay(options: RelayOptions): Relay {
     return transport.start();
   }
 
-  function dismiss(code: number, reason: string): void {
-    current?.socket.close(code, reason);
-    current?.release();
-  }
-
   function attach(socket: WebSocket): void {
-    dismiss(CLOSE_PROBLEM, 'Another page has taken over the MCP servers.');
+    const [oldest] = sockets.size >= MAX_SOCKETS ? sockets : [];
+    oldest?.(CLOSE_PROBLEM, 'newer pages have taken over');
     const channels = new Map<number, RelayChannel>();
 
     const write = (frame: RelayFrame): void => {
@@ -60,20 +59,25 @@ export function createRelay(options: RelayOptions): Relay {
       else channels.get(frame.channel)?.receive(frame);
     };
     const release = (): void => {
-      if (current?.socket === socket) current = undefined;
+      sockets.delete(dismiss);
       socket.off('message', receive);
       for (const channel of channels.values()) channel.end();
     };
+    const dismiss = (code: number, reason: string): void => {
+      socket.close(code, reason);
+      release();
+    };
 
     socket.on('message', receive).on('close', release).on('error', release);
-    current = { socket, release };
+    sockets.add(dismiss);
   }
 
   return {
     attach,
     server: (name) => ({ connect: (transport) => serve(name, transport) }),
     async close() {
-      dismiss(1001, 'The MCP servers have been stopped.');
+      // A page that came back by itself would only start them again.
+      for (const dismiss of sockets) dismiss(CLOSE_PROBLEM, 'they have been stopped');
       await Promise.all([...servers.values()].map((server) => server.close()));
     },
   };

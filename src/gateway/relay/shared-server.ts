@@ -99,9 +99,7 @@ export class SharedServer {
         for (const client of this.#clients) void client.notify(mcp.changeMethod(list));
       },
       elicit: async (params, signal) =>
-        (await [...this.#clients].at(-1)?.request(mcp.ELICIT, params, { signal })) ?? {
-          action: 'cancel',
-        },
+        (await [...this.#clients].at(-1)?.request(mcp.ELICIT, params, { signal })) ?? mcp.NO_ANSWER,
       closed: (reason) => this.#lost(reason),
     });
     this.#connection = connection;

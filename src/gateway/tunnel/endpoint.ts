@@ -29,7 +29,7 @@ export class Endpoint {
   readonly #closing: AbortSignal;
   readonly #changes = new Listeners<List>();
   readonly #sessions = new Map<string | undefined, LegacySession>();
-  #watching: Promise<void> | undefined;
+  #watching = false;
 
   constructor(serverId: string, send: McpHandler, closing: AbortSignal) {
     this.serverId = serverId;
@@ -111,7 +111,9 @@ export class Endpoint {
   }
 
   #watch(): void {
-    this.#watching ??= watchLists(
+    if (this.#watching) return;
+    this.#watching = true;
+    void watchLists(
       (params, context) =>
         this.#toPage({ id: 'watch', method: 'subscriptions/listen', params }, context),
       (list) => {

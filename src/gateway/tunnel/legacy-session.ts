@@ -5,7 +5,6 @@ import type { McpOutcome } from '../../transport/mcp.js';
 import type { Ask, Call } from './endpoint.js';
 import type { Reply } from './reply.js';
 
-const NO_ANSWER = { action: 'cancel' };
 /** How long the page has to take the word that a question will not be answered. */
 const FAREWELL_MS = 1000;
 
@@ -56,7 +55,8 @@ export class LegacySession {
   receive({ id, method, params, result }: Json): void {
     // OpenCode cancels every call after its answer. By then the call is no longer here.
     if (method === mcp.CANCEL) this.#open.get(mcp.asJson(params).requestId)?.cancel();
-    if (method === undefined) this.#questions.get(id)?.(mcp.isJson(result) ? result : NO_ANSWER);
+    if (method === undefined)
+      this.#questions.get(id)?.(mcp.isJson(result) ? result : mcp.NO_ANSWER);
   }
 
   /** Takes the stream for messages that belong to no request, in place of the one before. */
@@ -98,9 +98,9 @@ export class LegacySession {
   #put({ method, params }: Json, reply: Reply): Promise<Json> {
     const id = randomId();
     return new Promise<Json>((answer) => {
-      if (reply.signal.aborted) return answer(NO_ANSWER);
+      if (reply.signal.aborted) return answer(mcp.NO_ANSWER);
       this.#questions.set(id, answer);
-      reply.signal.addEventListener('abort', () => answer(NO_ANSWER));
+      reply.signal.addEventListener('abort', () => answer(mcp.NO_ANSWER));
       // The older URL request has an id, which the newer one has dropped.
       const extra = mcp.asJson(params).mode === 'url' && { elicitationId: id };
       reply.send({ id, method, params: { ...extra, ...mcp.asJson(params) } });

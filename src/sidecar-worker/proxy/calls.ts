@@ -126,7 +126,8 @@ async function run(upstream: Upstream, params: Json, options: RequestOptions): P
   try {
     const connection = await upstream.connection();
     sent = true;
-    return await connection.request('tools/call', params, options);
+    // Older servers may leave `content` out, and newer clients insist on it.
+    return { content: [], ...(await connection.request('tools/call', params, options)) };
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
     return toolError(sent ? `${error.problem.message} ${LOST}` : error.message);

@@ -1,5 +1,5 @@
 import { randomId } from '../../transport/id.js';
-import { asJson, CAPABILITIES_KEY, ELICIT, isJson, type Json } from '../protocol.js';
+import { asJson, CAPABILITIES_KEY, ELICIT, isJson, NO_ANSWER, type Json } from '../protocol.js';
 import type { Elicit, RequestOptions } from '../upstream/connection.js';
 
 /** How long a call waits for an agent to come back with the user's answer. */
@@ -43,7 +43,7 @@ export class Rounds {
       new Promise((answer) => {
         run.questions.push({ params, answer });
         run.wake?.();
-        run.controller.signal.addEventListener('abort', () => answer({ action: 'cancel' }));
+        run.controller.signal.addEventListener('abort', () => answer(NO_ANSWER));
       });
     const { signal } = run.controller;
     run.result = call({ signal, onprogress: (progress) => run.round?.onprogress(progress) }, ask);
@@ -54,7 +54,7 @@ export class Rounds {
   resume({ requestState, inputResponses }: Json, round: Round): Promise<Json> | undefined {
     const run = this.#take(requestState);
     const answer = asJson(inputResponses)[KEY];
-    run?.questions.shift()?.answer(isJson(answer) ? answer : { action: 'cancel' });
+    run?.questions.shift()?.answer(isJson(answer) ? answer : NO_ANSWER);
     return run && this.#play(run, round);
   }
 

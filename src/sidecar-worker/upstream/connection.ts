@@ -56,7 +56,7 @@ export class Connection {
   #open = false;
   #modern = false;
   #renewing: Promise<void> | undefined;
-  #checking: Promise<unknown> | undefined;
+  #checking = false;
 
   constructor(name: string, transport: Transport, handlers: ConnectionHandlers) {
     this.#name = name;
@@ -201,12 +201,13 @@ export class Connection {
 
   /** HTTP has no connection to lose, so after a failure this finds out whether the server is still there. */
   #check(): void {
-    if (!this.#open || !this.#transport.hasPerRequestStream) return;
-    this.#checking ??= this.#send(this.#modern ? 'server/discover' : 'ping', {}, inTime())
+    if (!this.#open || this.#checking || !this.#transport.hasPerRequestStream) return;
+    this.#checking = true;
+    void this.#send(this.#modern ? 'server/discover' : 'ping', {}, inTime())
       .catch((error: unknown) => {
         if (!(error instanceof mcp.RpcError)) void this.close(explain(this.#name, error));
       })
-      .finally(() => (this.#checking = undefined));
+      .finally(() => (this.#checking = false));
   }
 
   async #listen(): Promise<void> {

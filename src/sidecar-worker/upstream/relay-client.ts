@@ -95,7 +95,11 @@ function unreachable(): ProblemError {
 }
 
 function whyClosed({ code, reason }: CloseEvent): ProblemError {
-  if (code === CLOSE_PROBLEM) return failure(RELAY_REFUSED, reason, 'Reconnect to try again.');
+  if (code === CLOSE_PROBLEM) {
+    const why = reason.replace(/\.$/, '');
+    const message = `The gateway has disconnected its MCP servers: ${why}.`;
+    return failure(RELAY_REFUSED, message, 'Connect again to go on.');
+  }
   if (code !== TOO_LARGE) return unreachable();
   return failure(
     'message-too-large',

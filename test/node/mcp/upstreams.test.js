@@ -236,9 +236,9 @@ describe('the relay', () => {
     const seen = await logOf(second);
     assert.equal(seen.pid, pid);
     assert.equal(seen.log.filter((entry) => entry === 'hang').length, 1);
-    const { code, message } = await until(() => first.state('weather').problem);
-    assert.equal(code, 'relay-refused');
-    assert.match(message, /taken over/);
+    assert.equal((await logOf(first)).pid, pid, 'a duplicated tab displaces no one');
+    for (let tabs = 2; tabs < 5; tabs++) await connected(t, 'relay', options);
+    assert.equal((await until(() => first.state('weather').problem)).code, 'relay-refused');
 
     const kill = () => process.kill(pid, 'SIGKILL');
     const lost = await second.call('weather', 'hang', {}, { notify: kill });
