@@ -154,9 +154,13 @@ export class Panel implements ReactiveController {
 
   #renderRow(row: Row): unknown {
     const { time, direction, name, note, failed, json } = row;
-    const toggled = ({ target }: Event): void => {
+    const toggled = async ({ target }: Event): Promise<void> => {
+      const details = target as HTMLDetailsElement;
+      if (!details.open) return;
       this.#following = false;
-      if ((target as HTMLDetailsElement).open) this.#act(() => this.#opened.add(row));
+      this.#act(() => this.#opened.add(row));
+      await this.#host.updateComplete;
+      details.scrollIntoView({ block: 'nearest' });
     };
     return html`<details
       class="s-message"

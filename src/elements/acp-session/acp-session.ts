@@ -48,11 +48,39 @@ import type { SessionStatus } from './types.js';
  * @csspart history-delete - The button that deletes one of them.
  * @csspart sign-out - The sign-out button.
  * @csspart transcript - The scrolling conversation.
+ * @csspart message - A message. It is also a `user-message` or an `agent-message`.
+ * @csspart user-message - A prompt.
+ * @csspart agent-message - A reply.
+ * @csspart bubble - The box around a prompt.
+ * @csspart origin - The App that sent a prompt, and the context that went with it.
+ * @csspart thought - A folded thought.
+ * @csspart tool-call - A tool card, with `data-status`.
+ * @csspart tool-title - Its title.
+ * @csspart status - The mark of a tool call's or a subagent's status.
+ * @csspart location - A file that a tool call names.
+ * @csspart code - A code block.
+ * @csspart table - A table.
+ * @csspart diff - A change to a file.
+ * @csspart terminal - A command's output.
+ * @csspart copy - A copy button.
+ * @csspart image - An image.
+ * @csspart load-image - The button that fetches a remote image.
+ * @csspart audio - An audio player.
+ * @csspart resource - A file or a link to one.
+ * @csspart notice - A notice from the agent, with `data-severity`.
+ * @csspart compaction - The note that the conversation was compacted.
+ * @csspart subagent - A subagent's card.
+ * @csspart subagent-stop - The button that stops it.
+ * @csspart turn-end - Why a turn stopped.
+ * @csspart app - The box around an App.
+ * @csspart working - The sign that the agent is at work.
+ * @csspart to-end - The button that goes to the latest message.
  * @csspart empty - What an empty conversation shows.
  * @csspart starters - The row of starter prompts.
  * @csspart dock - Everything under the transcript.
  * @csspart problem - A failure with its remedy, with `data-code`.
  * @csspart retry - A button that tries again.
+ * @csspart default-agent - The button that leaves an agent that does not start.
  * @csspart dismiss - The button that hides a problem.
  * @csspart reconnecting - The note that the connection is on its way back.
  * @csspart sign-in - The card that asks for a sign-in.
@@ -73,6 +101,8 @@ import type { SessionStatus } from './types.js';
  * @csspart apps-button - The button that opens the list of Apps.
  * @csspart apps - The Apps that the user can open.
  * @csspart picker - The mode, the model or another option, with `data-option`.
+ * @csspart options-button - The button that opens all the pickers, where the toolbar has no room for them.
+ * @csspart options - The list that it opens.
  * @csspart usage - Context use and cost.
  * @csspart send - The Send button.
  * @csspart stop - The Stop button.

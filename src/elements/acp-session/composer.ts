@@ -20,7 +20,10 @@ export function takeFiles(shell: Shell, event: Event, data: DataTransfer | null)
 
 export function renderComposer(shell: Shell): TemplateResult {
   const { t, draft, chat, element } = shell;
-  const read = (): void => void (draft.text = shell.input?.value ?? '');
+  const read = (): void => {
+    draft.text = shell.input?.value ?? '';
+    draft.typed = true;
+  };
   const submit = (): void => {
     read();
     shell.outbox.submit();
@@ -39,7 +42,7 @@ export function renderComposer(shell: Shell): TemplateResult {
     const rich = data?.types.includes('text/html') && data.getData('text/plain');
     if (!rich) takeFiles(shell, event, data);
   };
-  const running = shell.status === 'running';
+  const running = chat?.state?.status === 'running';
   const empty = draft.content.length === 0;
   const option = chat?.commands.activeId;
   return html`<div class="s-composer" part="composer" ?hidden=${shell.replaying}>

@@ -6,6 +6,8 @@ export const textOf = (content: readonly ContentBlock[]): string =>
 
 /** What the user has written and attached, and not yet sent. */
 export class Draft {
+  /** The text is as the user last typed it, not put there by the element. */
+  typed = false;
   readonly #shell: Shell;
   #text = '';
   #attachments: readonly ContentBlock[] = [];
@@ -24,6 +26,7 @@ export class Draft {
     if (input && input.value !== text) input.value = text;
     if (text === this.#text) return;
     this.#text = text;
+    this.typed = false;
     memory.save({ draft: text });
     element.requestUpdate();
   }

@@ -108,7 +108,8 @@ export class Shell implements ReactiveController {
     element.requestUpdate();
     if (status === this.#status) return;
     element.setAttribute('status', (this.#status = status));
-    emit(element, 'acp-status', { status, problem: this.chat?.connection.problem ?? this.problem });
+    const problem = this.chat?.connection.problem ?? this.problem;
+    emit(element, 'acp-status', status === 'error' ? { status, problem } : { status });
   }
 
   hostConnected(): void {
@@ -164,6 +165,7 @@ export class Shell implements ReactiveController {
     this.choices = {};
     this.problem = undefined;
     if (this.#loading) void this.restart();
+    else if (isConnected) this.changed();
   }
 
   #startIfDue(): void {

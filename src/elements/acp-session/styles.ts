@@ -144,6 +144,10 @@ export const shellStyles: CSSResult = css`
   .s-problem :is(.s-code, .s-actions) {
     margin-top: 8px;
   }
+  .s-problem .s-code {
+    max-height: 8em;
+    background: var(--_bg);
+  }
   .s-title {
     font-weight: 550;
   }
@@ -158,8 +162,8 @@ export const shellStyles: CSSResult = css`
   }
   .s-composer:has(.s-input:focus),
   [data-dropping] .s-composer {
-    border-color: var(--_accent);
-    box-shadow: 0 0 0 3px color-mix(in srgb, var(--_accent) 14%, transparent);
+    border-color: color-mix(in srgb, var(--_accent) 75%, var(--_bg));
+    box-shadow: 0 0 0 3px color-mix(in srgb, var(--_accent) 9%, transparent);
   }
   /* An unseen copy of the text gives the field its height. */
   .s-field {

@@ -22,7 +22,7 @@ export const controls: CSSResult = css`
     display: flex;
     flex-direction: column;
     overflow: clip;
-    container-type: inline-size;
+    container-type: size;
     border: 1px solid var(--_border);
     border-radius: calc(var(--_radius) * 1.4);
     background: var(--_bg);
@@ -117,6 +117,7 @@ export const controls: CSSResult = css`
     border-radius: calc(var(--_radius) * 0.7);
     background: var(--_surface);
     font: 0.86em/1.5 var(--_mono);
+    font-variant-ligatures: none;
     white-space: pre-wrap;
     overflow-wrap: anywhere;
   }

@@ -3,9 +3,10 @@ import { css, type CSSResult } from 'lit';
 /** What is docked above the composer: questions, the plan and the queue. */
 export const cardStyles: CSSResult = css`
   .s-card {
-    display: grid;
+    display: flex;
     flex: none;
-    grid-template-columns: minmax(0, 1fr);
+    flex-direction: column;
+    position: relative;
     gap: 8px;
     margin-bottom: 8px;
     padding: 12px 14px 0;
@@ -13,6 +14,13 @@ export const cardStyles: CSSResult = css`
     border-radius: calc(var(--_radius) * 1.2);
     background: var(--_bg);
     overflow-wrap: anywhere;
+  }
+  .s-card:only-child {
+    flex-shrink: 1;
+    overflow-y: auto;
+  }
+  .s-card > :is(.s-code, .s-evidence) {
+    min-height: 34px;
   }
   .s-card > :last-child:not(.s-actions, .s-form) {
     margin-bottom: 12px;
@@ -44,7 +52,8 @@ export const cardStyles: CSSResult = css`
     font: 0.86em var(--_mono);
   }
   .s-evidence {
-    max-height: 16em;
+    max-height: 15em;
+    border-radius: var(--_radius);
     overflow: auto;
   }
   .s-method {
@@ -59,6 +68,13 @@ export const cardStyles: CSSResult = css`
     grid-template-columns: minmax(0, 1fr);
     gap: 10px;
   }
+  .s-form {
+    grid-template-columns: repeat(auto-fit, minmax(min(220px, 100%), 1fr));
+    align-items: start;
+  }
+  .s-form > :is(.s-actions, .s-check) {
+    grid-column: 1 / -1;
+  }
   .s-label {
     gap: 3px;
   }
@@ -67,6 +83,7 @@ export const cardStyles: CSSResult = css`
     font-weight: 500;
   }
   .s-control {
+    width: 100%;
     height: 32px;
     padding: 0 9px;
     border: 1px solid color-mix(in srgb, var(--_text) 24%, var(--_bg));

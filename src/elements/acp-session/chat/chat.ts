@@ -1,3 +1,4 @@
+import { nothing } from 'lit';
 import type { AppHost } from '../../../apps/types.js';
 import type { Recording } from '../../../replay/format.js';
 import type { Player } from '../../../replay/player.js';
@@ -65,6 +66,8 @@ export class Chat {
   readonly #source: Source;
   readonly #stops: (() => void)[] = [];
   #stopSession?: () => void;
+  /** It is on its way out, and what it closes is no news to the user or the page. */
+  #leaving = false;
   #closed = false;
 
   constructor(shell: Shell, source: Source) {
@@ -128,7 +131,7 @@ export class Chat {
         if (this.connection.owns(session)) emit(element, 'acp-update', detail);
       }),
       client.on('turn-end', ({ session, ...detail }) => {
-        if (this.#closed || !this.connection.owns(session)) return;
+        if (this.#leaving || !this.connection.owns(session)) return;
         this.stage.draw();
         if (detail.problem) this.problems.report(detail);
         emit(element, 'acp-turn-end', detail);
@@ -143,20 +146,20 @@ export class Chat {
   }
 
   changed(): void {
-    if (this.#closed) return;
+    if (this.#leaving) return;
     this.shell.changed();
     this.problems.announce();
   }
 
   /** The element is about to render. */
   follow(): void {
-    if (!this.#closed) this.settings.follow();
+    if (!this.#leaving) this.settings.follow();
     adopt(this.element.shadowRoot, transcriptStyles, chatStyles, cardStyles);
     this.stage.schedule();
   }
 
   render(region: keyof typeof REGIONS): unknown {
-    return REGIONS[region](this);
+    return this.#leaving && region === 'cards' ? nothing : REGIONS[region](this);
   }
 
   async connect(): Promise<void> {
@@ -220,6 +223,7 @@ export class Chat {
 
   /** Gives way to another chat in the same element. */
   async leave(): Promise<void> {
+    this.#leaving = true;
     await this.stage.teardown();
     const ending = this.#source.borrowed ? undefined : this.connection.end();
     // An agent that hangs must not hold the user here.
@@ -230,7 +234,7 @@ export class Chat {
   /** A gateway keeps the running turn for the element that comes next. */
   close(): void {
     if (this.#closed) return;
-    this.#closed = true;
+    this.#closed = this.#leaving = true;
     this.#stopSession?.();
     this.stage.close();
     this.shell.parts.set({});
@@ -248,7 +252,7 @@ export class Chat {
 
   #opened(session: Session): void {
     const { client, apps, shell, player } = this;
-    if (this.#closed) return;
+    if (this.#leaving) return;
     const { connectionId } = client;
     if (!player)
       shell.memory.save({ connectionId, agent: shell.choices.agent, sessionId: session.id });

@@ -80,12 +80,12 @@ export class Commands {
   }
 
   #matches(): AvailableCommand[] {
-    const { text } = this.#chat.shell.draft;
+    const { text, typed } = this.#chat.shell.draft;
     const matches = matchCommands(text, this.#chat.state?.commands ?? []);
     if (text !== this.#text) this.#dismissed = false;
     if (text !== this.#text || this.#index >= matches.length) this.#index = 0;
     this.#text = text;
-    return this.#dismissed ? [] : matches;
+    return typed && !this.#dismissed ? matches : [];
   }
 
   #complete({ name }: AvailableCommand): void {

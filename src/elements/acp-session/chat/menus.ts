@@ -2,7 +2,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { icon } from '../../shared/icon.js';
 import type { Chat } from './chat.js';
 
-type MenuName = 'history' | 'apps';
+type MenuName = 'history' | 'apps' | 'options';
 
 /** The one drop-down that is open. Escape, a click beside it and a Tab out of it close it. */
 export class Menus {

@@ -39,7 +39,9 @@ function renderCard(chat: Chat, request: PermissionRequest): unknown {
     aria-labelledby="s-by-${id} s-title-${id}"
   >
     <div class="s-eyebrow" id="s-by-${id}">${icon(SHIELD)}${chat.permissions.heading(request)}</div>
-    <div class="s-title" id="s-title-${id}" dir="auto">${title}</div>
+    <div class=${input === title ? 's-unseen' : 's-title'} id="s-title-${id}" dir="auto">
+      ${title}
+    </div>
     ${unnamed.map((path) => html`<div class="s-path" dir="ltr">${path}</div>`)}
     ${input ? html`<pre class="s-code" dir="ltr" tabindex="0">${input}</pre>` : nothing}
     ${

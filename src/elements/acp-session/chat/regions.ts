@@ -36,7 +36,8 @@ export const REGIONS = {
   tray: renderTray,
   attachments: (chat: Chat): unknown => html`${chat.commands.render()}${renderChips(chat)}`,
   toolbar: (chat: Chat): unknown =>
-    html`${renderAttachButton(chat)}${renderEntrypoints(chat)}
-      <div class="s-pickers s-grow">${renderPickers(chat)}</div>
+    html`${renderAttachButton(chat)}${renderEntrypoints(chat)} ${renderPickers(chat)}<span
+        class="s-grow"
+      ></span>
       ${renderUsage(chat)}`,
 };

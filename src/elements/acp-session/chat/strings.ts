@@ -48,6 +48,7 @@ export const chatStrings = {
   'composer.context': 'Context from {app}',
   'composer.commands': 'Commands',
   'composer.apps': 'Open an App',
+  'composer.options': 'Options',
   'composer.mode': 'Mode',
   'usage.context': '{used} of {size} tokens used',
   'replay.label': 'Recording',

@@ -16,7 +16,7 @@ export const chatStyles: CSSResult = css`
     bottom: calc(100% + 6px);
     inset-inline-start: 0;
     width: min(360px, 100%);
-    max-height: 280px;
+    max-height: min(280px, 100cqh - 160px);
     padding: 5px;
     overflow-y: auto;
     border: 1px solid var(--_border);
@@ -31,6 +31,9 @@ export const chatStyles: CSSResult = css`
   }
   #s-commands {
     width: 100%;
+  }
+  .s-composer:not(:focus-within) #s-commands {
+    display: none;
   }
   .s-menu-title {
     padding: 5px 9px 4px;
@@ -74,14 +77,35 @@ export const chatStyles: CSSResult = css`
   .s-pickers {
     display: flex;
     gap: 2px;
-    overflow-x: auto;
-    scrollbar-width: none;
+    min-width: 0;
+  }
+  /* The pickers that have no room in the row are in the menu after it. */
+  .s-pickers > :nth-child(n + 4),
+  .s-pickers:not(:has(> :nth-child(4))) + .s-anchor {
+    display: none;
+  }
+  @container (width < 460px) {
+    .s-pickers > :nth-child(n + 2) {
+      display: none;
+    }
+    .s-toolbar .s-pickers:has(> :nth-child(2)) + .s-anchor {
+      display: flex;
+    }
+  }
+  .s-option {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    gap: 12px;
+    padding-inline-start: 9px;
+  }
+  .s-picker .s-line {
+    unicode-bidi: plaintext;
   }
   .s-picker {
     position: relative;
     flex: 0 1 auto;
     gap: 1px;
-    min-width: 64px;
     padding-inline: 8px 3px;
   }
   .s-picker select {

@@ -8,6 +8,8 @@ import { renderPicker } from './picker.js';
 
 const CLIP =
   'm13 7.6-4.9 4.9a3.2 3.2 0 0 1-4.6-4.6l5-5a2.1 2.1 0 0 1 3 3l-4.9 4.9a1 1 0 0 1-1.5-1.5L9.6 4.8';
+const SLIDERS =
+  'M2.5 5H8m3.4 0h2.1M2.5 11h2.1M8 11h5.5M8 5a1.7 1.7 0 1 0 3.4 0A1.7 1.7 0 0 0 8 5m0 6a1.7 1.7 0 1 0-3.4 0A1.7 1.7 0 0 0 8 11';
 /** From this share on, the context window counts as nearly full. */
 const FULL = 0.85;
 
@@ -33,47 +35,63 @@ export function renderAttachButton(chat: Chat): unknown {
     />`;
 }
 
-function renderOption(chat: Chat, session: Session, option: SessionConfigOption): unknown {
+interface Control {
+  name: string;
+  /** With `named`, its name is shown beside it. */
+  render(named: boolean): unknown;
+}
+
+function optionControl(chat: Chat, session: Session, option: SessionConfigOption): Control[] {
   const { id, name } = option;
   const pick = (value: string | boolean): unknown =>
     chat.problems.attempt(() => session.setConfigOption(id, value));
   if (option.type === 'select') {
-    const { currentValue: value, options: choices } = option;
-    return renderPicker({ label: name, part: 'picker', id, value, choices, pick });
+    const picker = { label: name, id, value: option.currentValue, choices: option.options, pick };
+    return [{ name, render: () => renderPicker({ ...picker, part: 'picker' }) }];
   }
-  if (option.type !== 'boolean') return nothing;
-  return html`<button
-    class="s-quiet s-switch"
-    part="picker"
-    role="switch"
-    data-option=${id}
-    aria-checked=${option.currentValue}
-    title=${option.description ?? nothing}
-    @click=${() => pick(!option.currentValue)}
-  >
-    ${name}
-  </button>`;
+  const render = (named: boolean): unknown =>
+    html`<button
+      class="s-quiet s-switch"
+      part="picker"
+      role="switch"
+      data-option=${id}
+      aria-label=${name}
+      aria-checked=${option.currentValue}
+      title=${option.description ?? nothing}
+      @click=${() => pick(!option.currentValue)}
+    >
+      ${named ? nothing : name}
+    </button>`;
+  return option.type === 'boolean' ? [{ name, render }] : [];
+}
+
+function controlsOf(chat: Chat, session: Session): Control[] {
+  const { modes, modeId, configOptions } = session.getSnapshot();
+  const options = configOptions.flatMap((option) => optionControl(chat, session, option));
+  // An agent may list its modes both ways, and then the option is the one to use.
+  const listed = configOptions.some(({ category, id }) => (category ?? id) === 'mode');
+  if (listed || modes.length < 2) return options;
+  const name = chat.t('composer.mode');
+  const render = (): unknown =>
+    renderPicker({
+      label: name,
+      part: 'picker',
+      id: 'mode',
+      value: modeId,
+      choices: modes.map((mode) => ({ ...mode, value: mode.id })),
+      pick: (id) => chat.problems.attempt(() => session.setMode(id)),
+    });
+  return [{ name, render }, ...options];
 }
 
 export function renderPickers(chat: Chat): unknown {
   const { session } = chat.connection;
-  if (!session) return nothing;
-  const { modes, modeId, configOptions } = session.getSnapshot();
-  // An agent may list its modes both ways, and then the option is the one to use.
-  const listed = configOptions.some(({ category, id }) => (category ?? id) === 'mode');
-  return html`${
-    modes.length > 1 && !listed
-      ? renderPicker({
-          label: chat.t('composer.mode'),
-          part: 'picker',
-          id: 'mode',
-          value: modeId,
-          choices: modes.map((mode) => ({ ...mode, value: mode.id })),
-          pick: (id) => chat.problems.attempt(() => session.setMode(id)),
-        })
-      : nothing
-  }
-  ${configOptions.map((option) => renderOption(chat, session, option))}`;
+  const controls = session ? controlsOf(chat, session) : [];
+  const row = ({ name, render }: Control): unknown =>
+    html`<div class="s-option"><span class="s-line">${name}</span>${render(true)}</div>`;
+  const menu = { label: chat.t('composer.options'), path: SLIDERS };
+  return html`<div class="s-pickers">${controls.map(({ render }) => render(false))}</div>
+    ${chat.menus.render('options', menu, () => controls.map(row))}`;
 }
 
 function money(amount: number, currency: string, locale: string | undefined): string {
