@@ -1,21 +1,11 @@
 // The package itself: its metadata, its types, its entries and its command.
 import assert from 'node:assert/strict';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chatOf } from '../support/chat.js';
 import { visit } from './visit.js';
 import { run, startDemo } from './workshop.js';
-
-/** Lit looks for a DOM on the server and brings its own, so only what it leaves alone is trapped. */
-const IMPORT_ALONE = `
-  const touched = [];
-  for (const name of ['window', 'document', 'location', 'localStorage', 'sessionStorage', 'indexedDB', 'Worker', 'matchMedia']) {
-    Object.defineProperty(globalThis, name, { get() { touched.push([name, new Error().stack.split('\\n')[2]]); } });
-  }
-  const names = Object.keys(await import(process.argv[2]));
-  console.log(JSON.stringify({ names, touched }));
-`;
 
 /** The demo's own page: the agent draws, the App talks back, and the agent asks before it writes. */
 async function mainJob(shop, t, url) {
@@ -41,17 +31,14 @@ export const checks = {
     await run('npm test', project);
   },
 
-  async imports(shop) {
-    const project = await shop.emptyProject('with-react', shop.tarball);
-    await run('npm install --prefer-offline react', project);
-    await writeFile(join(project, 'import.js'), IMPORT_ALONE);
-    const { exports } = JSON.parse(await readFile(join(shop.installed, 'package.json'), 'utf8'));
-    for (const entry of Object.keys(exports).filter((name) => exports[name].default)) {
-      const { names, touched } = JSON.parse(
-        await run(`node import.js acp-elements${entry.slice(1)}`, project),
-      );
-      assert.ok(names.length > 0, `${entry} exports nothing`);
-      assert.deepEqual(touched, [], entry);
+  /** Node has no browser globals, so an entry that uses one throws. Only one entry may need React. */
+  async imports({ project, installed }) {
+    const { exports } = JSON.parse(await readFile(join(installed, 'package.json'), 'utf8'));
+    const entries = Object.keys(exports).filter((name) => exports[name].default);
+    for (const entry of [...entries.filter((name) => name !== './react'), './react']) {
+      if (entry === './react') await run('npm install --prefer-offline react', project);
+      const script = `console.log(Object.keys(await import('acp-elements${entry.slice(1)}')).join())`;
+      assert.match(await run(`node --input-type=module --eval "${script}"`, project), /\w/, entry);
     }
   },
 
