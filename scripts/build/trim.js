@@ -7,8 +7,8 @@ const CUTS = [
   // The transcript uses marked's lexer alone; its ready-made instance holds on to the renderer.
   [
     /marked\.esm\.js$/,
-    /var \w+=new \w+;function .*export\{.*?(\w+ as Lexer).*?\};/s,
-    'export{$1};',
+    /var (\w+)=new \w+;function \w+\(\w+,\w+\)\{return \1\.parse\(.*export\{.*?(\w+ as Lexer).*?\};/s,
+    'export{$2};',
   ],
 ];
 
