@@ -3,15 +3,16 @@ import type { ToolCallContent } from '@agentclientprotocol/sdk';
 import { html, nothing, type TemplateResult } from 'lit';
 import type { ContentBlock, Terminal } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
-import { translator, type StringOverrides } from '../shared/strings.js';
+import type { StringOverrides } from '../shared/strings.js';
 import { codeBlock, codeRuns } from './drawing/code.js';
 import { draw } from './drawing/draw.js';
 import { link } from './drawing/links.js';
 import { glyph, tag } from './drawing/nodes.js';
-import { icons } from './icons.js';
+import { icons } from './cards/icons.js';
 import { markdown } from './markdown/markdown.js';
-import { diffPanel, terminalPanel } from './panels.js';
-import { defaults, type Words } from './strings.js';
+import { diffPanel, terminalPanel } from './cards/panels.js';
+import { wordsFor, type Words } from './strings.js';
+import { extendStyles } from './styles/extend.js';
 
 /** A tool's output longer than this is a dump, and parsing it as Markdown would hold up the page. */
 const MOST_TOOL_MARKDOWN = 100_000;
@@ -28,15 +29,6 @@ export interface ContentContext {
   readonly t: Words;
   readonly cwd?: string;
   terminal(id: string): Terminal | undefined;
-}
-
-let latest: { key: string; t: Words } | undefined;
-
-/** The same function for equal strings, so that drawings can tell by identity that theirs still hold. */
-export function wordsFor(strings: StringOverrides | undefined): Words {
-  const key = JSON.stringify(strings ?? {});
-  if (latest?.key !== key) latest = { key, t: translator(defaults, () => strings) };
-  return latest.t;
 }
 
 export function shortPath(path: string, cwd = ''): string {
@@ -75,10 +67,10 @@ function media(type: string, data: string, name: string | undefined, t: Words): 
     : html`<img class="t-image" part="image" alt=${name ?? t('transcript.image')} src=${source} />`;
 }
 
-export function renderBlock(block: ContentBlock, t: Words, isStreaming = false): unknown {
+export function renderBlock(block: ContentBlock, t: Words): unknown {
   switch (block.type) {
     case 'text':
-      return markdown(block.text, t, isStreaming);
+      return markdown(block.text, t);
     case 'image':
     case 'audio':
       return media(block.mimeType, block.data, undefined, t);
@@ -130,19 +122,13 @@ export function renderToolContent(
   content: readonly ToolCallContent[],
   { strings, terminals = {}, cwd }: ContentOptions = {},
 ): TemplateResult {
+  extendStyles();
   const context: ContentContext = {
     t: wordsFor(strings?.()),
     cwd,
-    terminal: (id) => terminalIn(terminals, id),
+    terminal: (id) => terminals[id],
   };
   return html`<div class="t-stack">${content.map((item) => toolContent(item, context))}</div>`;
-}
-
-export function terminalIn(
-  terminals: Readonly<Record<string, Terminal>>,
-  id: string,
-): Terminal | undefined {
-  return Object.hasOwn(terminals, id) ? terminals[id] : undefined;
 }
 
 /** Markdown from an agent. Nothing in it runs, and nothing is fetched unasked. */

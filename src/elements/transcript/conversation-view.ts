@@ -1,12 +1,18 @@
 import { render } from 'lit';
 import type { AppCall } from '../../apps/types.js';
 import type { Entry, SessionState, Terminal } from '../../session/state.js';
-import { AppPlaces } from './app-places.js';
-import { terminalIn } from './content.js';
+import type { AppPlaces } from './cards/app-places.js';
+import { lazy } from './drawing/lazy.js';
 import { renderEntry } from './entries.js';
 import { Rows, type Row } from './rows.js';
 import type { Words } from './strings.js';
 import type { TranscriptHost } from './transcript.js';
+
+const cards = lazy(async () => {
+  const loaded = await import('./cards/cards.js');
+  loaded.extendStyles();
+  return loaded;
+});
 
 /** Rows are drawn newest first. After this many, a task ends once it has used its time. */
 const SLICE = { rows: 32, ms: 10 };
@@ -29,11 +35,16 @@ const isFinishedReply = (entry: Entry | undefined): boolean =>
 export class ConversationView {
   readonly #host: TranscriptHost;
   readonly #rows = new Rows((row, before) => this.#changed(row, before));
-  readonly #apps: AppPlaces;
   readonly #names = new Map<string | undefined, string>();
   readonly #terminals = new Map<Row, Map<string, Terminal | undefined>>();
   readonly #undrawn = new Set<Row>();
   readonly #queue: Row[] = [];
+  /** The rows that were drawn without the cards. */
+  readonly #waiting = new Set<Row>();
+  #echoed: readonly Row[] = [];
+  #apps?: AppPlaces;
+  #calls: readonly AppCall[] = [];
+  #isDisposed = false;
   #finished: Row[] = [];
   #state?: SessionState;
   #t!: Words;
@@ -41,7 +52,6 @@ export class ConversationView {
 
   constructor(host: TranscriptHost) {
     this.#host = host;
-    this.#apps = new AppPlaces(this.#rows, (call) => host.createAppView(call));
   }
 
   get element(): HTMLElement {
@@ -56,19 +66,20 @@ export class ConversationView {
   update(state: SessionState, calls: readonly AppCall[], t: Words): void {
     const before = this.#state;
     this.#state = state;
+    this.#calls = calls;
     if (t !== this.#t) for (const row of this.#rows) this.#enqueue(row);
     this.#t = t;
     if (state.terminals !== before?.terminals) {
       for (const [row, shown] of this.#terminals) {
         for (const [id, terminal] of shown)
-          if (terminalIn(state.terminals, id) !== terminal) this.#enqueue(row);
+          if (state.terminals[id] !== terminal) this.#enqueue(row);
       }
     }
     this.#finished = [];
     this.#rows.update(state.timeline);
+    this.#findEchoed(state);
     this.#drawSome();
-    // While a conversation loads, the rows that its Apps belong to may still be to come.
-    if (state.status !== 'loading') this.#apps.update(calls);
+    this.#placeApps();
 
     if (!before || before.status === 'loading' || state.status === 'loading') return;
     const words = this.#finished.map((row) => spoken(row.element)).filter(Boolean);
@@ -77,16 +88,17 @@ export class ConversationView {
 
   /** Goes from sight at once, and from the page when its Apps have saved. */
   async dispose(): Promise<void> {
+    this.#isDisposed = true;
     clearTimeout(this.#timer);
     const { element } = this;
-    if (!element.querySelector('.t-app')) return element.remove();
+    if (!this.#apps) return element.remove();
     element.hidden = true;
     await this.#apps.clear().finally(() => element.remove());
   }
 
   #changed(row: Row, before?: Entry): void {
     const { entry } = row;
-    if (!before) this.#apps.added(row);
+    if (!before) this.#apps?.added(row);
     if (!row.isNested && isFinishedReply(entry) && !isFinishedReply(before))
       this.#finished.push(row);
     if (entry.type !== 'subagent') return this.#enqueue(row);
@@ -94,6 +106,37 @@ export class ConversationView {
     if (entry.title) this.#names.set(entry.sessionId, entry.title);
     this.#draw(row);
   }
+
+  #findEchoed({ permissions, status }: SessionState): void {
+    const { list } = this.#rows;
+    const asked = permissions.map(({ toolCallId }) => this.#rows.findTool(toolCallId));
+    const last =
+      status === 'detached' && list.at(-1)?.entry.type === 'turn-end' ? list.slice(-1) : [];
+    const before = this.#echoed;
+    const now = (this.#echoed = [...asked.filter((row) => row !== undefined), ...last]);
+    for (const row of [...before, ...now])
+      if (before.includes(row) !== now.includes(row)) this.#enqueue(row);
+  }
+
+  #placeApps(): void {
+    // While a conversation loads, the rows that its Apps belong to may still be to come.
+    if (this.#state!.status === 'loading') return;
+    const loaded = !this.#apps && this.#calls.length > 0 && cards(this.#cardsLoaded);
+    if (loaded)
+      this.#apps = new loaded.AppPlaces(this.#rows, (call) => this.#host.createAppView(call));
+    this.#apps?.update(this.#calls);
+  }
+
+  readonly #cardsLoaded = (): void => {
+    if (this.#isDisposed) return;
+    for (const row of [...this.#waiting].sort((a, b) => a.position - b.position)) {
+      if (row.nested) this.#draw(row);
+      else this.#enqueue(row);
+    }
+    this.#waiting.clear();
+    this.#drawSome();
+    this.#placeApps();
+  };
 
   #enqueue(row: Row): void {
     this.#undrawn.add(row);
@@ -124,10 +167,12 @@ export class ConversationView {
       strings: this.#host.strings(),
       cwd,
       nested: nested?.element,
+      isEchoed: this.#echoed.includes(row),
+      cards: () => cards(this.#cardsLoaded) ?? void this.#waiting.add(row),
       nameOf: (id) => this.#names.get(id) ?? t('transcript.agent'),
       cancelSubagent: (id) => this.#host.cancelSubagent(id),
       terminal: (id) => {
-        const terminal = terminalIn(terminals, id);
+        const terminal = terminals[id];
         this.#terminals.set(row, (this.#terminals.get(row) ?? new Map()).set(id, terminal));
         return terminal;
       },

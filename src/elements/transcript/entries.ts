@@ -1,25 +1,24 @@
-// The template of each kind of entry.
+// The templates of a plain chat. Every other entry is drawn by ./cards, which loads when one comes.
 import { html, nothing, type TemplateResult } from 'lit';
-import type {
-  CompactionEntry,
-  Entry,
-  MessageEntry,
-  SubagentEntry,
-  TurnEndEntry,
-} from '../../session/state.js';
+import type { Entry, MessageEntry, TurnEndEntry } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
 import { wordProblem, type StringOverrides } from '../shared/strings.js';
-import { fold, renderBlock, type ContentContext } from './content.js';
+import type * as Cards from './cards/cards.js';
+import type { ContentContext } from './content.js';
 import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
 import { icons } from './icons.js';
-import type { TranscriptStringKey, Words } from './strings.js';
-import { statusMark, toolCard } from './tool-card.js';
+import { markdown } from './markdown/markdown.js';
+import type { TranscriptStringKey } from './strings.js';
 
 export interface EntryContext extends ContentContext {
   readonly strings: StringOverrides | undefined;
   /** The element that holds a subagent's own rows. */
   readonly nested?: Element;
+  /** The element is showing this entry's permission request or problem, so the row need not. */
+  readonly isEchoed: boolean;
+  /** Absent while they load. The row is then drawn again. */
+  cards(): typeof Cards | undefined;
   /** A subagent's title, or the agent's name for any other session. */
   nameOf(sessionId: string | undefined): string;
   cancelSubagent(sessionId: string): void;
@@ -30,17 +29,23 @@ const STOPS = new Map<string, TranscriptStringKey>([
   ['max_turn_requests', 'transcript.max-turn-requests'],
   ['refusal', 'transcript.refusal'],
 ]);
-const COMPACTIONS = new Map<string, TranscriptStringKey>([
-  ['in_progress', 'transcript.compacting'],
-  ['failed', 'transcript.compaction-failed'],
-  ['cancelled', 'transcript.compaction-cancelled'],
-]);
-
-const blocks = (content: MessageEntry['content'], isStreaming: boolean, t: Words): unknown[] =>
-  content.map((block, index) => renderBlock(block, t, isStreaming && index === content.length - 1));
+export function blocks(
+  content: MessageEntry['content'],
+  isStreaming: boolean,
+  { t, cards }: EntryContext,
+): unknown[] {
+  return content.map((block, index) =>
+    block.type === 'text'
+      ? markdown(block.text, t, isStreaming && index === content.length - 1)
+      : cards()?.renderBlock(block, t),
+  );
+}
 
 /** A prompt is shown as it was typed, not as Markdown. */
-function prompt({ content, origin, context = [] }: MessageEntry, t: Words): TemplateResult {
+function prompt(
+  { content, origin, context = [] }: MessageEntry,
+  { t, cards }: EntryContext,
+): TemplateResult {
   return html`<div class="t-prompt" part="message user-message">
     ${
       origin
@@ -53,24 +58,18 @@ function prompt({ content, origin, context = [] }: MessageEntry, t: Words): Temp
       ${content.map((block) =>
         block.type === 'text'
           ? html`<p class="t-plain" dir="auto">${block.text}</p>`
-          : renderBlock(block, t),
+          : cards()?.renderBlock(block, t),
       )}
     </div>
     ${context.map((label) => html`<div class="t-from" part="origin">${t('transcript.context', { label })}</div>`)}
   </div>`;
 }
 
-function message(entry: MessageEntry, { t, nameOf }: EntryContext): TemplateResult {
-  const { role, content, streaming, between } = entry;
-  if (role === 'user') return prompt(entry, t);
-  const body = blocks(content, streaming, t);
-  if (role === 'thought') {
-    const title = t(streaming ? 'transcript.thinking' : 'transcript.thought');
-    const summary = html`${icon(icons.think)}<span class="t-title" ?data-busy=${streaming}
-        >${title}</span
-      >`;
-    return fold('thought', summary, html`<div class="t-quiet t-stack">${body}</div>`);
-  }
+function reply(
+  { content, streaming, between }: MessageEntry,
+  context: EntryContext,
+): TemplateResult {
+  const { t, nameOf } = context;
   const source = (): string =>
     content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n\n');
   return html`<div class="t-reply" part="message agent-message">
@@ -81,7 +80,7 @@ function message(entry: MessageEntry, { t, nameOf }: EntryContext): TemplateResu
           </div>`
         : html`<span class="s-unseen">${t('transcript.agent')}</span>`
     }
-    <div class="t-stack">${body}</div>
+    <div class="t-stack">${blocks(content, streaming, context)}</div>
     ${streaming ? nothing : draw([content, t], () => [copyButton(t, 'transcript.copy-message', source)])}
   </div>`;
 }
@@ -97,13 +96,17 @@ function callout(part: string, severity: string, title: string, more: unknown): 
   </div>`;
 }
 
-const aside = (text: string | undefined): unknown =>
+export const aside = (text: string | undefined): unknown =>
   text ? html`<p class="t-plain t-quiet" dir="auto">${text}</p>` : nothing;
 
-function turnEnd(entry: TurnEndEntry, { t, strings }: EntryContext): unknown {
+const remark = (text: string): TemplateResult =>
+  html`<div class="t-from" part="turn-end">${icon(icons.stopped)}${text}</div>`;
+
+function turnEnd(entry: TurnEndEntry, { t, strings, isEchoed }: EntryContext): unknown {
   const reason = entry.stopReason;
   if (entry.problem) {
     const problem = wordProblem(entry.problem, strings);
+    if (isEchoed) return remark(t('transcript.stopped'));
     const detail = problem.detail
       ? html`<details class="t-aside">
           <summary>${t('transcript.details')}</summary>
@@ -113,11 +116,7 @@ function turnEnd(entry: TurnEndEntry, { t, strings }: EntryContext): unknown {
     return callout('turn-end', 'error', problem.message, [aside(problem.remedy), detail]);
   }
   if (!reason || reason === 'end_turn') return nothing;
-  if (reason === 'cancelled') {
-    return html`<div class="t-from" part="turn-end">
-      ${icon(icons.stopped)}${t('transcript.stopped')}
-    </div>`;
-  }
+  if (reason === 'cancelled') return remark(t('transcript.stopped'));
   return callout(
     'turn-end',
     'warning',
@@ -126,66 +125,19 @@ function turnEnd(entry: TurnEndEntry, { t, strings }: EntryContext): unknown {
   );
 }
 
-function compaction({ status, summary, error }: CompactionEntry, t: Words): TemplateResult {
-  const isBusy = status === 'in_progress';
-  return html`<details
-    class="t-fold t-compaction"
-    part="compaction"
-    ?data-bare=${summary.length === 0 && !error}
-    ?open=${Boolean(error)}
-  >
-    <summary>
-      <span class="t-title" ?data-busy=${isBusy}
-        >${t(COMPACTIONS.get(status) ?? 'transcript.compacted')}</span
-      >
-      <span class="t-chevron">${icon(icons.chevron)}</span>
-    </summary>
-    <div class="t-quiet t-stack">${aside(error)}${blocks(summary, isBusy, t)}</div>
-  </details>`;
-}
-
-function subagent(
-  entry: SubagentEntry,
-  { t, nested, cancelSubagent }: EntryContext,
-): TemplateResult {
-  const { status, sessionId, title = t('transcript.subagent') } = entry;
-  const mark = status === 'running' ? 'in_progress' : status === 'idle' ? 'completed' : status;
-  return html`<div class="t-subagent" part="subagent">
-    <details class="t-fold" open>
-      <summary>
-        ${icon(icons.subagent)}<span class="t-title" dir="auto">${title}</span>
-        <span class="t-chevron">${icon(icons.chevron)}</span>${statusMark(mark, t)}
-      </summary>
-      <div class="t-body">${aside(entry.description)}${nested}</div>
-    </details>
-    ${
-      entry.cancelable && status !== 'idle'
-        ? html`<button
-            type="button"
-            class="t-chip"
-            part="subagent-stop"
-            aria-label=${t('transcript.stop-subagent', { title })}
-            @click=${() => cancelSubagent(sessionId)}
-          >
-            ${t('transcript.stop')}
-          </button>`
-        : nothing
-    }
-  </div>`;
-}
-
 export function renderEntry(entry: Entry, context: EntryContext): unknown {
   switch (entry.type) {
     case 'message':
-      return message(entry, context);
+      if (entry.role === 'thought') return context.cards()?.thought(entry, context);
+      return entry.role === 'user' ? prompt(entry, context) : reply(entry, context);
     case 'tool':
-      return toolCard(entry, context);
+      return context.cards()?.toolCard(entry, context);
     case 'notice':
       return callout('notice', entry.severity, entry.title, aside(entry.description));
     case 'compaction':
-      return compaction(entry, context.t);
+      return context.cards()?.compaction(entry, context);
     case 'subagent':
-      return subagent(entry, context);
+      return context.cards()?.subagent(entry, context);
     case 'turn-end':
       return turnEnd(entry, context);
   }

@@ -52,6 +52,17 @@ export class Rows {
     }
   }
 
+  /** The newest row of this tool call. */
+  findTool(id: string | undefined): Row | undefined {
+    for (let index = id === undefined ? -1 : this.list.length - 1; index >= 0; index--) {
+      const row = this.list[index]!;
+      const found =
+        row.entry.type === 'tool' && row.entry.toolCallId === id ? row : row.nested?.findTool(id);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
   /** Every row, those of subagents included. */
   *[Symbol.iterator](): Generator<Row> {
     for (const row of this.list) {

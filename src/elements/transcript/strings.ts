@@ -1,4 +1,4 @@
-import type { Translate } from '../shared/strings.js';
+import { translator, type StringOverrides, type Translate } from '../shared/strings.js';
 
 export const defaults = {
   'transcript.you': 'You',
@@ -53,3 +53,12 @@ export const defaults = {
 
 export type TranscriptStringKey = keyof typeof defaults;
 export type Words = Translate<TranscriptStringKey>;
+
+let latest: { key: string; t: Words } | undefined;
+
+/** The same function for equal strings, so that drawings can tell by identity that theirs still hold. */
+export function wordsFor(strings: StringOverrides | undefined): Words {
+  const key = JSON.stringify(strings ?? {});
+  if (latest?.key !== key) latest = { key, t: translator(defaults, () => strings) };
+  return latest.t;
+}

@@ -3,12 +3,11 @@ import type { AppCall } from '../../apps/types.js';
 import type { SessionState } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
 import type { StringOverrides } from '../shared/strings.js';
-import { wordsFor } from './content.js';
 import { ConversationView } from './conversation-view.js';
 import { Follower } from './follower.js';
 import { icons } from './icons.js';
 import { division } from './rows.js';
-import type { Words } from './strings.js';
+import { wordsFor, type Words } from './strings.js';
 
 export { transcriptStyles } from './styles/index.js';
 

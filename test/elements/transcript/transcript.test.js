@@ -48,6 +48,14 @@ function mount({ width = 600, height = 400, scheme = 'light', dir = 'ltr' } = {}
 const many = (count) =>
   Array.from({ length: count }, (_, n) => (n % 2 ? reply(`Reply ${n}.`) : user(`Ask ${n}`)));
 
+// The tests below count on the cards having loaded.
+before('draws cards and Apps once their code has loaded', async () => {
+  const { show, part, views } = mount();
+  show([tool('a'), reply('text')], {}, [{ id: 'A', toolCallId: 'a', position: 1 }]);
+  await until(() => views[0]?.previousSibling === null && part('tool-call'));
+  expect(getComputedStyle(part('tool-title')).display).to.equal('flex');
+});
+
 describe('streamed Markdown', () => {
   it('ends as the one-shot rendering does, whatever the chunks, reference links included', async () => {
     const [streamed, whole] = [mount(), mount()];
@@ -171,6 +179,19 @@ describe('entries', () => {
     show(timeline, { terminals: { t: { output: 'later' } } });
     expect(part('tool-call').open).to.be.false;
     expect(part('terminal').textContent).to.contain('later');
+  });
+
+  it('does not repeat a diff or a problem while the element shows it', () => {
+    const { show, part } = mount();
+    const timeline = [everyKind.find(({ title }) => title === 'Edit'), everyKind.at(-1)];
+    const shown = () => [
+      part('tool-call').open,
+      part('turn-end').textContent.includes('It exited'),
+    ];
+    show(timeline, { status: 'detached', permissions: [{ toolCallId: 'Edit' }] });
+    expect(shown()).to.eql([false, false]);
+    show(timeline);
+    expect(shown()).to.eql([true, true]);
   });
 
   it('takes new strings, also in what is already shown', () => {

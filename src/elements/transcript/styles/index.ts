@@ -1,9 +1,9 @@
 import { css, type CSSResult } from 'lit';
-import { boxStyles } from './boxes.js';
+import { codeStyles } from './code.js';
 import { markdownStyles } from './markdown.js';
 import { rowStyles } from './rows.js';
 
 /** For a shadow root that has the theme and the shared controls. Every class name starts with `t-`. */
 export const transcriptStyles: CSSResult = css`
-  ${rowStyles}${markdownStyles}${boxStyles}
+  ${rowStyles}${markdownStyles}${codeStyles}
 `;

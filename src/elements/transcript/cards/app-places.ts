@@ -1,5 +1,5 @@
-import type { AppCall } from '../../apps/types.js';
-import { division, type Row, type Rows } from './rows.js';
+import type { AppCall } from '../../../apps/types.js';
+import { division, type Row, type Rows } from '../rows.js';
 
 /** A running App stays where it is if its new place is at most this many rows away. */
 const NEAR_ROWS = 12;
@@ -28,6 +28,7 @@ export class AppPlaces {
   constructor(rows: Rows, create: (call: AppCall) => HTMLElement) {
     this.#rows = rows;
     this.#create = create;
+    for (const row of rows) this.added(row);
   }
 
   added(row: Row): void {

@@ -1,10 +1,11 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { guard } from 'lit/directives/guard.js';
-import type { ToolCall } from '../../session/state.js';
-import { icon } from '../shared/icon.js';
-import { code, shortPath, toolContent, type ContentContext } from './content.js';
+import type { ToolCall } from '../../../session/state.js';
+import { icon } from '../../shared/icon.js';
+import { code, shortPath, toolContent } from '../content.js';
+import type { EntryContext } from '../entries.js';
 import { icons } from './icons.js';
-import type { TranscriptStringKey, Words } from './strings.js';
+import type { TranscriptStringKey, Words } from '../strings.js';
 
 const STATUSES = new Map<string | undefined, [path: string, word: TranscriptStringKey]>([
   ['pending', [icons.clock, 'transcript.pending']],
@@ -37,7 +38,7 @@ function raw(value: unknown, key: TranscriptStringKey, t: Words): unknown {
 }
 
 /** One line that unfolds. It starts unfolded where there is something to see: a diff, a terminal, media or an error. */
-export function toolCard(call: ToolCall, context: ContentContext): TemplateResult {
+export function toolCard(call: ToolCall, context: EntryContext): TemplateResult {
   const { t, cwd } = context;
   const { content, status, kind = 'other' } = call;
   const title = call.title || call.name || t('transcript.tool');
@@ -61,7 +62,7 @@ export function toolCard(call: ToolCall, context: ContentContext): TemplateResul
     part="tool-call"
     data-status=${status ?? nothing}
     ?data-bare=${isBare}
-    ?open=${startsOpen}
+    ?open=${startsOpen && !context.isEchoed}
   >
     <summary part="tool-title">
       ${icon(Object.hasOwn(icons, kind) ? icons[kind] : icons.other)}

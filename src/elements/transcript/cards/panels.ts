@@ -1,14 +1,14 @@
 // The diff and the terminal. Each shows plain text until its library has loaded.
-import type { Terminal } from '../../session/state.js';
-import { copyButton } from './drawing/copy.js';
-import { draw } from './drawing/draw.js';
-import { lazy } from './drawing/lazy.js';
-import { glyph, tag, type Tag } from './drawing/nodes.js';
+import type { Terminal } from '../../../session/state.js';
+import { copyButton } from '../drawing/copy.js';
+import { draw } from '../drawing/draw.js';
+import { lazy } from '../drawing/lazy.js';
+import { glyph, tag, type Tag } from '../drawing/nodes.js';
 import { icons } from './icons.js';
-import type { Words } from './strings.js';
+import type { Words } from '../strings.js';
 
-const differ = lazy(() => import('./drawing/diff.js'));
-const ansi = lazy(() => import('./drawing/ansi.js'));
+const differ = lazy(() => import('../drawing/diff.js'));
+const ansi = lazy(() => import('../drawing/ansi.js'));
 
 const note = (text: string, tone = ''): Tag => tag('span', { class: `t-note ${tone}` }, [text]);
 const label = (text: string): Tag =>

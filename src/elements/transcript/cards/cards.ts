@@ -1,0 +1,87 @@
+// All that a plain chat does not need, as one lazy module.
+import { html, nothing, type TemplateResult } from 'lit';
+import type { CompactionEntry, MessageEntry, SubagentEntry } from '../../../session/state.js';
+import { icon } from '../../shared/icon.js';
+import { fold } from '../content.js';
+import { aside, blocks, type EntryContext } from '../entries.js';
+import type { TranscriptStringKey } from '../strings.js';
+import { icons } from './icons.js';
+import { statusMark } from './tool-card.js';
+
+export { renderBlock } from '../content.js';
+export { extendStyles } from '../styles/extend.js';
+export { AppPlaces } from './app-places.js';
+export { toolCard } from './tool-card.js';
+
+const COMPACTIONS = new Map<string, TranscriptStringKey>([
+  ['in_progress', 'transcript.compacting'],
+  ['failed', 'transcript.compaction-failed'],
+  ['cancelled', 'transcript.compaction-cancelled'],
+]);
+
+export function thought(
+  { content, streaming }: MessageEntry,
+  context: EntryContext,
+): TemplateResult {
+  const title = context.t(streaming ? 'transcript.thinking' : 'transcript.thought');
+  const summary = html`${icon(icons.think)}<span class="t-title" ?data-busy=${streaming}
+      >${title}</span
+    >`;
+  return fold(
+    'thought',
+    summary,
+    html`<div class="t-quiet t-stack">${blocks(content, streaming, context)}</div>`,
+  );
+}
+
+export function compaction(
+  { status, summary, error }: CompactionEntry,
+  context: EntryContext,
+): TemplateResult {
+  const { t } = context;
+  const isBusy = status === 'in_progress';
+  return html`<details
+    class="t-fold t-compaction"
+    part="compaction"
+    ?data-bare=${summary.length === 0 && !error}
+    ?open=${Boolean(error)}
+  >
+    <summary>
+      <span class="t-title" ?data-busy=${isBusy}
+        >${t(COMPACTIONS.get(status) ?? 'transcript.compacted')}</span
+      >
+      <span class="t-chevron">${icon(icons.chevron)}</span>
+    </summary>
+    <div class="t-quiet t-stack">${aside(error)}${blocks(summary, isBusy, context)}</div>
+  </details>`;
+}
+
+export function subagent(
+  entry: SubagentEntry,
+  { t, nested, cancelSubagent }: EntryContext,
+): TemplateResult {
+  const { status, sessionId, title = t('transcript.subagent') } = entry;
+  const mark = status === 'running' ? 'in_progress' : status === 'idle' ? 'completed' : status;
+  return html`<div class="t-subagent" part="subagent">
+    <details class="t-fold" open>
+      <summary>
+        ${icon(icons.subagent)}<span class="t-title" dir="auto">${title}</span>
+        <span class="t-chevron">${icon(icons.chevron)}</span>${statusMark(mark, t)}
+      </summary>
+      <div class="t-body">${aside(entry.description)}${nested}</div>
+    </details>
+    ${
+      entry.cancelable && status !== 'idle'
+        ? html`<button
+            type="button"
+            class="t-chip"
+            part="subagent-stop"
+            aria-label=${t('transcript.stop-subagent', { title })}
+            @click=${() => cancelSubagent(sessionId)}
+          >
+            ${t('transcript.stop')}
+          </button>`
+        : nothing
+    }
+  </div>`;
+}
