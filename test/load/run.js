@@ -14,7 +14,7 @@ const { until } = await import('../support/until.js');
 
 const ROUNDS = 10;
 const CONVERSATIONS = 100;
-/** One each is the usual case, and needs about 4 GB for the agents. */
+/** Fewer than the conversations, because the agents take far more memory than the gateway. */
 const PROCESSES = Number(process.env.LOAD_PROCESSES ?? 20);
 const CHUNKS = 200;
 const WARM_ROUNDS = 2;

@@ -1,0 +1,7 @@
+// One process for all of these, because compiling the gateway costs more than most of them do.
+import './access.js';
+import './config.js';
+import './continuity.js';
+import './faults.js';
+import './journal.js';
+import './limits.js';
