@@ -1,6 +1,7 @@
 import bootstrap from './bootstrap.ts?inline';
 import { allowAttribute, contentSecurityPolicy, type AppPermission, type Grant } from './grant.js';
 import {
+  ALIVE,
   SANDBOX_FLAGS,
   VERSION,
   type FromRelay,
@@ -11,8 +12,8 @@ import {
 import relay from './page.ts?inline';
 import { setSrcdoc } from './trusted-types.js';
 
-/** The relay's script has run by the time that its frame loads, so this is only for a busy machine. */
-const SILENCE_MS = 3000;
+/** The relay says that it is alive before its frame has loaded, so this is only a margin. */
+const SILENCE_MS = 1500;
 
 export type FrameEvent =
   | { type: 'ready' | 'escape' }
@@ -39,6 +40,7 @@ export class SandboxFrame {
   readonly #options: FrameOptions;
   /** Messages wait in it until the relay has the other end. */
   readonly #channel = new MessageChannel();
+  readonly #listening = new AbortController();
   #greeted = false;
   #closed = false;
   #silence?: ReturnType<typeof setTimeout>;
@@ -55,10 +57,12 @@ export class SandboxFrame {
       referrerPolicy: 'no-referrer',
     });
     frame.onload = () => this.#loaded();
-    this.#channel.port1.onmessage = ({ data }: MessageEvent<FromRelay>) => {
-      clearTimeout(this.#silence);
-      options.onEvent(data);
-    };
+    this.#channel.port1.onmessage = ({ data }: MessageEvent<FromRelay>) => options.onEvent(data);
+    addEventListener(
+      'message',
+      ({ source, data }) => source === frame.contentWindow && data === ALIVE && this.#stopWaiting(),
+      { signal: this.#listening.signal },
+    );
     try {
       if (url) frame.src = url;
       else setSrcdoc(frame, `<body><script>${relay}</script>`);
@@ -102,7 +106,7 @@ export class SandboxFrame {
 
   close(): void {
     this.#closed = true;
-    clearTimeout(this.#silence);
+    this.#stopWaiting();
     this.#channel.port1.onmessage = this.element.onload = null;
     this.#channel.port1.close();
     this.element.remove();
@@ -112,6 +116,11 @@ export class SandboxFrame {
     this.#channel.port1.postMessage(message, ports);
   }
 
+  #stopWaiting(): void {
+    this.#listening.abort();
+    clearTimeout(this.#silence);
+  }
+
   #loaded(): void {
     const { onEvent } = this.#options;
     // A second load means that the frame was moved or reloaded.
@@ -119,6 +128,7 @@ export class SandboxFrame {
     this.#greeted = true;
     const hello: Hello = { type: 'acp-elements-sandbox', version: VERSION };
     this.element.contentWindow?.postMessage(hello, '*', [this.#channel.port2]);
+    if (this.#listening.signal.aborted) return;
     this.#silence = setTimeout(() => onEvent({ type: 'silent' }), SILENCE_MS);
   }
 }

@@ -8,6 +8,9 @@ export const EMBEDDERS_META = 'acp-elements-embedders';
 
 export const SANDBOX_FLAGS = 'allow-scripts allow-forms';
 
+/** Relay to page, on its window, as soon as the relay's script runs. */
+export const ALIVE = 'acp-elements-sandbox-alive';
+
 /** Page to relay, on its window, with the port for everything below. */
 export interface Hello {
   type: 'acp-elements-sandbox';

@@ -3,6 +3,7 @@
  * on itself, so the App inherits it and cannot navigate out of it, and its HTML is never parsed here.
  */
 import {
+  ALIVE,
   EMBEDDERS_META,
   SANDBOX_FLAGS,
   VERSION,
@@ -93,3 +94,4 @@ addEventListener('message', function greeted(event: MessageEvent<Hello | undefin
   if (reason) tell({ type: 'refused', reason });
   else serve(page, tell);
 });
+parent.postMessage(ALIVE, '*');

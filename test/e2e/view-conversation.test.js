@@ -1,7 +1,9 @@
 /* global app, got, heard */
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { mount, useChromePage } from '../fixtures/view/harness.js';
+import { startGateway } from '../support/gateway.js';
 
 const browser = useChromePage();
 const show = (options) => mount(browser.page, { place: 'transcript', input: {}, ...options });
@@ -55,6 +57,44 @@ describe('an App in a transcript', () => {
     await view.press('Back to the page');
     await view.untilApp(() => app.getHostContext().displayMode === 'inline');
     assert.equal(await view.inPage((f) => f.lives), 1);
+  });
+
+  it('comes back after a page reload with its call and view state, and does not run again', async (t) => {
+    const agent = fileURLToPath(new URL('../fixtures/view/calling-agent.js', import.meta.url));
+    const gateway = await startGateway({
+      agents: { scripted: { command: process.execPath, args: [agent] } },
+      origins: [browser.site.origin],
+    });
+    t.after(gateway.close);
+    const options = {
+      id: 'kept',
+      input: null,
+      session: { src: gateway.acpUrl, token: gateway.token },
+    };
+    const before = await show({ ...options, wait: false });
+    await before.inPage((f) => f.chat.prompt('["test", "show", { "n": 1 }]'));
+    await before.untilPage((f) => f.lives > 0 && f.view.status === 'ready');
+    await before.inApp(() => app.setViewState({ zoom: 2 }));
+    await before.untilPage(async () => {
+      const done = (request) =>
+        new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const [{ name }] = await indexedDB.databases();
+      const database = await done(indexedDB.open(name));
+      const names = [...database.objectStoreNames];
+      const reading = database.transaction(names);
+      const rows = await Promise.all(
+        names.map((store) => done(reading.objectStore(store).getAll())),
+      );
+      database.close();
+      return JSON.stringify(rows).includes('zoom');
+    });
+
+    await browser.page.reload();
+    const view = await show(options);
+    const result = await view.untilApp(() => got('tool-result')[0]);
+    assert.deepEqual(result.structuredContent, { input: { n: 1 } });
+    assert.deepEqual(await view.inApp(() => app.getHostContext().viewState), { zoom: 2 });
+    assert.deepEqual(await view.inPage((f) => f.calls), []);
   });
 
   it('can save when the conversation is left', async () => {

@@ -1,8 +1,12 @@
 /* global app, got, axe */
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
 import { describe, it } from 'node:test';
-import { clear, mount, useChromePage } from '../fixtures/view/harness.js';
+import { fileURLToPath } from 'node:url';
+import { clear, listen, mount, useChromePage } from '../fixtures/view/harness.js';
+import { bundle } from '../support/bundle.js';
 import { until } from '../support/until.js';
 
 const browser = useChromePage();
@@ -133,6 +137,32 @@ describe('display modes', () => {
 });
 
 describe('a view on its own', () => {
+  it('shows an ext-apps 1.x App from an HTTP server on another origin', async (t) => {
+    const script = await bundle(
+      fileURLToPath(new URL('../fixtures/view/older-app.js', import.meta.url)),
+    );
+    const [uri, mimeType] = ['ui://older', 'text/html;profile=mcp-app'];
+    const upstream = await listen(async (request, response) => {
+      for (const name of ['origin', 'headers'])
+        response.setHeader(`access-control-allow-${name}`, '*');
+      if (request.method !== 'POST')
+        return response.writeHead(request.method === 'OPTIONS' ? 204 : 405).end();
+      const server = new McpServer({ name: 'older', version: '1.0.0' });
+      server.registerTool('show', { _meta: { ui: { resourceUri: uri } } }, () => ({
+        content: [{ type: 'text', text: 'over HTTP' }],
+      }));
+      server.registerResource('app', uri, { mimeType }, () => ({
+        contents: [{ uri, mimeType, text: `<script type="module">${script}</script>` }],
+      }));
+      const transport = new StreamableHTTPServerTransport({});
+      await server.connect(transport);
+      await transport.handleRequest(request, response);
+    });
+    t.after(upstream.close);
+    const view = await show({ view: { server: `${upstream.origin}/mcp` }, wait: false });
+    assert.equal((await view.untilPage((f) => f.events[0])).data, 'over HTTP');
+  });
+
   it('runs the tool again for new arguments only, after the old App’s teardown', async () => {
     const view = await show({ view: { arguments: { a: 1, b: 2 } } });
     await view.inPage((f) => {

@@ -1,5 +1,13 @@
-import { css, LitElement, nothing, type CSSResultGroup, type PropertyDeclarations } from 'lit';
+import {
+  css,
+  html,
+  LitElement,
+  nothing,
+  type CSSResultGroup,
+  type PropertyDeclarations,
+} from 'lit';
 import type { ConversationLink } from '../shared/conversation.js';
+import { emit } from '../shared/emit.js';
 import type { Strings } from '../strings.js';
 import type {
   AppDisplayMode,
@@ -13,6 +21,12 @@ import type { ViewController } from './view-controller.js';
 
 /** How close to the viewport a view comes before it starts. */
 const NEAR = '600px';
+
+const NOT_LOADED = {
+  code: 'view-not-loaded',
+  message: 'The code that shows Apps did not load.',
+  remedy: 'Check the network, then reload the page.',
+};
 
 /**
  * Shows one MCP App in a sandbox. A conversation makes one for each call to an App's tool; on its
@@ -121,6 +135,7 @@ export class McpAppView extends LitElement {
 
   #controller?: ViewController;
   #observer?: IntersectionObserver;
+  #unloaded = false;
 
   /** @internal Fetches the working parts ahead of the first call. */
   static preload(): Promise<typeof import('./view-controller.js')> {
@@ -129,7 +144,7 @@ export class McpAppView extends LitElement {
 
   /** `idle`, `loading`, `ready`, `closed` or `error`. Reflected to the `status` attribute. */
   get status(): AppViewStatus {
-    return this.#controller?.status ?? 'idle';
+    return this.#controller?.status ?? (this.#unloaded ? 'error' : 'idle');
   }
 
   /** `inline`, `fullscreen` or `pip`. Reflected to the `display-mode` attribute. */
@@ -173,7 +188,9 @@ export class McpAppView extends LitElement {
 
   /** @internal */
   protected override render(): unknown {
-    return this.#controller?.render() ?? nothing;
+    if (this.#controller) return this.#controller.render();
+    if (!this.#unloaded) return nothing;
+    return html`<p part="problem" role="alert">${NOT_LOADED.message} ${NOT_LOADED.remedy}</p>`;
   }
 
   /** @internal */
@@ -187,10 +204,18 @@ export class McpAppView extends LitElement {
   }
 
   #start(): void {
-    void McpAppView.preload().then(({ ViewController }) => {
-      if (!this.isConnected) return;
-      this.#observer?.disconnect();
-      this.#controller ??= new ViewController(this);
-    });
+    McpAppView.preload().then(
+      ({ ViewController }) => {
+        if (!this.isConnected) return;
+        this.#observer?.disconnect();
+        this.#controller ??= new ViewController(this);
+      },
+      () => {
+        if (this.#unloaded) return;
+        this.#unloaded = true;
+        this.requestUpdate();
+        emit(this, 'mcp-app-error', NOT_LOADED);
+      },
+    );
   }
 }
