@@ -1,5 +1,6 @@
 // Makes dist/site: the demo's page as static files, playing a recording of a real run of the demo.
-// It needs the build, and Chrome or Chromium to make the recording in.
+// The recording is made in Chrome or Chromium. `--no-build` uses dist as it is.
+import { execSync } from 'node:child_process';
 import { cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -51,6 +52,7 @@ export async function buildSite(folder, browser) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  if (!process.argv.includes('--no-build')) execSync('npm run build', { stdio: 'inherit' });
   const browser = await launchChrome();
   await buildSite(join(DIST, 'site'), browser).finally(() => browser.close());
   console.log('The site is in dist/site. Any static host can serve it, under any path.');

@@ -3,6 +3,7 @@ const ACCENTS = ['indigo', 'teal', 'rose', 'amber'];
 
 const root = document.documentElement;
 const session = document.querySelector('#session');
+const tour = document.querySelector('#tour');
 
 /** Takes the token out of the address bar, and keeps it for a reload. */
 function takeToken() {
@@ -38,7 +39,13 @@ toggle(document.querySelector('#inspect'), false, (open) => {
   session.after(devtools);
 });
 
-for (const button of document.querySelectorAll('#tour button')) {
+// Only the scripted agent knows these commands.
+session.addEventListener('acp-status', () => {
+  const agent = session.session?.client.getSnapshot().gateway?.agent;
+  if (agent) tour.hidden = agent !== 'demo';
+});
+
+for (const button of tour.querySelectorAll('button')) {
   // The element shows a failure itself.
   button.addEventListener('click', () => session.prompt(button.value).catch(() => {}));
 }
