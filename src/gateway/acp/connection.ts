@@ -32,10 +32,10 @@ export class Connection {
   readonly #settings: Settings;
   readonly #log: Logger;
   readonly #endings = new Set<Promise<unknown>>();
+  readonly #relaySockets = new Set<WebSocket>();
   #page: Page | undefined;
   #process: AgentProcess | undefined;
   #relay: Relay | undefined;
-  #relaySocket: WebSocket | undefined;
   #attendedAt = Date.now();
   /** Its own page does not mind if it ends between turns. */
   yielding = false;
@@ -62,7 +62,7 @@ export class Connection {
   }
 
   get #attended(): boolean {
-    if (!this.#process) return this.#relaySocket !== undefined;
+    if (!this.#process) return this.#relaySockets.size > 0;
     const conversations = [...this.#process.conversations];
     return this.#page?.closed === false || conversations.some(({ holder }) => holder);
   }
@@ -89,14 +89,12 @@ export class Connection {
 
   attachRelay(socket: WebSocket): void {
     this.relay.attach(socket);
-    this.#relaySocket = socket;
+    this.#relaySockets.add(socket);
     // Heartbeats and reconnections come by themselves, and show no use.
     socket.on('message', (data: Buffer) => {
       if (data.includes('"tools/call"')) this.activeAt = Date.now();
     });
-    socket.once('close', () => {
-      if (this.#relaySocket === socket) this.#relaySocket = undefined;
-    });
+    socket.once('close', () => this.#relaySockets.delete(socket));
   }
 
   /** Why it should end now, if it should. */
@@ -125,7 +123,8 @@ export class Connection {
 
   async end(reason: ProblemError): Promise<void> {
     this.endProcess(reason);
-    if (this.#relaySocket) closeSocket(this.#relaySocket, CLOSE_PROBLEM, reason.problem.code);
+    for (const socket of this.#relaySockets)
+      closeSocket(socket, CLOSE_PROBLEM, reason.problem.code);
     await Promise.allSettled([...this.#endings, this.#relay?.close()]);
   }
 

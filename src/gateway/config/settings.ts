@@ -23,7 +23,7 @@ export interface Settings extends CheckedConfig, Pick<GatewayOptions, 'authentic
 
 export function toSettings({ authenticate, log, ...given }: GatewayOptions): Settings {
   const config = checkConfig(given);
-  const token = authenticate ? undefined : (config.token ?? randomBytes(24).toString('base64url'));
+  const token = authenticate ? undefined : (config.token ?? randomBytes(16).toString('hex'));
   const cwd = config.cwd ?? config.roots?.[0] ?? process.cwd();
   const detected = (config.detectAgents ? installedPresets() : [])
     .filter((name) => !config.agents.some((agent) => agent.name === name))

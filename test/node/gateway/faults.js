@@ -3,8 +3,9 @@ import { it } from 'node:test';
 import fc from 'fast-check';
 import { WebSocket } from 'ws';
 import { createClient } from '../../../src/session/client.ts';
-import { script, scriptedAgent } from '../../fixtures/gateway/harness.js';
+import { script, scriptedAgent, tempFolder } from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
+import { until } from '../../support/until.js';
 
 const SEED = 5;
 const CLIENTS = 5;
@@ -104,4 +105,23 @@ it('loses and doubles nothing when the socket is cut at 200 random points', asyn
   assert.equal(total('cuts'), 200);
   assert.equal(agent.count('session/prompt'), total('turns'));
   assert.equal(agent.count('started'), CLIENTS);
+});
+
+it('brings a client back by itself when the gateway restarts mid-turn', async (t) => {
+  const agents = { a: scriptedAgent('--store', tempFolder()).config };
+  const options = { agents, token: 'kept', cwd: tempFolder(), dataDir: tempFolder() };
+  let gateway = await startGateway(options);
+  const client = createClient({ url: gateway.acpUrl, token: 'kept', WebSocket });
+  t.after(() => (client.close(), gateway.close()));
+  const session = await client.newSession();
+  const failed = assert.rejects(
+    session.prompt(script(['say', 'one '], ['hang'])),
+    /gateway stopped/,
+  );
+  await until(() => textOf(session, 'agent') === 'one ');
+  await gateway.close();
+  gateway = await startGateway({ ...options, port: new URL(gateway.url).port });
+  await failed;
+  await session.prompt(script(['report', 'prompts']));
+  assert.equal(textOf(session, 'agent'), 'one 2');
 });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
@@ -110,6 +111,17 @@ describe('processes and limits', { concurrency: 4 }, () => {
     await until(() => Wire.open(gateway).catch(() => false));
     await ended(agent.pids()[0]);
     assert.equal(agent.pids().length, 2);
+  });
+
+  it('counts a page that uses only MCP servers, on a gateway without agents too', async (t) => {
+    const { gateway } = await start(t, { maxProcesses: 1 }, undefined, { agents: {} });
+    const relay = { ...gateway, acpUrl: `${gateway.acpUrl}/mcp` };
+    const first = await new Wire(relay).opened;
+    const [code, reason] = await once(new Wire(relay).socket, 'close');
+    assert.equal(code, 4000);
+    assert.match(String(reason), /limits\.maxProcesses/);
+    await gateway.close();
+    assert.equal(await first.closed, 1012);
   });
 
   it('skips noise, answers nonsense, and names the message limit', async (t) => {
