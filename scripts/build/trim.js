@@ -1,5 +1,7 @@
 // Takes out of the browser build what tree-shaking cannot see is unused. Where a pattern stops
 // matching after an upgrade, the build only grows, and `npm run size` says so.
+import { minify } from 'terser';
+
 const CUTS = [
   // Every Zod schema can turn itself into JSON Schema. The ACP SDK only parses.
   [/zod\/v4\/classic\/schemas\.js$/, /^ *inst\._zod\.processJSONSchema = .*;$/gm, ''],
@@ -30,5 +32,13 @@ export const trim = {
       path.endsWith('.ts') ? squeezeStyles(source) : source,
     );
     return code === source ? null : { code, map: null };
+  },
+  // A few percent below esbuild's minifier, and too slow to spend on the Worker or the grammars.
+  renderChunk: {
+    order: 'post',
+    handler: (code, { moduleIds }) =>
+      moduleIds.some((id) => /highlight\.js|\?inline$/.test(id))
+        ? null
+        : minify(code, { module: true }),
   },
 };
