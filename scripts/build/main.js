@@ -4,7 +4,14 @@ import { isAbsolute, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { rollup } from 'rollup';
 import { writeManifest } from '../manifest/main.js';
-import { browserPlugins, bundleText, onwarn, sourcePlugins } from './plugins.js';
+import {
+  browserPlugins,
+  bundleText,
+  engineApart,
+  onwarn,
+  plainImports,
+  sourcePlugins,
+} from './plugins.js';
 import * as targets from './targets.js';
 import { trim } from './trim.js';
 
@@ -17,15 +24,13 @@ async function write(dir, options) {
 }
 
 async function bundles() {
-  await write('dist/lib', { input: targets.lib, external, plugins: sourcePlugins() });
+  await write('dist/lib', {
+    input: targets.lib,
+    external,
+    plugins: [...sourcePlugins(), plainImports],
+  });
   await chmod('dist/lib/cli.js', 0o755);
 
-  // The engine is bundled apart, or its share of Zod would join the chunk that every chat loads.
-  const engineApart = {
-    name: 'engine-apart',
-    resolveDynamicImport: (source) =>
-      source === './engine.js' ? { id: './sidecar-engine.js', external: true } : null,
-  };
   await write('dist/cdn', {
     input: targets.cdn,
     makeAbsoluteExternalsRelative: false,

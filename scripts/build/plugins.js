@@ -45,6 +45,24 @@ function inline() {
   };
 }
 
+/** Keeps each `import()` bare. Vite 5 miscompiles the `.then()` that Rollup adds to one of a shared chunk. */
+export const plainImports = {
+  name: 'plain-imports',
+  moduleParsed({ dynamicallyImportedIdResolutions }) {
+    for (const { id, external } of dynamicallyImportedIdResolutions) {
+      if (external || id.startsWith('\0')) continue;
+      this.emitFile({ type: 'chunk', id, preserveSignature: 'strict' });
+    }
+  },
+};
+
+/** The engine is bundled apart, or its share of Zod would join the chunk that every chat loads. */
+export const engineApart = {
+  name: 'engine-apart',
+  resolveDynamicImport: (source) =>
+    source === './engine.js' ? { id: './sidecar-engine.js', external: true } : null,
+};
+
 export const sourcePlugins = () => [inline(), esbuild({ target: 'es2022' }), json()];
 
 export const browserPlugins = () => [
