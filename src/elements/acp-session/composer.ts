@@ -31,7 +31,7 @@ export function renderComposer(shell: Shell): TemplateResult {
   };
   const keydown = (event: KeyboardEvent): void => {
     if (event.isComposing || event.keyCode === IME_KEY) return;
-    if (chat?.commands.keydown(event)) return event.preventDefault();
+    if (chat?.commands?.keydown(event)) return event.preventDefault();
     if (event.key !== 'Enter' || event.shiftKey) return;
     event.preventDefault();
     submit();
@@ -44,7 +44,7 @@ export function renderComposer(shell: Shell): TemplateResult {
   };
   const running = chat?.state?.status === 'running';
   const empty = draft.content.length === 0;
-  const option = chat?.commands.activeId;
+  const option = chat?.commands?.activeId;
   return html`<div class="s-composer" part="composer" ?hidden=${shell.replaying}>
     ${chat?.render('attachments')}
     <div class="s-field" data-text=${draft.text}>

@@ -1,4 +1,5 @@
 import { html, nothing, type TemplateResult } from 'lit';
+import { keyed } from 'lit/directives/keyed.js';
 import { icon } from '../shared/icon.js';
 import { renderComposer, takeFiles } from './composer.js';
 import { button, CROSS, iconButton, renderProblem } from './problem.js';
@@ -18,12 +19,14 @@ function renderHeader(shell: Shell, floating: boolean): TemplateResult {
   const { t, status, chat } = shell;
   const said = t(`status.${status}`);
   const calm = status === 'ready' || status === 'running';
+  // Made anew when the name before it changes, since moving it would count as a layout shift.
+  const title = html`<span class="s-muted s-line s-grow" part="title">
+    <bdi>${calm ? chat?.state?.title : said}</bdi>
+  </span>`;
   return html`<div class="s-header" part="header">
     <span class="s-dot" part="connection" data-status=${status} title=${said}></span>
     ${chat?.render('agent') ?? html`<span class="s-name s-line">${t('session.label')}</span>`}
-    <span class="s-muted s-line s-grow" part="title">
-      <bdi>${calm ? chat?.state?.title : said}</bdi>
-    </span>
+    ${keyed(`${status} ${chat?.agentName}`, title)}
     <slot name="header"></slot>
     ${chat?.render('actions')}
     ${floating ? iconButton(t('session.close'), 'close', CROSS, () => setOpen(shell, false)) : nothing}

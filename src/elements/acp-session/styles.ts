@@ -112,7 +112,7 @@ export const shellStyles: CSSResult = css`
     max-width: var(--_width);
     min-height: 0;
     margin: 0 auto;
-    padding: 0 12px 12px;
+    padding: 0 16px 14px;
   }
   .s-cards {
     display: flex;

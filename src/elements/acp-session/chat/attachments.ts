@@ -2,7 +2,7 @@ import type { ContentBlock } from '../../../session/state.js';
 import type { ClientState } from '../../../session/types.js';
 import { ProblemError } from '../../../transport/problem.js';
 import type { Chat } from './chat.js';
-import { fileNames } from './tray.js';
+import { fileNames } from './queue.js';
 
 const MESSAGE_BYTES = 32 * 2 ** 20;
 /** Base64 makes four bytes of three. */

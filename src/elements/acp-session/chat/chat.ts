@@ -4,6 +4,7 @@ import type { Recording } from '../../../replay/format.js';
 import type { Player } from '../../../replay/player.js';
 import type { ContentBlock, SessionState, StopReason } from '../../../session/state.js';
 import type { Client, Session } from '../../../session/types.js';
+import { resourceUriOf } from '../../../sidecar-worker/app-metadata.js';
 import type { GatewayHello } from '../../../transport/extensions.js';
 import { McpAppView } from '../../mcp-app-view/mcp-app-view.js';
 import { adopt } from '../../shared/adopt.js';
@@ -13,10 +14,9 @@ import { translator, type Translate } from '../../shared/strings.js';
 import { transcriptStyles } from '../../transcript/transcript.js';
 import type { AcpSession } from '../acp-session.js';
 import type { Shell } from '../shell.js';
-import { cardStyles } from './card-styles.js';
-import { Commands } from './commands.js';
+import type { Commands } from './commands.js';
 import { Connection } from './connection.js';
-import { hasApp } from './entrypoints.js';
+import { lazy } from './lazy.js';
 import { Menus } from './menus.js';
 import { Permissions } from './permissions.js';
 import { Problems } from './problems.js';
@@ -25,7 +25,7 @@ import { Settings } from './settings.js';
 import type { Source } from './source.js';
 import { Stage } from './stage.js';
 import { chatStrings, type ChatStringKey } from './strings.js';
-import { chatStyles } from './styles.js';
+import { chatStyles } from './styles/chat.js';
 
 export { openSource } from './source.js';
 
@@ -48,6 +48,8 @@ const SHOWN = [
 
 const LEAVE_MS = 500;
 
+const commands = lazy(() => import('./commands.js'));
+
 /** The working element, for one client: joins its state to the page's events and to what is shown. */
 export class Chat {
   readonly shell: Shell;
@@ -60,11 +62,11 @@ export class Chat {
   readonly settings: Settings;
   readonly problems = new Problems(this);
   readonly permissions = new Permissions(this);
-  readonly commands = new Commands(this);
   readonly menus = new Menus(this);
   readonly stage = new Stage(this);
   readonly #source: Source;
   readonly #stops: (() => void)[] = [];
+  #commands?: Commands;
   #stopSession?: () => void;
   /** It is on its way out, and what it closes is no news to the user or the page. */
   #leaving = false;
@@ -105,6 +107,18 @@ export class Chat {
     return this.permissions.shown.length + this.client.getSnapshot().elicitations.length > 0;
   }
 
+  /** The completion of slash commands, from the first slash on. */
+  get commands(): Commands | undefined {
+    const wanted = this.shell.draft.text.startsWith('/') && this.state?.commands.length;
+    const module = wanted ? commands(this) : undefined;
+    return (this.#commands ??= module && new module.Commands(this));
+  }
+
+  /** Some server has a tool with an App. */
+  get hasApps(): boolean {
+    return this.apps.getSnapshot().servers.some(({ tools }) => tools.some(resourceUriOf));
+  }
+
   get agentName(): string {
     const { agent, gateway } = this.client.getSnapshot();
     const listed = gateway?.agents.find(({ name }) => name === gateway.agent);
@@ -122,8 +136,8 @@ export class Chat {
         shell.choices.agents = gateway?.agents ?? shell.choices.agents;
         this.changed();
       }),
-      apps.subscribe(({ servers }) => {
-        if (servers.some(({ tools }) => tools.some(hasApp))) McpAppView.preload().catch(() => {});
+      apps.subscribe(() => {
+        if (this.hasApps) McpAppView.preload().catch(() => {});
         this.stage.schedule();
         this.changed();
       }),
@@ -154,7 +168,7 @@ export class Chat {
   /** The element is about to render. */
   follow(): void {
     if (!this.#leaving) this.settings.follow();
-    adopt(this.element.shadowRoot, transcriptStyles, chatStyles, cardStyles);
+    adopt(this.element.shadowRoot, transcriptStyles, chatStyles);
     this.stage.schedule();
   }
 

@@ -2,6 +2,8 @@ import type { AvailableCommand } from '@agentclientprotocol/sdk';
 import { html, nothing } from 'lit';
 import type { Chat } from './chat.js';
 
+export { menuStyles as styles } from './styles/menu.js';
+
 /** The commands that complete a draft: an exact name first, then those that start with it, then the rest. */
 export function matchCommands(
   draft: string,

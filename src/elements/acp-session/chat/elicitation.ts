@@ -6,6 +6,8 @@ import { CROSS, iconButton } from '../problem.js';
 import type { Chat } from './chat.js';
 import { fieldsOf, localTime, matches, valueOf, type Field, type Value } from './form-fields.js';
 
+export { cardStyles as styles } from './styles/cards.js';
+
 const QUESTION =
   'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8M6.3 6.4A1.7 1.7 0 1 1 8 8.2v.6M8 11v0';
 const INPUT_TYPES: Record<string, string | undefined> = {

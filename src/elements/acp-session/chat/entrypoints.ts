@@ -6,14 +6,12 @@ import type { Chat } from './chat.js';
 const GRID =
   'M2.5 2.5h4.2v4.2H2.5zM9.3 2.5h4.2v4.2H9.3zM2.5 9.3h4.2v4.2H2.5zM11.4 9.2v4.4M9.2 11.4h4.4';
 
-export const hasApp = (tool: Tool): boolean => resourceUriOf(tool) !== undefined;
-
 /** The SDK reads entrypoints too, but would bring the whole App bridge to the main thread. */
 function opensItself(tool: Tool): boolean {
   const entrypoints = (tool._meta?.ui as { entrypoints?: unknown } | undefined)?.entrypoints;
   const known = (entry: { type?: unknown } | null): boolean =>
     entry?.type === 'global' || entry?.type === 'thread';
-  return hasApp(tool) && Array.isArray(entrypoints) && entrypoints.some(known);
+  return resourceUriOf(tool) !== undefined && Array.isArray(entrypoints) && entrypoints.some(known);
 }
 
 /** The Apps that the user may open without asking the agent. */

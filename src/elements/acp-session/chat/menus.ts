@@ -1,6 +1,9 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { icon } from '../../shared/icon.js';
 import type { Chat } from './chat.js';
+import { lazy } from './lazy.js';
+
+const look = lazy(async () => ({ styles: (await import('./styles/menu.js')).menuStyles }));
 
 type MenuName = 'history' | 'apps' | 'options';
 
@@ -48,7 +51,7 @@ export class Menus {
         ${icon(path)}
       </button>
       ${
-        open
+        open && look(this.#chat)
           ? html`<div class="s-backdrop" @click=${toggle}></div>
               <div class="s-menu" part=${name} role="group" aria-label=${label} tabindex="-1">
                 <div class="s-menu-title s-muted" aria-hidden="true">${label}</div>

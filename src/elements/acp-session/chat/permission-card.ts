@@ -5,6 +5,8 @@ import { icon } from '../../shared/icon.js';
 import { renderToolContent } from '../../transcript/content.js';
 import type { Chat } from './chat.js';
 
+export { cardStyles as styles } from './styles/cards.js';
+
 const SHIELD = 'M8 1.8 3 3.7v4c0 3 2 5.3 5 6.5 3-1.2 5-3.5 5-6.5v-4zM8 5.2v3M8 10.5v0';
 
 /** The input as the user must see it: a command as it will run, then whatever else it holds. */

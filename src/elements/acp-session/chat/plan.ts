@@ -5,6 +5,8 @@ import { renderMarkdown } from '../../transcript/content.js';
 import type { Chat } from './chat.js';
 import { CHEVRON } from './picker.js';
 
+export { planStyles as styles } from './styles/plan.js';
+
 const RING = 'M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11';
 const MARKS = {
   pending: RING,

@@ -1,12 +1,13 @@
 import { html, nothing } from 'lit';
 import type { Chat } from './chat.js';
-import { renderEntrypoints } from './entrypoints.js';
 import { renderActions, renderAgent } from './header.js';
 import { lazy } from './lazy.js';
+import { renderQueue } from './queue.js';
 import { renderAttachButton, renderPickers, renderUsage } from './toolbar.js';
-import { renderChips, renderQueue } from './tray.js';
 
+const chips = lazy(() => import('./chips.js'));
 const elicitation = lazy(() => import('./elicitation.js'));
+const entrypoints = lazy(() => import('./entrypoints.js'));
 const plan = lazy(() => import('./plan.js'));
 const replay = lazy(() => import('./replay-bar.js'));
 const signIn = lazy(() => import('./sign-in.js'));
@@ -28,16 +29,23 @@ function renderTray(chat: Chat): unknown {
     ${chat.player ? replay(chat)?.renderReplayBar(chat, chat.player) : nothing}`;
 }
 
+function renderAttachments(chat: Chat): unknown {
+  const some = chat.shell.draft.attachments.length > 0 || chat.state?.context.length;
+  return html`${chat.commands?.render()}${some ? chips(chat)?.renderChips(chat) : nothing}`;
+}
+
+function renderToolbar(chat: Chat): unknown {
+  return html`${renderAttachButton(chat)}${renderPickers(chat)}
+    ${chat.hasApps ? entrypoints(chat)?.renderEntrypoints(chat) : nothing}
+    <span class="s-grow"></span>${renderUsage(chat)}`;
+}
+
 /** What a chat adds to each place that the layout keeps for it. */
 export const REGIONS = {
   agent: renderAgent,
   actions: renderActions,
   cards: renderCards,
   tray: renderTray,
-  attachments: (chat: Chat): unknown => html`${chat.commands.render()}${renderChips(chat)}`,
-  toolbar: (chat: Chat): unknown =>
-    html`${renderAttachButton(chat)}${renderEntrypoints(chat)} ${renderPickers(chat)}<span
-        class="s-grow"
-      ></span>
-      ${renderUsage(chat)}`,
+  attachments: renderAttachments,
+  toolbar: renderToolbar,
 };

@@ -3,6 +3,8 @@ import type { Player } from '../../../replay/player.js';
 import { button, iconButton } from '../problem.js';
 import type { Chat } from './chat.js';
 
+export { replayStyles as styles } from './styles/replay.js';
+
 const PLAY = 'M5 3v10l8-5z';
 const PAUSE = 'M5.5 3.5v9m5-9v9';
 const STEP = 'M4 3.5v9L10 8zm8.5 0v9';

@@ -2,6 +2,8 @@ import { html, nothing } from 'lit';
 import { button } from '../problem.js';
 import type { Chat } from './chat.js';
 
+export { cardStyles as styles } from './styles/cards.js';
+
 const waiting = new WeakSet<Chat>();
 
 export function renderSignIn(chat: Chat): unknown {

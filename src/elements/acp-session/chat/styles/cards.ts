@@ -1,6 +1,6 @@
 import { css, type CSSResult } from 'lit';
 
-/** What is docked above the composer: questions, the plan and the queue. */
+/** Questions that wait for the user. */
 export const cardStyles: CSSResult = css`
   .s-card {
     display: flex;
@@ -106,87 +106,5 @@ export const cardStyles: CSSResult = css`
   }
   .s-check input {
     margin: 0;
-  }
-  .s-note {
-    display: flex;
-    align-items: center;
-    gap: 8px;
-    padding: 6px 9px 8px;
-  }
-  .s-spinner {
-    width: 12px;
-    height: 12px;
-    border: 2px solid var(--_border);
-    border-top-color: var(--_warning);
-    border-radius: 50%;
-    animation: s-spin 0.8s linear infinite;
-  }
-  @keyframes s-spin {
-    to {
-      rotate: 1turn;
-    }
-  }
-  .s-tray {
-    flex: none;
-    max-height: 15em;
-    margin: 0 12px;
-    overflow-y: auto;
-    border: 1px solid var(--_border);
-    border-bottom: 0;
-    border-radius: var(--_radius) var(--_radius) 0 0;
-    background: var(--_surface);
-    font-size: 0.93em;
-  }
-  .s-tray:not(:has(*)) {
-    display: none;
-  }
-  .s-tray > * + * {
-    border-top: 1px solid var(--_border);
-  }
-  .s-plan > summary,
-  .s-queued {
-    display: flex;
-    align-items: center;
-    gap: 8px;
-    min-height: 34px;
-    padding-inline: 8px 12px;
-  }
-  .s-queued {
-    padding-inline-end: 2px;
-  }
-  .s-plan > summary {
-    list-style: none;
-    cursor: pointer;
-  }
-  .s-plan:not([open]) > summary > .s-icon {
-    rotate: 180deg;
-  }
-  .s-plan[open] .s-current {
-    display: none;
-  }
-  .s-steps {
-    max-height: 9.5em;
-    padding: 0 8px 8px;
-    overflow-y: auto;
-  }
-  .s-step {
-    display: flex;
-    gap: 8px;
-    padding: 2px 0;
-    overflow-wrap: anywhere;
-  }
-  .s-step .s-icon {
-    display: block;
-    margin-top: 2px;
-    color: var(--_muted);
-  }
-  .s-step[data-status='in_progress'] .s-icon {
-    color: var(--_accent);
-  }
-  .s-step[data-status='completed'] {
-    color: var(--_muted);
-  }
-  .s-step[data-status='completed'] .s-icon {
-    color: var(--_success);
   }
 `;
