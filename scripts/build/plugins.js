@@ -63,10 +63,26 @@ export const engineApart = {
     source === './engine.js' ? { id: './sidecar-engine.js', external: true } : null,
 };
 
+/**
+ * Zod keeps its settings on `globalThis`, where a bundled copy would change the page's own. Ours
+ * are private, and turn off the `eval` probe that a strict CSP reports.
+ */
+const privateZod = {
+  name: 'private-zod',
+  transform: (code, id) =>
+    /zod.v4.core.core\.js$/.test(id)
+      ? code.replace(
+          /^.*__zod_globalConfig \?\?.*\n.*globalThis\.__zod_globalConfig;/m,
+          'export const globalConfig = { jitless: true };',
+        )
+      : null,
+};
+
 export const sourcePlugins = () => [inline(), esbuild({ target: 'es2022' }), json()];
 
 export const browserPlugins = () => [
   ...sourcePlugins(),
+  privateZod,
   nodeResolve({ browser: true, exportConditions: ['production'] }),
   commonjs(),
   minify({ target: 'es2022' }),
