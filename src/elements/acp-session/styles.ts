@@ -92,17 +92,19 @@ export const shellStyles: CSSResult = css`
     max-width: 560px;
     margin-top: 4px;
   }
-  .s-starters::slotted(button) {
-    padding: 7px 14px;
-    border: 1px solid var(--_border);
-    border-radius: calc(var(--_radius) * 1.8);
-    background: var(--_bg);
-    color: var(--_text);
-    font: 0.93em/1.4 var(--_font);
-    cursor: pointer;
+  /* A page's reset of all buttons would beat these. A button with a class is the page's to style. */
+  .s-starters::slotted(button:not([class])) {
+    margin: 0 !important;
+    padding: 7px 14px !important;
+    border: 1px solid var(--_border) !important;
+    border-radius: calc(var(--_radius) * 1.8) !important;
+    background: var(--_bg) !important;
+    color: var(--_text) !important;
+    font: 0.93em/1.4 var(--_font) !important;
+    cursor: pointer !important;
   }
-  .s-starters::slotted(button:hover) {
-    background: var(--_hover);
+  .s-starters::slotted(button:not([class]):hover) {
+    background: var(--_hover) !important;
   }
   .s-dock {
     position: relative;

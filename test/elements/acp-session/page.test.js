@@ -176,7 +176,9 @@ describe('the look', () => {
     const element = add('acp-session', { client: mockClient(), connectOn: 'manual' });
     const starter = add('button', { slot: 'starters', textContent: 'Short' }, element);
     starter.dataset.prompt = 'The long form';
+    add('style').textContent = 'button { padding: 0 }';
     await accessible(element);
+    expect(getComputedStyle(starter).paddingLeft).to.equal('14px');
     starter.click();
     await shows(element, 'The long form');
     await gone(element, 'starters');
