@@ -8,7 +8,7 @@ const path = fileURLToPath(new URL('../docs/images/demo.png', import.meta.url));
 const [demo, browser] = await Promise.all([startDemo(), launchChrome()]);
 try {
   const page = await browser.newPage({
-    viewport: { width: 1240, height: 1040 },
+    viewport: { width: 1280, height: 1100 },
     deviceScaleFactor: 1.25,
     reducedMotion: 'reduce',
   });

@@ -138,7 +138,7 @@ export class Turn {
     const call = await this.startTool({ title, name, kind: 'other' });
     for (const rawInput of drafts) {
       await this.changeTool(call, { rawInput });
-      await this.pause(420);
+      await this.pause(550);
     }
     await this.changeTool(call, { status: 'in_progress', rawInput: input });
     const result = await this.session.servers

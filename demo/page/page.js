@@ -32,11 +32,9 @@ toggle(
   (dark) => (root.dataset.theme = dark ? 'dark' : 'light'),
 );
 
+// The devtools are there from the start, so that they have the traffic from before they are shown.
 toggle(document.querySelector('#inspect'), false, (open) => {
-  if (!open) return document.querySelector('acp-devtools').remove();
-  const devtools = document.createElement('acp-devtools');
-  devtools.setAttribute('for', session.id);
-  session.after(devtools);
+  document.querySelector('acp-devtools').hidden = !open;
 });
 
 // Only the scripted agent knows these commands.

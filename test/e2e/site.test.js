@@ -37,6 +37,7 @@ test('the static site plays the demo from a sub-path, with live Apps and no sock
   await page.goto(url);
   await page.getByText('This is a recording of the scripted demo agent').waitFor();
 
+  await chat.status('running');
   const step = chat.part('replay-control').nth(1);
   const finished = async () => (await chat.messages('agent')).at(-1)?.includes('Try its sliders');
   await until(() => step.click().then(finished), 'the end of the recording', 90_000);

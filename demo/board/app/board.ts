@@ -6,8 +6,7 @@ import { focusNode, renderStage } from './stage.js';
 
 export interface BoardHost {
   fullscreen: boolean;
-  /** Absent where the host has no fullscreen. */
-  toggleFullscreen?: () => void;
+  leaveFullscreen(): void;
   build(): void;
 }
 
@@ -48,7 +47,7 @@ export function renderBoard(editor: Editor, host: BoardHost): TemplateResult {
   const onKey = (event: KeyboardEvent): void => {
     if (event.key === 'z' && (event.ctrlKey || event.metaKey)) editor.undo();
     else if (event.key === 'Escape' && editor.state.action) editor.select(editor.state.selected);
-    else if (event.key === 'Escape' && host.fullscreen) host.toggleFullscreen?.();
+    else if (event.key === 'Escape' && host.fullscreen) host.leaveFullscreen();
     else return;
     event.preventDefault();
   };
@@ -60,15 +59,6 @@ export function renderBoard(editor: Editor, host: BoardHost): TemplateResult {
         ${tool('add', 'Add node', () => editor.add(), !streaming && editor.canAdd)}
         ${tool('tidy', 'Tidy up', () => editor.tidy(), filled)}
         ${tool('undo', 'Undo', () => editor.undo(), editor.canUndo)}
-        ${
-          host.toggleFullscreen
-            ? tool(
-                host.fullscreen ? 'shrink' : 'expand',
-                host.fullscreen ? 'Leave fullscreen' : 'Fullscreen',
-                host.toggleFullscreen,
-              )
-            : nothing
-        }
       </div>
     </header>
     <div class="room">${renderStage(editor)}</div>

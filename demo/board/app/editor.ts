@@ -24,7 +24,7 @@ export class Editor {
     drawing: edits.tidy(salvage()),
     streaming: true,
     edited: false,
-    room: { width: 0, height: 0 },
+    room: { width: 640, height: 0 },
   };
   readonly #past: edits.Drawing[] = [];
   readonly #changed: () => void;

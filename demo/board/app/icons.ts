@@ -8,8 +8,6 @@ const PATHS = {
   add: 'M12 5v14M5 12h14',
   tidy: 'M3 9.5h6v5H3zM15 4h6v5h-6zM15 15h6v5h-6zM9 12h3M15 6.5h-3v11h3',
   undo: 'M8 5L4 9l4 4M4 9h11a5 5 0 010 10h-4',
-  expand: 'M14 4h6v6M20 4l-6 6M10 20H4v-6M4 20l6-6',
-  shrink: 'M20 10h-6V4M14 10l6-6M4 14h6v6M10 14l-6 6',
   rename: 'M4 20l1-4L16 5l3 3L8 19zM14 7l3 3',
   connect: 'M3 12a2.5 2.5 0 105 0 2.5 2.5 0 10-5 0M8 12h13M17 8l4 4-4 4',
   remove: 'M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13',

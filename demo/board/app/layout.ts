@@ -1,7 +1,7 @@
 // Where nodes and edges go. The flow runs left to right where that fits, else top to bottom.
 import type { Diagram } from '../diagram.js';
 
-/** Fractions of the stage, along the flow and across it, so that a place holds at any size. */
+/** Fractions of the stage's span, along the flow and across it, so that a place holds at any size. */
 export interface Place {
   along: number;
   across: number;
@@ -20,6 +20,8 @@ export interface Size {
 export interface Stage extends Size {
   vertical: boolean;
   node: Size;
+  /** The pixels from place 0 to place 1. On a large stage, that leaves a border to drag into. */
+  span: Point;
 }
 
 const MARGIN = 18;
@@ -67,37 +69,38 @@ export function stageFor(layers: string[][], room: Size): Stage {
   const node = { width: room.width < 440 ? 116 : 144, height: 52 };
   const rows = Math.max(3, vertical ? layers.length : widest);
   const columns = vertical ? widest : layers.length;
+  const width = Math.max(room.width, columns * (node.width + 8) + 2 * MARGIN);
+  const height = Math.max(room.height, rows * (node.height + (vertical ? 40 : 26)) + MARGIN);
+  const span = {
+    x: Math.min(width - node.width - 2 * MARGIN, Math.max(columns - 1, vertical ? 1 : 2) * 280),
+    y: Math.min(height - node.height - 2 * MARGIN, (rows - 1) * 130),
+  };
+  return { vertical, node, width, height, span };
+}
+
+/** The nearest point at which a node is wholly on the stage. */
+function confine({ x, y }: Point, { width, height, node }: Stage): Point {
+  const within = (value: number, length: number, inset: number): number =>
+    Math.min(length - inset, Math.max(inset, value));
   return {
-    vertical,
-    node,
-    width: Math.max(room.width, columns * (node.width + 8) + 2 * MARGIN),
-    height: Math.max(room.height, rows * (node.height + (vertical ? 40 : 26)) + MARGIN),
+    x: within(x, width, MARGIN + node.width / 2),
+    y: within(y, height, MARGIN + node.height / 2),
   };
 }
 
-const travelOf = ({ width, height, node }: Stage): Point => ({
-  x: width - node.width - 2 * MARGIN,
-  y: height - node.height - 2 * MARGIN,
-});
-
 export function centreOf({ along, across }: Place, stage: Stage): Point {
-  const [x, y] = stage.vertical ? [across, along] : [along, across];
-  const travel = travelOf(stage);
-  return {
-    x: MARGIN + stage.node.width / 2 + x * travel.x,
-    y: MARGIN + stage.node.height / 2 + y * travel.y,
-  };
+  const { vertical, width, height, span } = stage;
+  const [x, y] = vertical ? [across, along] : [along, across];
+  return confine({ x: width / 2 + (x - 0.5) * span.x, y: height / 2 + (y - 0.5) * span.y }, stage);
 }
 
 /** A place moved by some pixels, but not off the stage. */
-export function shift({ along, across }: Place, by: Point, stage: Stage): Place {
-  const travel = travelOf(stage);
-  const [x, y] = [by.x / travel.x, by.y / travel.y];
-  const clamp = (value: number): number => Math.min(1, Math.max(0, value));
-  return {
-    along: clamp(along + (stage.vertical ? y : x)),
-    across: clamp(across + (stage.vertical ? x : y)),
-  };
+export function shift(place: Place, by: Point, stage: Stage): Place {
+  const { vertical, width, height, span } = stage;
+  const from = centreOf(place, stage);
+  const to = confine({ x: from.x + by.x, y: from.y + by.y }, stage);
+  const [x, y] = [0.5 + (to.x - width / 2) / span.x, 0.5 + (to.y - height / 2) / span.y];
+  return vertical ? { along: y, across: x } : { along: x, across: y };
 }
 
 /** The free spot of a grid that is nearest to the middle. On a full stage, the least crowded one. */
@@ -119,17 +122,31 @@ export function freePlace(taken: readonly Place[], stage: Stage): Place {
   return spots.reduce((best, spot) => (clearance(spot) > clearance(best) ? spot : best));
 }
 
-/** An SVG path between the facing sides of two nodes, given their centres. */
-export function curve(from: Point, to: Point, { node, vertical }: Stage): string {
+/** An SVG path between the facing sides of two nodes, given their centres and those of the others. */
+export function curve(
+  from: Point,
+  to: Point,
+  others: readonly Point[],
+  { node, vertical }: Stage,
+): string {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const apartX = Math.abs(dx) > node.width + 16;
   const apartY = Math.abs(dy) > node.height + 16;
   const sideways = vertical ? apartX && !apartY : apartX || !apartY;
   const way = sideways ? { x: Math.sign(dx), y: 0 } : { x: 0, y: Math.sign(dy) };
   const half = (sideways ? node.width : node.height) / 2;
-  const bend = Math.max(12, (Math.abs(sideways ? dx : dy) - 2 * half) * 0.6);
-  const at = ({ x, y }: Point, distance: number): string =>
-    `${Math.round(x + way.x * distance)} ${Math.round(y + way.y * distance)}`;
+  const length = Math.abs(sideways ? dx : dy);
+  const breadth = (sideways ? node.height : node.width) / 2;
+  const aside = ({ x, y }: Point): number => Math.abs(sideways ? y - from.y : x - from.x);
+  const blocked = others.some((other) => {
+    const ahead = (other.x - from.x) * way.x + (other.y - from.y) * way.y;
+    return ahead > half && ahead < length - half && Math.max(aside(other), aside(to)) < breadth;
+  });
+  // Around a node that is in the way, as the edge would else seem to end there.
+  const bow = blocked ? -2.4 * breadth : 0;
+  const bend = blocked ? 12 : Math.max(12, (length - 2 * half) * 0.6);
+  const at = ({ x, y }: Point, ahead: number, off = 0): string =>
+    `${Math.round(x + (sideways ? way.x * ahead : off))} ${Math.round(y + (sideways ? off : way.y * ahead))}`;
   const end = -half - ARROW_GAP;
-  return `M ${at(from, half)} C ${at(from, half + bend)} ${at(to, end - bend)} ${at(to, end)}`;
+  return `M ${at(from, half)} C ${at(from, half + bend, bow)} ${at(to, end - bend, bow)} ${at(to, end)}`;
 }

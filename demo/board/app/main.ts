@@ -11,9 +11,10 @@ const app = new App(
   { availableDisplayModes: ['inline', 'fullscreen'] },
 );
 const editor = new Editor(scheduleDraw, (drawing) => attempt(save(drawing)));
-let displayMode = 'inline';
 let scheduled = false;
 let shared: Diagram | undefined;
+
+const isFullscreen = (): boolean => app.getHostContext()?.displayMode === 'fullscreen';
 
 function attempt(work: Promise<unknown>): void {
   work.catch((error: Error) => editor.set({ status: error.message }));
@@ -27,10 +28,9 @@ function scheduleDraw(): void {
 
 function draw(): void {
   scheduled = false;
-  const expandable = app.getHostContext()?.availableDisplayModes?.includes('fullscreen');
   const board = renderBoard(editor, {
-    fullscreen: displayMode === 'fullscreen',
-    toggleFullscreen: expandable ? () => attempt(toggleFullscreen()) : undefined,
+    fullscreen: isFullscreen(),
+    leaveFullscreen: () => attempt(app.requestDisplayMode({ mode: 'inline' })),
     build: () => attempt(build()),
   });
   render(board, document.body);
@@ -43,21 +43,14 @@ function draw(): void {
 
 function measure(): void {
   const room = document.querySelector('.room') as HTMLElement;
-  const height = displayMode === 'fullscreen' ? room.clientHeight : 0;
+  const height = isFullscreen() ? room.clientHeight : 0;
   editor.set({ room: { width: room.clientWidth, height } });
 }
 
-async function toggleFullscreen(): Promise<void> {
-  const mode = displayMode === 'fullscreen' ? 'inline' : 'fullscreen';
-  displayMode = (await app.requestDisplayMode({ mode })).mode;
-  measure();
-}
-
 function followHost(): void {
-  const { theme, styles, displayMode: mode = 'inline' } = app.getHostContext() ?? {};
+  const { theme, styles } = app.getHostContext() ?? {};
   if (theme) applyDocumentTheme(theme);
   if (styles?.variables) applyHostStyleVariables(styles.variables);
-  displayMode = mode;
   measure();
 }
 

@@ -137,7 +137,7 @@ function renderNode(editor: Editor, node: DiagramNode): TemplateResult {
       @focus=${() => editor.state.action || editor.set({ selected: id })}
     >
       <span class="badge">${icon(kind)}</span>
-      <span class="words"><b>${label}</b><small>${kind}</small></span>
+      <span class="words"><b>${label}</b> <small>${kind}</small></span>
     </button>
     ${selected === id && action === 'rename' ? renderName(editor, node) : nothing}
     <span
@@ -149,7 +149,8 @@ function renderNode(editor: Editor, node: DiagramNode): TemplateResult {
 }
 
 function renderEdge(editor: Editor, edge: Edge): TemplateResult {
-  const path = curve(editor.centreOf(edge.from), editor.centreOf(edge.to), editor.stage);
+  const centres = editor.state.drawing.diagram.nodes.map(({ id }) => editor.centreOf(id));
+  const path = curve(editor.centreOf(edge.from), editor.centreOf(edge.to), centres, editor.stage);
   const near = [edge.from, edge.to].some((id) => id === editor.state.selected);
   return svg`<g class="edge" ?data-near=${near} @dblclick=${() => editor.toggleEdge(edge)}>
     <title>Double-click to remove</title>
