@@ -37,7 +37,7 @@ const lab = await startLab({ kb: Number(values.kb), profile: values.profile });
 const load = () => loadavg()[0].toFixed(1);
 console.log(
   `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}, ` +
-    `Node ${process.versions.node}, Chromium ${lab.browser.version()}, load average ${load()}\n`,
+    `Node ${process.versions.node}, ${await lab.browser.version()}, load average ${load()}\n`,
 );
 console.log('| What | Result | Limit | Aim | Figures |\n|---|---|---|---|---|');
 try {

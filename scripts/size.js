@@ -90,19 +90,21 @@ async function measure(browser, { reach, connect = 'visible', mcpServers, ...sta
 }
 
 /** Each stage with its limit, and the gzipped size of its files. */
-export async function measureSizes(browser) {
-  const sizes = [];
-  for (const stage of STAGES) sizes.push(await measure(browser, stage));
-  return sizes;
+export async function measureSizes() {
+  const browser = await launchChrome();
+  try {
+    const sizes = [];
+    for (const stage of STAGES) sizes.push(await measure(browser, stage));
+    return sizes;
+  } finally {
+    await browser.close();
+  }
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   if (!existsSync(join(DIST, 'cdn')))
     throw new Error('There is no build to measure. Run `npm run build` first.');
-  const browser = await launchChrome();
-  for (const { what, kB, limit, files } of await measureSizes(browser).finally(() =>
-    browser.close(),
-  )) {
+  for (const { what, kB, limit, files } of await measureSizes()) {
     if (kB > limit) process.exitCode = 1;
     console.log(
       `${what}: ${kB.toFixed(1)} kB gzipped, ${kB > limit ? 'OVER' : 'within'} the limit of ${limit}`,

@@ -5,9 +5,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import puppeteer from 'puppeteer-core';
 import { WebSocketServer } from 'ws';
 import { createGateway } from '../../dist/lib/gateway.js';
-import { launchChrome } from '../../test/support/chrome.js';
+import { CHROME_ARGS, findChrome } from '../../test/support/chrome.js';
 import { createClockHandler } from './clock-server.js';
 
 const STYLE = `body { margin: 0; font: 14px/1.6 system-ui }
@@ -71,17 +72,25 @@ export async function startLab({ kb, profile }) {
   };
   const chat = await startGateway({});
   const withApps = await startGateway({ clock: { url: `${site.url}/mcp` } });
-  // A peer may want a font from the internet. No figure should depend on that.
-  const browser = await launchChrome([
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
-  ]);
+  const browser = await puppeteer.launch({
+    executablePath: findChrome(),
+    // A peer may want a font from the internet. No figure should depend on that.
+    args: [
+      ...CHROME_ARGS,
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
+    ],
+    defaultViewport: { width: 1000, height: 720 },
+    // Otherwise the page's thread copies every socket message to the driver. Playwright cannot turn that off.
+    networkEnabled: false,
+    protocolTimeout: 1_800_000,
+  });
 
   /** Runs `use` on a page of a fresh browser profile. */
   async function withPage(name, use, query = {}) {
-    const context = await browser.newContext({ viewport: { width: 1000, height: 720 } });
-    context.setDefaultTimeout(120_000);
+    const context = await browser.createBrowserContext();
     try {
       const page = await context.newPage();
+      page.setDefaultTimeout(120_000);
       page.on('pageerror', (error) => console.error(`${name}:`, error));
       await page.goto(`${site.url}/${name}?${new URLSearchParams(query)}`);
       await page.waitForFunction(() => window.bench);
@@ -100,7 +109,7 @@ export async function startLab({ kb, profile }) {
 
     /** The CPU time of the page's main thread during `work`, in ms: script, style, layout and paint. */
     async cpu(page, name, work) {
-      const cdp = await page.context().newCDPSession(page);
+      const cdp = await page.createCDPSession();
       await cdp.send('Performance.enable', { timeDomain: 'threadTicks' });
       const read = async () => {
         const { metrics } = await cdp.send('Performance.getMetrics');

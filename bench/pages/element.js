@@ -36,6 +36,9 @@ async function shown() {
 
 const drawn = () => until(() => !find('.t-row:not([data-kind])'));
 
+const views = () => [...element.shadowRoot.querySelectorAll('mcp-app-view')];
+const lastAppReady = () => until(() => views().at(-1)?.status === 'ready');
+
 function add(attributes = {}) {
   element = document.createElement('acp-session');
   for (const [name, value] of Object.entries({ src: `${gateway}/acp`, token, ...attributes })) {
@@ -46,6 +49,7 @@ function add(attributes = {}) {
 
 window.bench = {
   order,
+  lastAppReady,
   lastOf: (type) => timeline().findLast((entry) => entry.type === type),
 
   async mount(attributes) {
@@ -91,8 +95,7 @@ window.bench = {
     const shownMs = performance.now() - start;
     await drawn();
     const drawnMs = performance.now() - start;
-    const views = () => [...element.shadowRoot.querySelectorAll('mcp-app-view')];
-    await until(() => views().at(-1)?.status === 'ready');
+    await lastAppReady();
     return {
       shownMs,
       drawnMs,

@@ -6,9 +6,11 @@ const ROUNDS = 50;
 const WARM_ROUNDS = 20;
 
 async function rounds(page) {
-  const cdp = await page.context().newCDPSession(page);
+  const cdp = await page.createCDPSession();
   const sockets = new Set();
-  page.on('websocket', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  cdp.on('Network.webSocketCreated', ({ requestId }) => sockets.add(requestId));
+  cdp.on('Network.webSocketClosed', ({ requestId }) => sockets.delete(requestId));
+  await cdp.send('Network.enable');
   const left = () => ({
     workers: page.workers().length,
     frames: page.frames().length - 1,

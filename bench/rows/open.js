@@ -6,7 +6,7 @@ function open(lab, entries, apps) {
   const use = async (page) => {
     await page.evaluate(() => window.bench.mount());
     await page.evaluate((options) => window.bench.fill(options), { entries, apps });
-    await page.locator('mcp-app-view').last().and(page.locator('[status=ready]')).waitFor();
+    await page.evaluate(() => window.bench.lastAppReady());
     const runs = [];
     while (runs.length < RELOADS) {
       await page.reload();

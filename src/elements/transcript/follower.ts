@@ -12,6 +12,7 @@ export class Follower {
   #hold?: 'pointer' | 'fold';
   #top = 0;
   #height = 0;
+  #scrollHeight = 0;
 
   constructor(
     scroller: HTMLElement,
@@ -25,7 +26,7 @@ export class Follower {
     const options = { signal: this.#listening.signal, passive: true, capture: true };
     scroller.addEventListener(
       'scroll',
-      ({ target }) => target === scroller && this.check(),
+      ({ target }) => target === scroller && this.#scrolled(),
       options,
     );
     content.addEventListener(
@@ -49,16 +50,6 @@ export class Follower {
     }
   }
 
-  /** Takes note of where the reader has scrolled. Call it before the content changes. */
-  check(): void {
-    const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
-    const gap = scrollHeight - clientHeight - top;
-    // A scroller that has grown taller has moved up by itself.
-    if (top < this.#top && gap > SLACK.up && clientHeight === this.#height) this.#set(false);
-    else if (top > this.#top && gap < SLACK.down) this.#set(true);
-    this.#top = top;
-  }
-
   follow(): void {
     this.#hold = undefined;
     this.#set(true);
@@ -70,10 +61,20 @@ export class Follower {
     this.#observer.disconnect();
   }
 
+  #scrolled(): void {
+    const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
+    // The end as the reader saw it. The content may have grown since.
+    const gap = Math.min(scrollHeight, this.#scrollHeight) - clientHeight - top;
+    // A scroller that has grown taller has moved up by itself.
+    if (top < this.#top && gap > SLACK.up && clientHeight === this.#height) this.#set(false);
+    else if (top > this.#top && gap < SLACK.down) this.#set(true);
+    this.#top = top;
+  }
+
   #release(): void {
     if (this.#hold !== 'pointer') return;
     this.#hold = undefined;
-    this.check();
+    this.#scrolled();
     this.#resized();
   }
 
@@ -91,5 +92,6 @@ export class Follower {
     if (this.#isFollowing && !this.#hold) scroller.scrollTop = scrollHeight;
     this.#top = scroller.scrollTop;
     this.#height = clientHeight;
+    this.#scrollHeight = scrollHeight;
   }
 }

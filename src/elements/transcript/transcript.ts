@@ -51,7 +51,6 @@ export class Transcript {
 
   /** Draws at once, so call it at most once a frame. `calls` are those of this conversation. */
   update(state: SessionState | undefined, calls: readonly AppCall[]): void {
-    this.#follower.check();
     const t = this.#translate();
     if (this.#view && !(state && this.#view.continues(state))) {
       void this.#view.dispose();
