@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { createClient } from '../../../src/session/client.ts';
 import { decide } from '../../../src/session/policy.ts';
 import { actionRequest } from '../../../src/session/requests.ts';
+import { createMockAgent } from '../../../src/testing/mock-agent.ts';
 import { aborted, openSession, outline, when } from '../../support/session.js';
 
 const EDIT = { title: 'Edit a.ts', kind: 'edit', locations: [{ path: '/project/a.ts' }] };
@@ -152,7 +154,25 @@ test('a request is denied when the last attendant leaves', async (t) => {
   assert.deepEqual(answers, ['deny']);
 });
 
-test('fs and terminal are off and unadvertised by default', async (t) => {
+test('fs and terminal are advertised only as far as they are given', async (t) => {
+  const advertised = async (options) => {
+    const client = createClient({ agent: createMockAgent(), ...options });
+    t.after(() => client.close());
+    const sent = [];
+    client.on('wire', ({ message }) => sent.push(message));
+    await client.connect();
+    const { fs, terminal } = sent[0].params.clientCapabilities;
+    return [fs.readTextFile, fs.writeTextFile, terminal];
+  };
+  assert.deepEqual(await advertised(), [false, false, false]);
+  assert.deepEqual(await advertised({ fs: { readTextFile() {} }, terminal() {} }), [
+    true,
+    false,
+    true,
+  ]);
+});
+
+test('fs and terminal are off by default', async (t) => {
   const errors = [];
   const { client, session } = await openSession(t, async ({ client, sessionId }) => {
     await client
