@@ -8,10 +8,10 @@ const path = fileURLToPath(new URL('../docs/images/demo.png', import.meta.url));
 const [demo, browser] = await Promise.all([startDemo(), launchChrome()]);
 try {
   const page = await browser.newPage({
-    viewport: { width: 1280, height: 1100 },
-    deviceScaleFactor: 1.25,
+    viewport: { width: 1360, height: 1240 },
     reducedMotion: 'reduce',
   });
+  page.setDefaultTimeout(90_000);
   const chat = chatOf(page);
   await page.goto(demo.link);
   await chat.send('Draw an order pipeline on the board');
@@ -21,7 +21,7 @@ try {
   await board.getByRole('button', { name: 'Build this' }).click();
   await chat.option('allow_once').waitFor();
   await page.mouse.move(0, 0);
-  // Syntax colours load after the card.
+  // The App repaints a moment after the page.
   await page.waitForTimeout(2000);
   await page.screenshot({ path });
 } finally {

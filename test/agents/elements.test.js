@@ -8,6 +8,7 @@ import { after, before, beforeEach, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { chatOf, startEmbedSite } from '../support/chat.js';
 import { launchChrome } from '../support/chrome.js';
+import { nodeOf } from '../support/demo.js';
 import { startGateway } from '../support/gateway.js';
 import { until } from '../support/until.js';
 import { agentConfig, AGENTS, versionOf } from './harness/agents.js';
@@ -18,6 +19,7 @@ const PATIENCE_MS = 120_000;
 const BASIC_REACT = fileURLToPath(
   new URL('index.js', import.meta.resolve('@modelcontextprotocol/server-basic-react')),
 );
+const BOARD = fileURLToPath(new URL('../../dist/demo/board.js', import.meta.url));
 
 function suite(name) {
   let home, model, probe, site, gateway, browser, page, chat;
@@ -33,6 +35,7 @@ function suite(name) {
       agents: { [name]: agentConfig(name, model, home) },
       mcpServers: {
         basic: { command: process.execPath, args: [BASIC_REACT, '--stdio'] },
+        board: { command: process.execPath, args: [BOARD] },
         probe: { url: probe.url },
       },
     });
@@ -65,6 +68,23 @@ function suite(name) {
     await app.getByText(time).waitFor();
     await app.getByRole('button', { name: 'Send Message' }).click();
     await chat.shows('The App spoke.');
+    await chat.status('ready');
+  });
+
+  test('diagram board', async () => {
+    const nodes = ['Camera', 'Alerts'].map((label) => ({ id: label, label }));
+    const input = { title: 'Doorbell', nodes, edges: [{ from: 'Camera', to: 'Alerts' }] };
+    model.on('Sketch a doorbell', { calls: [{ tool: 'draw_diagram', input }], say: 'Sketched.' });
+    model.on('Build this: Doorbell', { say: 'Built.' });
+
+    await chat.send('Sketch a doorbell');
+    await chat.shows('Sketched.');
+    const board = await chat.app();
+    await nodeOf(board, 'Alerts').press('F2');
+    await board.getByRole('textbox', { name: 'Name' }).fill('Porch chime');
+    await board.getByRole('button', { name: 'Build this' }).click();
+    await chat.shows('Built.');
+    assert.ok(model.requests.some(({ body }) => body.includes('Porch chime')));
     await chat.status('ready');
   });
 

@@ -143,7 +143,7 @@ export function curve(
     return ahead > half && ahead < length - half && Math.max(aside(other), aside(to)) < breadth;
   });
   // Around a node that is in the way, as the edge would else seem to end there.
-  const bow = blocked ? -2.4 * breadth : 0;
+  const bow = blocked ? -2 * breadth : 0;
   const bend = blocked ? 12 : Math.max(12, (length - 2 * half) * 0.6);
   const at = ({ x, y }: Point, ahead: number, off = 0): string =>
     `${Math.round(x + (sideways ? way.x * ahead : off))} ${Math.round(y + (sideways ? off : way.y * ahead))}`;
