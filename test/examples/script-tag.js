@@ -34,8 +34,9 @@ async function csp(shop, t) {
       const html = `<!doctype html><meta charset="utf-8">${aim(fenced(section, 'html'))}`;
       const url = serve(shop, `/csp/${index}`, html, { 'Content-Security-Policy': policy });
       const noWorker = policy.includes("worker-src 'none'");
-      // A violation is a console error, and so fails the visit.
-      const page = await visit(shop, inner, url, { allow: noWorker ? /worker-src/ : undefined });
+      // A violation is a console error, and so fails the visit, unless the guide tells of it.
+      const allow = /reports one `([\w-]+)` violation/.exec(section)?.[1];
+      const page = await visit(shop, inner, url, { allow: allow && new RegExp(allow) });
       await roundTrip(page);
       if (noWorker) assert.deepEqual(page.workers(), []);
       else await assertWorker(page);
