@@ -223,7 +223,8 @@ export class Panel implements ReactiveController {
 
   #heard(add: () => void): void {
     add();
-    this.#refresh ??= setTimeout(() => this.#act(() => (this.#refresh = undefined)), REFRESH_MS);
+    if (this.#refresh) return;
+    this.#refresh = setTimeout(() => this.#act(() => (this.#refresh = undefined)), REFRESH_MS);
   }
 
   async #download(): Promise<void> {

@@ -1,4 +1,5 @@
 import { expect } from '@open-wc/testing';
+import { chartServer } from '../../fixtures/placement/chart-server.js';
 import { until } from '../../support/until.js';
 import { accessible, add, chat, gone, heard, held, mockClient, named } from './support.js';
 import { part, parts, press, send, shows, type, words } from './support.js';
@@ -177,6 +178,22 @@ describe('a failure', () => {
     expect(sessionStorage.length).to.equal(0);
     Object.assign(element, { servers: undefined, persist: 'off' });
     await gone(element, 'problem');
+  });
+
+  it('of one server leaves the chat working, and Retry brings the server back', async () => {
+    let up = false;
+    const charts = () => (up ? chartServer() : expect.fail('It is down'));
+    const script = async (turn) => {
+      if (up) await turn.say((await turn.listTools('charts'))[0].name);
+    };
+    const element = await chat(script, { servers: { charts } });
+    const problem = await shows(element, 'charts', 'problem');
+    expect(await element.prompt('still here')).to.equal('end_turn');
+    up = true;
+    named(problem, 'Retry').click();
+    await gone(element, 'problem');
+    await element.prompt('and now');
+    await shows(element, 'show_chart');
   });
 
   it('says why Apps are off, until dismissed', async () => {
