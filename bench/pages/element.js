@@ -1,3 +1,4 @@
+import { openDB } from 'idb';
 import { CHUNK, CHUNKS_A_FRAME, LAST_WORDS, textOf } from '../lab/texts.js';
 import { frame } from './frames.js';
 
@@ -49,7 +50,6 @@ function add(attributes = {}) {
 
 window.bench = {
   order,
-  lastAppReady,
   lastOf: (type) => timeline().findLast((entry) => entry.type === type),
 
   async mount(attributes) {
@@ -85,6 +85,14 @@ window.bench = {
     await order('fill', options);
     await shown();
     await drawn();
+  },
+
+  /** Resolves once the last App runs and every App is stored: a read waits for the writes before it. */
+  async stored() {
+    await lastAppReady();
+    const database = await openDB('acp-elements');
+    await database.count('apps');
+    database.close();
   },
 
   /** After a reload: the element returns to its conversation. */

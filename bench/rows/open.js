@@ -6,7 +6,7 @@ function open(lab, entries, apps) {
   const use = async (page) => {
     await page.evaluate(() => window.bench.mount());
     await page.evaluate((options) => window.bench.fill(options), { entries, apps });
-    await page.evaluate(() => window.bench.lastAppReady());
+    await page.evaluate(() => window.bench.stored());
     const runs = [];
     while (runs.length < RELOADS) {
       await page.reload();
