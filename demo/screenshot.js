@@ -8,7 +8,7 @@ const path = fileURLToPath(new URL('../docs/images/demo.png', import.meta.url));
 const [demo, browser] = await Promise.all([startDemo(), launchChrome()]);
 try {
   const page = await browser.newPage({
-    viewport: { width: 1360, height: 1240 },
+    viewport: { width: 1360, height: 1262 },
     reducedMotion: 'reduce',
   });
   page.setDefaultTimeout(90_000);
