@@ -42,7 +42,12 @@ export async function startDemo(project, origin) {
     if (child.exitCode !== null) throw new Error(`The demo exited:\n${output}`);
     return /(http:\/\/\S+)\/#token=/.exec(output)?.[1];
   };
-  const stop = () => (child.exitCode === null && process.kill(-child.pid), closed);
+  const stop = () => (
+    child.exitCode === null && !child.signalCode && process.kill(-child.pid),
+    closed
+  );
+  // On Ctrl+C, Playwright ends this process before the run's own clean-up is through.
+  process.once('exit', stop);
   const url = await until(printed, 'the demo’s link', 120_000).catch(async (error) => {
     await stop();
     throw error;
