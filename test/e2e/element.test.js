@@ -154,10 +154,7 @@ test('it is a good guest on a strict page that loads it twice', async (t) => {
     await page.addInitScript(() => {
       const seen = (window.seen = []);
       for (const type of ['keydown', 'keypress', 'keyup', 'securitypolicyviolation']) {
-        document.addEventListener(type, ({ sample, key }) => {
-          // Zod, in the ACP SDK, probes for `Function` and does without it.
-          if (!sample?.startsWith('Function|')) seen.push(sample ?? key);
-        });
+        document.addEventListener(type, ({ sample, key }) => seen.push(sample ?? key));
       }
       new PerformanceObserver((list) => {
         seen.push(...list.getEntries().map(({ value }) => `shift of ${value}`));
