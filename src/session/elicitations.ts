@@ -1,8 +1,4 @@
-import {
-  RequestError,
-  type CreateElicitationRequest,
-  type ElicitationSchema,
-} from '@agentclientprotocol/sdk';
+import { RequestError, type CreateElicitationRequest } from '@agentclientprotocol/sdk';
 import { randomId } from '../transport/id.js';
 import type { Attendance } from './attendance.js';
 import type { Elicitation, ElicitationAnswer, ElicitationQuestion } from './types.js';
@@ -53,19 +49,13 @@ export class Elicitations {
   ): Promise<ElicitationAnswer> {
     const common = { message: request.message, sessionId };
     // The SDK has checked the fields of the two modes that it knows.
-    const {
-      mode,
-      requestedSchema: schema,
-      url,
-      elicitationId,
-    } = request as {
-      mode: string;
-      requestedSchema: ElicitationSchema;
-      url: string;
-      elicitationId: string;
-    };
-    if (mode === 'form') return this.ask({ ...common, mode, schema }, signal);
-    if (mode === 'url') return this.ask({ ...common, mode, url }, signal, elicitationId);
+    const asked = request as Extract<CreateElicitationRequest, { mode: 'form' | 'url' }>;
+    if (asked.mode === 'form') {
+      return this.ask({ ...common, mode: 'form', schema: asked.requestedSchema }, signal);
+    }
+    if (asked.mode === 'url') {
+      return this.ask({ ...common, mode: 'url', url: asked.url }, signal, asked.elicitationId);
+    }
     throw RequestError.invalidParams(undefined, 'the elicitation mode must be form or url');
   }
 
