@@ -1,5 +1,5 @@
 /** A peer that has not finished by then is reported with the share of the text that it has done. */
-const PEER_LIMIT_MS = 60_000;
+const PEER_LIMIT_MS = 30_000;
 
 const measured = new Map();
 

@@ -38,7 +38,6 @@ async function shown() {
 const drawn = () => until(() => !find('.t-row:not([data-kind])'));
 
 const views = () => [...element.shadowRoot.querySelectorAll('mcp-app-view')];
-const lastAppReady = () => until(() => views().at(-1)?.status === 'ready');
 
 function add(attributes = {}) {
   element = document.createElement('acp-session');
@@ -87,12 +86,14 @@ window.bench = {
     await drawn();
   },
 
-  /** Resolves once the last App runs and every App is stored: a read waits for the writes before it. */
-  async stored() {
-    await lastAppReady();
+  /** Makes a conversation to reopen. It gets no frames meanwhile, like a hidden tab, so that none of its Apps starts. */
+  async prepare(options) {
+    window.requestAnimationFrame = () => 1;
+    await order('fill', options);
     const database = await openDB('acp-elements');
-    await database.count('apps');
-    database.close();
+    // A read waits for the writes before it.
+    const count = await database.count('apps');
+    if (count !== options.apps) throw new Error(`Only ${count} Apps were stored.`);
   },
 
   /** After a reload: the element returns to its conversation. */
@@ -103,7 +104,7 @@ window.bench = {
     const shownMs = performance.now() - start;
     await drawn();
     const drawnMs = performance.now() - start;
-    await lastAppReady();
+    await until(() => views().at(-1)?.status === 'ready');
     return {
       shownMs,
       drawnMs,

@@ -5,8 +5,7 @@ const RELOADS = 3;
 function open(lab, entries, apps) {
   const use = async (page) => {
     await page.evaluate(() => window.bench.mount());
-    await page.evaluate((options) => window.bench.fill(options), { entries, apps });
-    await page.evaluate(() => window.bench.stored());
+    await page.evaluate((options) => window.bench.prepare(options), { entries, apps });
     const runs = [];
     while (runs.length < RELOADS) {
       await page.reload();
