@@ -37,7 +37,7 @@ const scripts = {
       (n) => ({ sessionUpdate: 'agent_thought_chunk', content: content(`Step ${n} comes next.`) }),
       (n) => ({
         sessionUpdate: 'tool_call',
-        toolCallId: `read-${n}`,
+        toolCallId: randomUUID(),
         title: `Read step${n}.js`,
         kind: 'read',
         status: 'completed',

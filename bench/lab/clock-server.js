@@ -8,13 +8,13 @@ const APP = 'node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/mcp-
 const URI = 'ui://clock/app.html';
 const MIME_TYPE = 'text/html;profile=mcp-app';
 
-/** Runs in the App, under either host, and logs when the result is in its page. */
+/** Runs in the App, under either host, and tells the page when the result is in the App. */
 function probe() {
   const time = document.getElementById('server-time');
   new MutationObserver((_, observer) => {
     if (!/^\d{4}-/.test(time.textContent)) return;
     observer.disconnect();
-    console.log(`shown ${Date.now()}`);
+    top.postMessage({ shownAt: Date.now() }, '*');
   }).observe(time, { childList: true });
 }
 

@@ -75,7 +75,10 @@ export async function startLab({ kb, profile }) {
   const browser = await puppeteer.launch({
     executablePath: findChrome(),
     // A peer may want a font from the internet. No figure should depend on that.
+    ignoreDefaultArgs: true,
     args: [
+      // Puppeteer would turn off the process of its own that Chrome gives to sandboxed frames.
+      ...puppeteer.defaultArgs().map((flag) => flag.replace(',IsolateSandboxedIframes', '')),
       ...CHROME_ARGS,
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
     ],

@@ -86,14 +86,16 @@ window.bench = {
     await drawn();
   },
 
-  /** Makes a conversation to reopen. It gets no frames meanwhile, like a hidden tab, so that none of its Apps starts. */
-  async prepare(options) {
+  /** Makes a conversation to reopen. It is hidden and gets no frames meanwhile, so that none of its Apps starts. */
+  async prepare({ entries, apps }) {
     window.requestAnimationFrame = () => 1;
-    await order('fill', options);
+    element.hidden = true;
+    for (let turn = 0; turn < apps; turn++)
+      await order('fill', { entries: entries / apps, apps: 1 });
     const database = await openDB('acp-elements');
     // A read waits for the writes before it.
     const count = await database.count('apps');
-    if (count !== options.apps) throw new Error(`Only ${count} Apps were stored.`);
+    if (count !== apps) throw new Error(`Only ${count} Apps were stored.`);
   },
 
   /** After a reload: the element returns to its conversation. */

@@ -44,7 +44,7 @@ export function code(text: string, label: string, language: string, t: Words): u
 
 export function fold(name: string, summary: unknown, body: unknown): TemplateResult {
   return html`<details class="t-fold" part=${name}>
-    <summary>${summary}<span class="t-chevron">${icon(icons.chevron)}</span></summary>
+    <summary>${summary}<span class="t-chevron"></span></summary>
     <div class="t-body">${body}</div>
   </details>`;
 }

@@ -4,7 +4,6 @@ export const circle = 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z';
 export const icons = {
   app: 'M2.5 3h11v10h-11zM2.5 6h11',
   image: 'M2.5 3h11v10h-11zm0 8L6 7.5l5 5.5M10.5 6v.1',
-  copy: 'M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1',
   down: 'M8 3v10M4 9l4 4 4-4',
   stopped: `${circle}M3.8 12.2l8.4-8.4`,
   info: `${circle}M8 7.5V11M8 5v.1`,

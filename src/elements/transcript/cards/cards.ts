@@ -50,7 +50,7 @@ export function compaction(
       <span class="t-title" ?data-busy=${isBusy}
         >${t(COMPACTIONS.get(status) ?? 'transcript.compacted')}</span
       >
-      <span class="t-chevron">${icon(icons.chevron)}</span>
+      <span class="t-chevron"></span>
     </summary>
     <div class="t-quiet t-stack">${aside(error)}${blocks(summary, isBusy, context)}</div>
   </details>`;
@@ -66,7 +66,7 @@ export function subagent(
     <details class="t-fold" open>
       <summary>
         ${icon(icons.subagent)}<span class="t-title" dir="auto">${title}</span>
-        <span class="t-chevron">${icon(icons.chevron)}</span>${statusMark(mark, t)}
+        <span class="t-chevron"></span>${statusMark(mark, t)}
       </summary>
       <div class="t-body">${aside(entry.description)}${nested}</div>
     </details>

@@ -18,7 +18,6 @@ export const icons = {
   subagent: 'M4 2v7a2.5 2.5 0 0 0 2.5 2.5H13M10.5 9l2.5 2.5-2.5 2.5',
   check: 'm3.5 8.5 3 3 6-7',
   cross: 'm4.5 4.5 7 7m0-7-7 7',
-  chevron: 'm6 4 4 4-4 4',
   spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
   clock: `${circle}M8 5v3l2 1.5`,
   ...common,

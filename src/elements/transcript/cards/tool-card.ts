@@ -68,7 +68,7 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
       ${icon(Object.hasOwn(icons, kind) ? icons[kind] : icons.other)}
       <span class="t-title" dir="auto" title=${title}>${title}</span>
       ${file && !title.includes(file) ? html`<bdi class="t-place">${places[0]}</bdi>` : nothing}
-      <span class="t-chevron">${icon(icons.chevron)}</span>${statusMark(status, t)}
+      <span class="t-chevron"></span>${statusMark(status, t)}
     </summary>
     <div class="t-body t-stack">
       ${

@@ -63,19 +63,21 @@ export const cardStyles: CSSResult = css`
     font: 0.9em var(--_mono);
   }
   .t-chevron {
-    display: flex;
-    margin-inline-start: -4px;
+    flex: none;
+    width: 6px;
+    height: 6px;
+    margin-inline: -1px 3px;
+    border: solid;
+    border-width: 1.3px 1.3px 0 0;
     opacity: 0.6;
-  }
-  .t-chevron:dir(rtl) {
-    scale: -1 1;
-  }
-  .t-chevron > svg {
-    width: 13px;
+    rotate: 45deg;
     transition: rotate 0.15s;
   }
-  [open] > summary > .t-chevron > svg {
-    rotate: 90deg;
+  .t-chevron:dir(rtl) {
+    rotate: 225deg;
+  }
+  [open] > summary > .t-chevron {
+    rotate: 135deg;
   }
   .t-body {
     margin: 2px 0 8px;
