@@ -40,19 +40,24 @@ console.log(
     `Node ${process.versions.node}, ${await lab.browser.version()}, load average ${load()}\n`,
 );
 console.log('| What | Result | Limit | Aim | Figures |\n|---|---|---|---|---|');
-try {
-  for (const name of positionals.length > 0 ? positionals : ROWS) {
-    const { default: measure } = await import(`./rows/${name}.js`);
-    for await (const { what, value, unit = '×', limit, aim, figures = '' } of measure(lab)) {
-      const show = (number, digits) =>
-        number === undefined ? '' : `${Number(number.toFixed(digits))}${unit}`;
-      const isOver = value > limit;
-      if (isOver) process.exitCode = 1;
-      const result = show(value, Math.abs(value) < 10 ? 2 : 1) + (isOver ? ' **over**' : '');
-      console.log(`| ${what} | ${result} | ${show(limit, 1)} | ${show(aim, 1)} | ${figures} |`);
-    }
-  }
-  console.log(`\nLoad average ${load()}`);
-} finally {
-  await lab.close();
+
+function print({ what, value, unit = '×', limit, aim, figures = '' }) {
+  const show = (number, digits) =>
+    number === undefined ? '' : `${Number(number.toFixed(digits))}${unit}`;
+  const isOver = value > limit;
+  if (isOver) process.exitCode = 1;
+  const result = show(value, Math.abs(value) < 10 ? 2 : 1) + (isOver ? ' **over**' : '');
+  console.log(`| ${what} | ${result} | ${show(limit, 1)} | ${show(aim, 1)} | ${figures} |`);
 }
+
+for (const name of positionals.length > 0 ? positionals : ROWS) {
+  try {
+    const { default: measure } = await import(`./rows/${name}.js`);
+    for await (const result of measure(lab)) print(result);
+  } catch (error) {
+    console.error(`The row "${name}" failed:`, error);
+    process.exitCode = 1;
+  }
+}
+console.log(`\nLoad average ${load()}`);
+await lab.close();

@@ -1,6 +1,5 @@
-import { icons } from '../icons.js';
 import type { TranscriptStringKey, Words } from '../strings.js';
-import { glyph, tag, type Tag } from './nodes.js';
+import { tag, type Tag } from './nodes.js';
 
 const FEEDBACK_MS = 1800;
 
@@ -25,7 +24,7 @@ export function copyButton(
   const attributes = { type: 'button', part: 'copy', title: label, 'aria-label': label };
   return tag('span', { class: 't-copy' }, [
     {
-      ...tag('button', attributes, [glyph(icons.copy)]),
+      ...tag('button', attributes),
       click({ currentTarget }) {
         const button = currentTarget as HTMLElement;
         void copy(button, text(button), t);

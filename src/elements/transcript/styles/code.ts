@@ -68,8 +68,20 @@ export const codeStyles: CSSResult = css`
   .t-copy > span {
     font-size: calc(var(--_size) * 0.86);
   }
-  .t-copy svg {
-    width: 14px;
+  /* Two boxes in place of an SVG, which weighs far more in a conversation with thousands of these. */
+  .t-copy > button::before,
+  .t-copy > button::after {
+    content: '';
+    grid-area: 1 / 1;
+    width: 6px;
+    height: 6px;
+    border: 1px solid;
+    border-radius: 2px;
+    translate: 2px 2px;
+  }
+  .t-copy > button::before {
+    clip-path: polygon(0 0, 100% 0, 100% 35%, 35% 35%, 35% 100%, 0 100%);
+    translate: -2px -2px;
   }
 
   .t-is-comment,

@@ -221,9 +221,9 @@ export const rowStyles: CSSResult = css`
   @media (prefers-reduced-motion: reduce) {
     .t-status,
     .t-foot i,
-    .t-chevron > svg {
+    .t-chevron {
       animation: none !important;
-      transition: none;
+      transition: none !important;
     }
   }
   @media print {
