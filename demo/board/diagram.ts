@@ -7,13 +7,13 @@ export const MAX_LABEL = 60;
 
 const label = z.string().min(1).max(MAX_LABEL);
 
-export const nodeSchema = z.object({
+const nodeSchema = z.object({
   id: z.string().min(1).describe('Short and unique, such as "api"'),
   label,
   kind: z.enum(KINDS).default('service'),
 });
 
-export const edgeSchema = z.object({
+const edgeSchema = z.object({
   from: z.string().describe('The id of the node that sends'),
   to: z.string().describe('The id of the node that receives'),
 });

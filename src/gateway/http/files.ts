@@ -12,7 +12,7 @@ export type FileServer = (
 ) => boolean;
 
 /** `dist/cdn`, from source and from the build alike. */
-export function browserBuildFolder(): string {
+function browserBuildFolder(): string {
   const manifest = createRequire(import.meta.url).resolve('acp-elements/package.json');
   return join(dirname(realpathSync(manifest)), 'dist', 'cdn');
 }

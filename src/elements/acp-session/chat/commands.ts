@@ -5,10 +5,7 @@ import type { Chat } from './chat.js';
 export { menuStyles as styles } from './styles/menu.js';
 
 /** The commands that complete a draft: an exact name first, then those that start with it, then the rest. */
-export function matchCommands(
-  draft: string,
-  commands: readonly AvailableCommand[],
-): AvailableCommand[] {
+function matchCommands(draft: string, commands: readonly AvailableCommand[]): AvailableCommand[] {
   const typed = /^\/(\S*)$/.exec(draft)?.[1]?.toLowerCase();
   if (typed === undefined) return [];
   const rank = ({ name }: AvailableCommand): number =>
