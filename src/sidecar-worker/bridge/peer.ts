@@ -1,4 +1,4 @@
-import { expose, wrap } from 'comlink';
+import { expose, releaseProxy, wrap } from 'comlink';
 
 type Method = (argument: never, signal: AbortSignal) => unknown;
 type Methods<Api> = Record<keyof Api, Method>;
@@ -36,6 +36,8 @@ export function connectPeer<Local extends Methods<Local>, Remote extends Methods
     closed = true;
     for (const work of running.values()) work.abort();
     for (const reject of waiting) reject(gone());
+    // Until then Comlink holds the port, and through its listeners the whole view.
+    remote[releaseProxy]();
     port.close();
     onClose?.();
   }
@@ -65,7 +67,7 @@ export function connectPeer<Local extends Methods<Local>, Remote extends Methods
         signal?.throwIfAborted();
         const id = ++lastId;
         const abort = (): void => {
-          void remote.abort(id);
+          if (!closed) void remote.abort(id);
           reject(signal?.reason);
         };
         signal?.addEventListener('abort', abort);
