@@ -7,8 +7,10 @@ import {
   type InitializeResponse,
   type Stream,
 } from '@agentclientprotocol/sdk';
+import { isRecord } from '../transport/checks.js';
 import type { Endpoint } from '../transport/endpoint.js';
 import {
+  BATCH,
   META,
   ownMeta,
   PING,
@@ -18,7 +20,7 @@ import {
 } from '../transport/extensions.js';
 import { randomId } from '../transport/id.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
-import { intercept, tapStream, type WireEvent } from '../transport/streams.js';
+import { intercept, tapOutgoing, type WireEvent } from '../transport/streams.js';
 import { VERSION } from '../transport/version.js';
 
 export interface LinkHost {
@@ -62,7 +64,7 @@ export class Link {
   connection: ClientConnection | undefined;
   gateway: GatewayHello | undefined;
   readonly #host: LinkHost;
-  readonly #hello: ClientHello = { instance: randomId() };
+  readonly #hello: ClientHello = { instance: randomId(), batch: true };
   #ready: Promise<void> | undefined;
   /** What the gateway said before it closed the socket. */
   #farewell: Problem | undefined;
@@ -118,7 +120,7 @@ export class Link {
     const app = await host.app();
     this.#farewell = undefined;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
-    const stream = tapStream(await host.open(), (event) => host.wire(event));
+    const stream = tapOutgoing(await host.open(), (event) => host.wire(event));
     const connection = app.connect(intercept(stream, (message) => this.#take(message)));
     this.connection = connection;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
@@ -159,9 +161,15 @@ export class Link {
 
   #take(message: AnyMessage): boolean {
     this.#heard = true;
-    if (typeof message !== 'object' || !message || 'id' in message) return false;
-    if (message.method !== PROBLEM) return this.#host.take(message.method, message.params);
-    this.#farewell = message.params as Problem;
+    const notice = isRecord(message) && !('id' in message) ? message : undefined;
+    if (notice?.method === BATCH && this.gateway) {
+      for (const each of (notice.params as { messages: AnyMessage[] }).messages) this.#take(each);
+      return true;
+    }
+    this.#host.wire({ direction: 'in', message });
+    if (!notice) return false;
+    if (notice.method !== PROBLEM) return this.#host.take(notice.method, notice.params);
+    this.#farewell = notice.params as Problem;
     return true;
   }
 

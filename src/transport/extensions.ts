@@ -14,6 +14,8 @@ export const TURN = '_acp-elements/turn';
 export const PROBLEM = '_acp-elements/problem';
 /** Notification to the client, with `{ sessionId }`: another socket has loaded this conversation. */
 export const TAKEN_OVER = '_acp-elements/taken_over';
+/** Notification to the client, with `{ messages }`: several `session/update` notifications, in order. */
+export const BATCH = '_acp-elements/batch';
 /** Request from the client, answered with `{}`. Pages cannot see WebSocket pings. */
 export const PING = '_acp-elements/ping';
 
@@ -34,6 +36,8 @@ export interface ClientHello {
    * `tools/call` goes again only to the instance that it first went to, which runs it once.
    */
   instance: string;
+  /** The client takes {@link BATCH}. */
+  batch?: boolean;
 }
 
 /** In the `initialize` response. */

@@ -57,13 +57,9 @@ export function intercept(stream: Stream, take: (message: AnyMessage) => boolean
   return { readable, writable: stream.writable };
 }
 
-/** A stream that carries the same messages as `stream`, and shows each to `listener` first. */
-export function tapStream(stream: Stream, listener: (event: WireEvent) => void): Stream {
+/** Shows `listener` each message that is written to the stream. */
+export function tapOutgoing(stream: Stream, listener: (event: WireEvent) => void): Stream {
   const sink = stream.writable.getWriter();
-  const { readable } = intercept(stream, (message) => {
-    listener({ direction: 'in', message });
-    return false;
-  });
   const writable = new WritableStream<AnyMessage>({
     write(message) {
       listener({ direction: 'out', message });
@@ -72,5 +68,13 @@ export function tapStream(stream: Stream, listener: (event: WireEvent) => void):
     close: () => sink.close(),
     abort: (reason) => sink.abort(reason),
   });
-  return { readable, writable };
+  return { readable: stream.readable, writable };
+}
+
+/** A stream that carries the same messages as `stream`, and shows each to `listener` first. */
+export function tapStream(stream: Stream, listener: (event: WireEvent) => void): Stream {
+  return intercept(tapOutgoing(stream, listener), (message) => {
+    listener({ direction: 'in', message });
+    return false;
+  });
 }

@@ -26,7 +26,7 @@ import type { Incoming, Params } from './peer.js';
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
-const clientHello = z.object({ instance: z.string() }).optional();
+const clientHello = z.object({ instance: z.string(), batch: z.boolean().optional() }).optional();
 const ofSession = z.object({ sessionId: z.string() });
 const loadMeta = z.object({ after: z.int().min(0).default(0) }).prefault({});
 const listParams = z.object({ cwd: z.string().nullish(), cursor: z.string().nullish() });
@@ -115,7 +115,9 @@ export class Endpoint {
   async #initialize({ params, reply }: Incoming): Promise<void> {
     const { page } = this;
     const { settings, connections } = this.#services;
-    page.instance ??= checked(clientHello, ownMeta(params))?.instance;
+    const hello = checked(clientHello, ownMeta(params));
+    page.instance ??= hello?.instance;
+    page.takesBatches ||= hello?.batch === true;
     let connection;
     try {
       if (!page.process) {

@@ -39,7 +39,8 @@ export class Feed {
   }
 
   #send({ method, params, line }: JournalRecord, replayed: boolean): void {
-    if (method !== TURN || this.page.instance !== undefined) return this.page.send(line);
+    if (method !== TURN) return this.page.sendUpdate(line);
+    if (this.page.instance !== undefined) return this.page.send(line);
     const turn = params as TurnNotification;
     if (!replayed || turn.phase !== 'start') return;
     for (const content of turn.prompt) {

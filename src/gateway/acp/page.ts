@@ -5,6 +5,7 @@ import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import { tooLarge } from '../problems.js';
 import type { AgentProcess } from './agent-process.js';
+import { Batch } from './batch.js';
 import type { Channel } from './channel.js';
 import type { Conversation } from './conversation.js';
 import { Peer } from './peer.js';
@@ -21,6 +22,8 @@ export class Page {
   process: AgentProcess | undefined;
   /** Set for a client that knows our extensions. */
   instance: string | undefined;
+  /** Set for a client that takes updates in batches. */
+  takesBatches = false;
   /** Its `initialize` has been answered, and it has not gone. */
   present = false;
   closed = false;
@@ -28,6 +31,7 @@ export class Page {
   activeAt = Date.now();
   readonly #channel: Channel;
   readonly #deadline: NodeJS.Timeout;
+  readonly #batch = new Batch((text) => this.#write(text));
 
   constructor(channel: Channel, handlers: PeerHandlers, { limits }: Settings, log: Logger) {
     this.#channel = channel;
@@ -51,7 +55,14 @@ export class Page {
   }
 
   send(text: string): void {
-    if (!this.closed) this.#channel.send(text);
+    this.#batch.flush();
+    this.#write(text);
+  }
+
+  /** A `session/update` may wait a moment for the next ones. */
+  sendUpdate(text: string): void {
+    if (this.takesBatches) this.#batch.add(text);
+    else this.#write(text);
   }
 
   congestion(): Promise<void> | undefined {
@@ -73,6 +84,10 @@ export class Page {
     if (this.closed) return;
     this.#leave();
     this.#channel.close(code);
+  }
+
+  #write(text: string): void {
+    if (!this.closed) this.#channel.send(text);
   }
 
   #leave(): void {

@@ -72,6 +72,22 @@ describe('records', () => {
     assert.equal(agent.count('initialize'), agent.count('started'));
   });
 
+  it('come in bounded batches, in order, only to a client that asks for that', async () => {
+    const BATCH = '_acp-elements/batch';
+    const wire = await begin();
+    await wire.prompt([['count', 'n', 600]]);
+    assert.deepEqual(wire.all(BATCH), []);
+
+    const again = await comeBack(wire, { batch: true });
+    const batches = again.all(BATCH).map(({ params }) => params.messages);
+    assert.ok(batches.length > 1);
+    assert.ok(batches.every((messages) => JSON.stringify(messages).length < 33 * 1024));
+    assert.ok('result' in again.messages.at(-1), 'the answer to the load comes last');
+    again.messages = again.messages.flatMap((message) => message.params?.messages ?? message);
+    assert.deepEqual(again.seqs, upTo(603));
+    assert.equal(again.text, wire.text);
+  });
+
   it('starts again at 1 for a client that is ahead of the journal', async () => {
     const wire = await begin();
     await wire.prompt([['say', 'a']]);
