@@ -36,7 +36,8 @@ export const shellStyles: CSSResult = css`
   .s-dot[data-status='error'] {
     background: var(--_danger);
   }
-  .s-dot[data-status$='ing'] {
+  /* Not while a turn runs: an animation has the page restyled for each frame of the stream. */
+  .s-dot[data-status$='connecting'] {
     animation: s-pulse 0.8s infinite alternate;
   }
   @keyframes s-pulse {

@@ -8,7 +8,12 @@ import { textOf } from '../../../src/elements/transcript/drawing/nodes.ts';
 import { MarkdownStream } from '../../../src/elements/transcript/markdown/stream.ts';
 import { chunkEnds, chunkSizes, documents, LONG } from '../../fixtures/transcript/markdown.js';
 
-const context = { t: (key) => key, decode: decodeHTMLStrict, allowed: new Set() };
+const context = {
+  t: (key) => key,
+  decode: decodeHTMLStrict,
+  allowed: new Set(),
+  isLive: () => false,
+};
 const whole = (text) => new MarkdownStream(context).write(text);
 const all = (tags) =>
   tags.flatMap((tag) => (typeof tag === 'string' ? [] : [tag, ...all(tag.children)]));

@@ -1,3 +1,4 @@
+import { NEAR } from '../../shared/near.js';
 import type { Words } from '../strings.js';
 import { copyButton } from './copy.js';
 import { lazy } from './lazy.js';
@@ -13,38 +14,45 @@ interface Run {
   seen: boolean;
   readonly paint: () => void;
 }
-const runs = new WeakMap<HTMLElement, Run>();
+const runs = new WeakMap<Element, Run>();
 
-/** Colours a run once the browser first shows it, so code that is never seen costs nothing. */
-function fillRun(element: HTMLElement, text: string, language: string): void {
+let observer: IntersectionObserver | undefined;
+
+function reveal(entries: IntersectionObserverEntry[]): void {
+  for (const { target, isIntersecting } of entries) {
+    const run = runs.get(target)!;
+    if (!isIntersecting) continue;
+    observer!.unobserve(target);
+    run.seen = true;
+    run.paint();
+  }
+}
+
+/** Colours a run once it comes near the viewport, so code that is never seen costs nothing. */
+function fillRun(element: HTMLElement, text: string, language: string, seen: boolean): void {
   const before = runs.get(element);
   if (before?.text === text && before.language === language) return;
   const run: Run = before ?? {
     text,
     language,
-    seen: false,
+    seen,
     paint() {
       const colored =
         run.seen && highlighter(run.paint)?.highlight(run.text, run.language, run.paint);
       patch(element, colored || [run.text]);
     },
   };
-  if (!before) {
-    runs.set(element, run);
-    element.addEventListener('contentvisibilityautostatechange', (event) => {
-      if (run.seen || (event as ContentVisibilityAutoStateChangeEvent).skipped) return;
-      run.seen = true;
-      run.paint();
-    });
-  }
+  runs.set(element, run);
+  if (!before && !seen) (observer ??= new IntersectionObserver(reveal, NEAR)).observe(element);
   Object.assign(run, { text, language }).paint();
 }
 
 /**
  * Splits code into runs of lines. Each is coloured alone, so a run ends before an unindented line
  * that follows a blank one where it can: that is rarely inside a string or a comment.
+ * With `seen` they are coloured at once.
  */
-export function codeRuns(code: string, language = ''): Tag[] {
+export function codeRuns(code: string, language = '', seen = false): Tag[] {
   const lines = code.split('\n');
   const made: Tag[] = [];
   for (let start = 0, end = 1; start < lines.length; end++) {
@@ -54,7 +62,9 @@ export function codeRuns(code: string, language = ''): Tag[] {
     if (!isLast && !isPause && count < RUN_LINES.most) continue;
     const text = lines.slice(start, end).join('\n') + (isLast ? '' : '\n');
     const run = skippable('span', [text], count);
-    made.push(language ? { ...run, fill: (element) => fillRun(element, text, language) } : run);
+    made.push(
+      language ? { ...run, fill: (element) => fillRun(element, text, language, seen) } : run,
+    );
     start = end;
   }
   return made;
@@ -64,12 +74,14 @@ const codeBeside = (button: HTMLElement): string =>
   button.closest('.t-box')!.querySelector('code')!.textContent;
 
 export function codeBlock(made: readonly Tag[], label: string, t: Words): Tag {
+  // Most blocks are one short run, and the browser would spend more on skipping it than on showing it.
+  const body = made.with(0, { ...made[0]!, attributes: {} });
   const block = tag('div', { class: 't-box t-code', part: 'code' }, [
     tag('div', { class: 't-bar' }, [
       tag('span', { class: 't-label' }, [label]),
       copyButton(t, 'transcript.copy-code', codeBeside),
     ]),
-    tag('pre', { dir: 'ltr', tabindex: '0' }, [tag('code', {}, grouped('span', made))]),
+    tag('pre', { dir: 'ltr', tabindex: '0' }, [tag('code', {}, grouped('span', body))]),
   ]);
   return { ...block, lines: 3 + made.length * (made[0]?.lines ?? 0) };
 }

@@ -69,7 +69,7 @@ export function blockOf(token: MarkedToken, context: Context, before?: Block): O
   });
   switch (token.type) {
     case 'code': {
-      const runs = codeRuns(token.text.replace(/\n$/, ''), languageOf(token));
+      const runs = codeRuns(token.text.replace(/\n$/, ''), languageOf(token), context.isLive());
       const settled = runs.slice(0, -1).reduce((sum, run) => sum + run.lines!, 0);
       return block(
         runs,

@@ -12,6 +12,8 @@ export interface Context {
   /** The remote images that the user has asked for. */
   readonly allowed: ReadonlySet<string>;
   allow(url: string): void;
+  /** A stream has just added a little text, which its reader is likely to see. */
+  isLive(): boolean;
 }
 
 function image(token: Tokens.Image, context: Context, isInLink: boolean): Child {

@@ -11,6 +11,8 @@ const entities = lazy(() => import('./entities.js'));
 const PATIENCE = { fromCharacters: 16_000, growth: 1 / 16, ms: 400 };
 /** How much of the old text's end is compared to tell that the new text only adds to it. */
 const OVERLAP = 32;
+/** More than this at once is a backlog, such as that of a hidden tab. */
+const MOST_LIVE = 4000;
 
 class Markdown extends Directive {
   readonly #element = Object.assign(document.createElement('div'), { className: 't-markdown' });
@@ -47,6 +49,7 @@ class Markdown extends Directive {
       t: this.#t,
       decode: (text) =>
         /&#?\w+;/.test(text) ? (entities(this.#restart)?.decodeHTMLStrict(text) ?? text) : text,
+      isLive: () => this.#isStreaming && this.#text.length - this.#written < MOST_LIVE,
       allowed: this.#allowed,
       allow: (url) => {
         this.#allowed.add(url);

@@ -33,7 +33,9 @@ export const codeStyles: CSSResult = css`
     display: block;
     font: inherit;
   }
+  .t-code code > span,
   .t-code pre span[data-skip] {
+    display: block;
     width: max-content;
     min-width: 100%;
   }
