@@ -14,6 +14,12 @@ interface LiveCall extends McpCall {
   readonly windows: Map<Session, { open: number[]; from: number }>;
 }
 
+interface Place {
+  readonly session: Session;
+  readonly toolCallId: string;
+  readonly isFinished: boolean;
+}
+
 /** The sessions that a request may come from, the likeliest last. */
 export function sessionsFor(client: Client, sessionId?: string | null): readonly Session[] {
   const { sessions } = client.getSnapshot();
@@ -69,7 +75,11 @@ export class Placement {
     streamed: boolean,
     servers: readonly ServerState[],
   ): void {
-    this.#apply(this.#match());
+    const places = this.#match();
+    this.#apply(places);
+    // With every call at a finished tool call, no later news can move one, so a long turn stays cheap.
+    const isSettled = (live: LiveCall): boolean => places.get(live)?.isFinished === true;
+    if (this.#live.every(isSettled)) this.#live = [];
     const toolCall = session.getSnapshot().toolCalls.findLast((c) => c.toolCallId === toolCallId);
     if (!toolCall) return;
     const preview = this.#previewAt(session, toolCallId);
@@ -132,7 +142,7 @@ export class Placement {
     });
   }
 
-  #match(): Map<LiveCall, { session: Session; toolCallId: string }> {
+  #match(): Map<LiveCall, Place> {
     const owners = new Map<ToolCall, Session>();
     const matches = matchCalls(this.#live, ({ windows }) =>
       [...windows].flatMap(([session, { open, from }]) => {
@@ -148,12 +158,16 @@ export class Placement {
     return new Map(
       [...matches].map(([call, toolCall]) => [
         call,
-        { session: owners.get(toolCall) as Session, toolCallId: toolCall.toolCallId },
+        {
+          session: owners.get(toolCall) as Session,
+          toolCallId: toolCall.toolCallId,
+          isFinished: isFinished(toolCall),
+        },
       ]),
     );
   }
 
-  #apply(places: Map<LiveCall, { session: Session; toolCallId: string }>): void {
+  #apply(places: Map<LiveCall, Place>): void {
     for (const live of this.#live) {
       const place = places.get(live);
       const shown = this.#calls.get(live.id);
