@@ -24,10 +24,10 @@ import { given } from './timeline.js';
 import { Turns } from './turns.js';
 import type { ActionToAuthorize, Client, PromptOptions, Session } from './types.js';
 
-const SESSION_CLOSED: Problem = {
+export const SESSION_CLOSED: Problem = {
   code: 'session-closed',
   message: 'This conversation was closed.',
-  remedy: 'Load it again, or start a new one.',
+  remedy: 'Open it again, or start a new one.',
 };
 
 const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>

@@ -1,3 +1,5 @@
+import { CLIENT_CLOSED } from '../../../session/link.js';
+import { SESSION_CLOSED } from '../../../session/session.js';
 import type { Client, Session } from '../../../session/types.js';
 import { ProblemError, toProblem, type Problem } from '../../../transport/problem.js';
 import type { SessionStatus } from '../types.js';
@@ -11,17 +13,6 @@ interface ConnectionHost {
   opened(session: Session): void;
   changed(): void;
 }
-
-const CLOSED: Problem = {
-  code: 'closed',
-  message: 'The client was closed.',
-  remedy: 'Give the element a new client to go on.',
-};
-const SESSION_CLOSED: Problem = {
-  code: 'session-closed',
-  message: 'This conversation was closed.',
-  remedy: 'Open it again, or start a new one.',
-};
 
 /** Keeps one conversation of a client open: opens it, switches it, and brings it back after a failure. */
 export class Connection {
@@ -46,7 +37,7 @@ export class Connection {
     const { status, problem } = this.#client.getSnapshot();
     if (this.#busy > 0 || status === 'auth-required' || status === 'reconnecting') return undefined;
     if (status === 'error') return problem;
-    if (status === 'closed') return CLOSED;
+    if (status === 'closed') return CLIENT_CLOSED;
     const state = this.session?.getSnapshot();
     if (!state) return this.#failure;
     return state.status === 'closed' ? SESSION_CLOSED : state.problem;
