@@ -30,14 +30,15 @@ export interface FrameOptions {
   dedicatedOrigin?: boolean;
   /** The most that the App may be granted. The frame starts before the App's wishes are known. */
   permissions: readonly AppPermission[];
-  title: string;
-  onEvent(event: FrameEvent): void;
 }
 
 /** The page's side of the two frames around one App. It starts when `element` joins the document. */
 export class SandboxFrame {
   readonly element: HTMLIFrameElement = document.createElement('iframe');
-  readonly #options: FrameOptions;
+  readonly options: FrameOptions;
+  /** What has happened before anyone listens. */
+  readonly #early: FrameEvent[] = [];
+  #emit = (event: FrameEvent): void => void this.#early.push(event);
   /** Messages wait in it until the relay has the other end. */
   readonly #channel = new MessageChannel();
   readonly #listening = new AbortController();
@@ -46,18 +47,17 @@ export class SandboxFrame {
   #silence?: ReturnType<typeof setTimeout>;
 
   constructor(options: FrameOptions) {
-    this.#options = options;
-    const { url, dedicatedOrigin, permissions, title } = options;
+    this.options = options;
+    const { url, dedicatedOrigin, permissions } = options;
     const frame = this.element;
     const flags = dedicatedOrigin ? `${SANDBOX_FLAGS} allow-same-origin` : SANDBOX_FLAGS;
     frame.setAttribute('sandbox', url ? flags : SANDBOX_FLAGS);
     Object.assign(frame, {
-      title,
       allow: allowAttribute(permissions),
       referrerPolicy: 'no-referrer',
     });
     frame.onload = () => this.#loaded();
-    this.#channel.port1.onmessage = ({ data }: MessageEvent<FromRelay>) => options.onEvent(data);
+    this.#channel.port1.onmessage = ({ data }: MessageEvent<FromRelay>) => this.#emit(data);
     addEventListener(
       'message',
       ({ source, data }) => source === frame.contentWindow && data === ALIVE && this.#stopWaiting(),
@@ -67,8 +67,30 @@ export class SandboxFrame {
       if (url) frame.src = url;
       else setSrcdoc(frame, `<body><script>${relay}</script>`);
     } catch {
-      queueMicrotask(() => options.onEvent({ type: 'refused', reason: 'trusted-types' }));
+      this.#emit({ type: 'refused', reason: 'trusted-types' });
     }
+  }
+
+  /** It is in the page and has met no trouble, so it can still be given an App. */
+  get isFresh(): boolean {
+    return this.element.isConnected && this.#early.every(({ type }) => type === 'ready');
+  }
+
+  /** `listener` also hears of what has happened so far, but never before this call has returned. */
+  listen(listener: (event: FrameEvent) => void): void {
+    queueMicrotask(() => {
+      this.#emit = (event) => void (this.#closed || listener(event));
+      this.#early.splice(0).forEach(this.#emit);
+    });
+  }
+
+  /** Puts the frame first in `parent`. One that runs elsewhere in the page goes on running. */
+  mount(parent: Element): void {
+    const frame = this.element;
+    if (frame.parentNode === parent) return;
+    const isMovable = frame.isConnected && frame.ownerDocument === parent.ownerDocument;
+    if (isMovable) parent.moveBefore(frame, parent.firstChild);
+    else parent.prepend(frame);
   }
 
   /** Runs the App, with `port` behind its `window.parent`. */
@@ -79,7 +101,7 @@ export class SandboxFrame {
         html: `<!doctype html><script>${bootstrap}</script>${html}`,
         csp: contentSecurityPolicy(grant),
         allow: allowAttribute(grant.permissions),
-        title: this.#options.title,
+        title: this.element.title,
       },
       port,
     );
@@ -93,7 +115,7 @@ export class SandboxFrame {
 
   /** Whether the user has clicked or typed in this App within the last few seconds. */
   justActed(): Promise<boolean> {
-    if (this.#options.dedicatedOrigin || this.#closed) return Promise.resolve(false);
+    if (this.options.dedicatedOrigin || this.#closed) return Promise.resolve(false);
     const { port1, port2 } = new MessageChannel();
     return new Promise((resolve) => {
       port1.onmessage = ({ data }) => {
@@ -122,13 +144,12 @@ export class SandboxFrame {
   }
 
   #loaded(): void {
-    const { onEvent } = this.#options;
     // A second load means that the frame was moved or reloaded.
-    if (this.#greeted) return onEvent({ type: 'left' });
+    if (this.#greeted) return this.#emit({ type: 'left' });
     this.#greeted = true;
     const hello: Hello = { type: 'acp-elements-sandbox', version: VERSION };
     this.element.contentWindow?.postMessage(hello, '*', [this.#channel.port2]);
     if (this.#listening.signal.aborted) return;
-    this.#silence = setTimeout(() => onEvent({ type: 'silent' }), SILENCE_MS);
+    this.#silence = setTimeout(() => this.#emit({ type: 'silent' }), SILENCE_MS);
   }
 }

@@ -4,11 +4,12 @@ import type {
   McpUiResourceMeta,
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import type { AppCall, AppHost } from '../../apps/types.js';
-import { SandboxFrame, type FrameEvent } from '../../sandbox/frame.js';
-import { DEFAULT_PERMISSIONS, grant } from '../../sandbox/grant.js';
+import type { FrameEvent, SandboxFrame } from '../../sandbox/frame.js';
+import { grant } from '../../sandbox/grant.js';
 import { connectPeer, ignore, type Peer } from '../../sidecar-worker/bridge/peer.js';
 import type { BridgeApi, ViewApi } from '../../sidecar-worker/bridge/types.js';
-import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
+import { toProblem, type Problem } from '../../transport/problem.js';
+import { takeFrame } from './frames.js';
 import * as problems from './problems.js';
 import type { Requests } from './requests.js';
 import { limitOf, type Setting } from './settings.js';
@@ -52,19 +53,13 @@ export class AppRun {
   /** Throws a `ProblemError` for a sandbox setting that is unsafe. */
   constructor(scope: RunScope, title: string) {
     this.#scope = scope;
-    const url = scope.setting('sandboxUrl') || undefined;
-    const { dedicatedOrigin, permissions = DEFAULT_PERMISSIONS } =
-      scope.setting('appSandbox') ?? {};
-    const address =
-      URL.canParse(url ?? '', document.baseURI) && new URL(url ?? '', document.baseURI);
-    if (url && !(address && /^https?:$/.test(address.protocol))) {
-      throw new ProblemError(problems.silent(url));
-    }
-    if (dedicatedOrigin && (!url || (address as URL).origin === location.origin)) {
-      throw new ProblemError(problems.SHARED_ORIGIN);
-    }
-    const onEvent = (event: FrameEvent): void => this.#heard(event, url);
-    this.frame = new SandboxFrame({ url, dedicatedOrigin, permissions, title, onEvent });
+    const { setting } = scope;
+    this.frame = takeFrame({
+      sandboxUrl: setting('sandboxUrl'),
+      appSandbox: setting('appSandbox'),
+    });
+    this.frame.listen((event) => this.#heard(event));
+    this.frame.element.title = title;
     this.frame.element.part.add('frame');
   }
 
@@ -183,9 +178,9 @@ export class AppRun {
     this.#scope.changed();
   }
 
-  #heard(event: FrameEvent, url: string | undefined): void {
+  #heard(event: FrameEvent): void {
     if (event.type === 'refused') this.#scope.fail(problems.refused(event.reason));
-    else if (event.type === 'silent') this.#setDelay(problems.silent(url));
+    else if (event.type === 'silent') this.#setDelay(problems.silent(this.frame.options.url));
     else if (event.type !== 'ready') this.#scope[event.type]();
     else {
       this.#relayReady = true;

@@ -8,6 +8,7 @@ import {
 } from 'lit';
 import type { ConversationLink } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
+import { NEAR } from '../shared/near.js';
 import type { Strings } from '../strings.js';
 import type {
   AppDisplayMode,
@@ -19,8 +20,8 @@ import type {
 } from './types.js';
 import type { ViewController } from './view-controller.js';
 
-/** How close to the viewport a view comes before it starts. */
-const NEAR = '600px';
+type WorkingParts = typeof import('./view-controller.js');
+let loaded: WorkingParts | undefined;
 
 const NOT_LOADED = {
   code: 'view-not-loaded',
@@ -138,8 +139,8 @@ export class McpAppView extends LitElement {
   #unloaded = false;
 
   /** @internal Fetches the working parts ahead of the first call. */
-  static preload(): Promise<typeof import('./view-controller.js')> {
-    return import('./view-controller.js');
+  static async preload(): Promise<WorkingParts> {
+    return (loaded ??= await import('./view-controller.js'));
   }
 
   /** `idle`, `loading`, `ready`, `closed` or `error`. Reflected to the `status` attribute. */
@@ -165,16 +166,15 @@ export class McpAppView extends LitElement {
     super.connectedCallback();
     if (this.#controller) return;
     const { link, callId } = this.embedded ?? {};
-    const call = link
-      ?.getSnapshot()
-      .apps?.getSnapshot()
-      .calls.findLast(({ id }) => id === callId);
-    if (call?.status === 'streaming' || call?.status === 'running') this.#start();
+    const calls = link?.getSnapshot().apps?.getSnapshot().calls ?? [];
+    const call = calls.findLast(({ id }) => id === callId);
+    const isNewest = call && call === calls.at(-1) && !call.restored;
     this.#observer = new IntersectionObserver(
       (entries) => entries.some((entry) => entry.isIntersecting) && this.#start(),
-      { rootMargin: NEAR, scrollMargin: NEAR } as IntersectionObserverInit,
+      NEAR,
     );
     this.#observer.observe(this);
+    if (isNewest || call?.status === 'streaming' || call?.status === 'running') this.#start();
   }
 
   /** @internal */
@@ -204,18 +204,18 @@ export class McpAppView extends LitElement {
   }
 
   #start(): void {
-    McpAppView.preload().then(
-      ({ ViewController }) => {
-        if (!this.isConnected) return;
-        this.#observer?.disconnect();
-        this.#controller ??= new ViewController(this);
-      },
-      () => {
-        if (this.#unloaded) return;
-        this.#unloaded = true;
-        this.requestUpdate();
-        emit(this, 'mcp-app-error', NOT_LOADED);
-      },
-    );
+    const run = ({ ViewController }: WorkingParts): void => {
+      if (!this.isConnected) return;
+      this.#observer?.disconnect();
+      this.#controller ??= new ViewController(this);
+    };
+    // Even a loaded module takes a task to import, and the App would start a frame later.
+    if (loaded) return run(loaded);
+    McpAppView.preload().then(run, () => {
+      if (this.#unloaded) return;
+      this.#unloaded = true;
+      this.requestUpdate();
+      emit(this, 'mcp-app-error', NOT_LOADED);
+    });
   }
 }

@@ -1,7 +1,7 @@
 import type { McpAppView } from './mcp-app-view.js';
 import type { AppLimits } from './types.js';
 
-type Settings = Pick<
+export type Settings = Pick<
   McpAppView,
   'appMessages' | 'sandboxUrl' | 'workerUrl' | 'appSandbox' | 'sampling' | 'strings' | 'theme'
 >;

@@ -14,9 +14,10 @@ const raised = new Set<Surface>();
  */
 export class Surface {
   mode: AppDisplayMode = 'inline';
+  /** Where the frame goes. */
+  readonly viewport: HTMLElement;
 
   readonly #stage: HTMLElement;
-  readonly #viewport: HTMLElement;
   readonly #probe: HTMLElement;
   readonly #modeChanged: () => void;
   readonly #changed: () => void;
@@ -29,7 +30,7 @@ export class Surface {
   constructor(stage: HTMLElement, modeChanged: () => void, changed: () => void) {
     this.#modeChanged = modeChanged;
     this.#stage = stage;
-    this.#viewport = stage.querySelector('.viewport')!;
+    this.viewport = stage.querySelector('.viewport')!;
     this.#probe = stage.querySelector('.probe')!;
     this.#changed = changed;
     // The styles give the theme's values a transition, which is the only event for such a change.
@@ -38,7 +39,7 @@ export class Surface {
 
   start(): void {
     this.#variables = undefined;
-    this.#observer.observe(this.#viewport);
+    this.#observer.observe(this.viewport);
   }
 
   stop(): void {
@@ -89,7 +90,7 @@ export class Surface {
   }
 
   #measure(): { width: number; height: number; maxHeight: number; isFixed: boolean } {
-    const { clientWidth: width, clientHeight: height } = this.#viewport;
+    const { clientWidth: width, clientHeight: height } = this.viewport;
     const style = getComputedStyle(this.#probe);
     const maxHeight = parseFloat(style.maxHeight);
     const wanted = Math.min(parseFloat(style.height), maxHeight);

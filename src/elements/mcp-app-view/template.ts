@@ -14,7 +14,7 @@ export interface ViewModel {
   readonly mode: AppDisplayMode;
   /** The modes that the user can switch to. */
   readonly modes: readonly AppDisplayMode[];
-  readonly frame?: HTMLIFrameElement;
+  readonly hasFrame: boolean;
   /** The App's document is in the frame, whether or not it has said so. */
   readonly loaded: boolean;
   readonly bordered: boolean;
@@ -101,10 +101,10 @@ function row(text: string, label: string, act: () => void): TemplateResult {
   </div>`;
 }
 
-/** The frame's place in this template never changes: moved, it would reload. */
+/** The frame is put in `.viewport`, whose place in this template never changes: moved, it would reload. */
 export function renderView(view: ViewModel): TemplateResult {
-  const { t, app, status, mode, frame, loaded, problem, setMode } = view;
-  const shown = frame !== undefined && (loaded || !problem);
+  const { t, app, status, mode, hasFrame, loaded, problem, setMode } = view;
+  const shown = hasFrame && (loaded || !problem);
   const escape = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || mode === 'inline') return;
     event.stopPropagation();
@@ -123,7 +123,7 @@ export function renderView(view: ViewModel): TemplateResult {
     >
       ${toolbar(view)}
       <div class="viewport" ?hidden=${!shown}>
-        ${frame}${loaded ? nothing : html`<p class="loading">${t('app.loading', { app })}</p>`}
+        ${loaded ? nothing : html`<p class="loading">${t('app.loading', { app })}</p>`}
       </div>
       <div class="probe"></div>
       ${problemCard(view)}

@@ -24,6 +24,8 @@ import { findTarget, sameTarget } from './target.js';
 import { renderView } from './template.js';
 import type { AppDisplayMode, AppViewStatus } from './types.js';
 
+export { keepSpareFrame } from './frames.js';
+
 /** A view that is back in the page within this time keeps its connection and its running call. */
 const MOVE_MS = 1000;
 
@@ -131,6 +133,7 @@ export class ViewController implements ReactiveController {
       this.#surface = new Surface(stage, this.#changed, () => this.#run?.refreshContext());
       this.#surface.start();
     }
+    this.#run?.frame.mount(this.#surface.viewport);
     if (this.#shownScheme !== this.#scheme.value) this.#surface.restyle();
     this.#shownScheme = this.#scheme.value;
     const { apps, call } = this.#source;
@@ -150,7 +153,7 @@ export class ViewController implements ReactiveController {
       status: this.status,
       mode: this.displayMode,
       modes: run?.modes ?? [],
-      frame: run?.frame.element,
+      hasFrame: run !== undefined,
       loaded: run !== undefined && run.phase !== 'starting',
       bordered: run?.meta?.prefersBorder !== false,
       waiting: this.#waiting && this.displayMode === 'fullscreen',

@@ -8,7 +8,7 @@ import { Rows, type Row } from './rows.js';
 import type { Words } from './strings.js';
 import type { TranscriptHost } from './transcript.js';
 
-const cards = lazy(async () => {
+export const cards = lazy(async () => {
   const loaded = await import('./cards/cards.js');
   loaded.extendStyles();
   return loaded;

@@ -3,7 +3,7 @@ import type { AppCall } from '../../apps/types.js';
 import type { SessionState } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
 import type { StringOverrides } from '../shared/strings.js';
-import { ConversationView } from './conversation-view.js';
+import { cards, ConversationView } from './conversation-view.js';
 import { Follower } from './follower.js';
 import { icons } from './icons.js';
 import { division } from './rows.js';
@@ -63,6 +63,11 @@ export class Transcript {
     if (!state) return;
     if (!this.#view) this.#foot.before((this.#view = new ConversationView(this.#host)).element);
     this.#view.update(state, calls, t);
+  }
+
+  /** Fetches the code for tool calls ahead of the first. */
+  preload(): void {
+    cards(() => undefined);
   }
 
   /** Goes to the end, and follows it from now on. */

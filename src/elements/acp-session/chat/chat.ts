@@ -6,7 +6,6 @@ import type { ContentBlock, SessionState, StopReason } from '../../../session/st
 import type { Client, Session } from '../../../session/types.js';
 import { resourceUriOf } from '../../../sidecar-worker/app-metadata.js';
 import type { GatewayHello } from '../../../transport/extensions.js';
-import { McpAppView } from '../../mcp-app-view/mcp-app-view.js';
 import { adopt } from '../../shared/adopt.js';
 import type { ConversationParts } from '../../shared/conversation.js';
 import { emit } from '../../shared/emit.js';
@@ -137,8 +136,7 @@ export class Chat {
         this.changed();
       }),
       apps.subscribe(() => {
-        if (this.hasApps) McpAppView.preload().catch(() => {});
-        this.stage.schedule();
+        this.stage.appsChanged();
         this.changed();
       }),
       client.on('update', ({ session, ...detail }) => {
@@ -276,7 +274,7 @@ export class Chat {
     this.#stopSession = session.subscribe((state) => {
       const before = seen;
       seen = state;
-      this.stage.schedule();
+      this.stage.scheduleAfterRest();
       if (state.permissions !== before?.permissions) this.permissions.offer(session);
       const begun = before?.timeline.length === 0 && state.timeline.length > 0;
       if (begun || SHOWN.some((key) => state[key] !== before?.[key])) this.changed();

@@ -7,6 +7,8 @@ import type { Chat } from './chat.js';
 
 /** Long enough for a screen reader to have taken the text. */
 const ANNOUNCEMENT_MS = 10_000;
+/** A draw costs a layout and a paint however little it adds. With this rest a stream gets 30 a second. */
+const REST_MS = 25;
 
 /** Feeds the transcript, at most once a frame, and makes and ends its App views. */
 export class Stage {
@@ -16,6 +18,10 @@ export class Stage {
   #all?: readonly AppCall[];
   #calls: readonly AppCall[] = [];
   #frame = 0;
+  #drawnAt = 0;
+  #rest?: ReturnType<typeof setTimeout>;
+  /** For the turn in which an App may come. */
+  #expecting?: AbortController;
   #closed = false;
 
   constructor(chat: Chat) {
@@ -42,10 +48,25 @@ export class Stage {
     this.#frame ||= requestAnimationFrame(() => this.draw());
   }
 
+  /** For the agent's updates, which can come in every frame. */
+  scheduleAfterRest(): void {
+    const wait = this.#drawnAt + REST_MS - performance.now();
+    if (wait <= 0) this.schedule();
+    else this.#rest ??= setTimeout(() => this.schedule(), wait);
+  }
+
+  /** A new App is drawn at once, so that its frame is at work while the page paints. */
+  appsChanged(): void {
+    const before = this.#calls.length;
+    if (this.#chat.hasApps) McpAppView.preload().catch(() => undefined);
+    if (this.#expecting && this.calls.length > before) this.draw();
+    else this.schedule();
+  }
+
   draw(): void {
     const chat = this.#chat;
-    cancelAnimationFrame(this.#frame);
-    this.#frame = 0;
+    this.#unschedule();
+    this.#drawnAt = performance.now();
     const scroller = this.#transcript || this.#closed ? null : chat.shell.find('.s-transcript');
     if (scroller) {
       this.#transcript = new Transcript(scroller, {
@@ -56,6 +77,7 @@ export class Stage {
       });
     }
     this.#transcript?.update(chat.state, this.calls);
+    this.#expectApp(!this.#closed && chat.state?.status === 'running' && chat.hasApps);
   }
 
   /** Another conversation is on show. */
@@ -83,9 +105,32 @@ export class Stage {
 
   close(): void {
     this.#closed = true;
-    cancelAnimationFrame(this.#frame);
+    this.#unschedule();
+    this.#expectApp(false);
     this.#transcript?.dispose();
     this.#transcript = undefined;
+  }
+
+  /** Gets ready while the model thinks. What fails here fails again, and is shown, when an App comes. */
+  #expectApp(isExpected: boolean): void {
+    if (isExpected === Boolean(this.#expecting)) return;
+    this.#expecting?.abort();
+    const expecting = (this.#expecting = isExpected ? new AbortController() : undefined);
+    if (!expecting) return;
+    const { element, shell } = this.#chat;
+    this.#transcript?.preload();
+    McpAppView.preload()
+      .then(({ keepSpareFrame }) =>
+        keepSpareFrame(shell.find('.s-transcript')!, element, expecting.signal),
+      )
+      .catch(() => undefined);
+  }
+
+  #unschedule(): void {
+    cancelAnimationFrame(this.#frame);
+    clearTimeout(this.#rest);
+    this.#frame = 0;
+    this.#rest = undefined;
   }
 
   #createView({ id }: AppCall): HTMLElement {
