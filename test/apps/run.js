@@ -1,4 +1,4 @@
 // Runs every official example App in Chromium.
-import { runSuite } from '../fixtures/view/run-suite.js';
+import { runSuite } from '../support/run-suite.js';
 
 runSuite('test/apps/official.test.js');

@@ -1,7 +1,7 @@
 // Runs the sandbox tests in Firefox.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { runSuite } from '../fixtures/view/run-suite.js';
+import { runSuite } from '../support/run-suite.js';
 
 const { FIREFOX_PATH, PATH = '' } = process.env;
 const places = [
