@@ -5,6 +5,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { randomUUID } from 'node:crypto';
 import { on, once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
+import { setTimeout as pause } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { framesOf, LAST_WORDS, textOf } from './texts.js';
 
@@ -58,8 +59,9 @@ const scripts = {
     await turn.say(`\n\n${LAST_WORDS}`);
   },
 
-  async app({ update, mcp }) {
+  async app({ update, mcp }, { thinkMs = 0 } = {}) {
     const client = await mcp();
+    await pause(thinkMs);
     const call = { toolCallId: randomUUID(), title: 'clock: get-time', name: 'get-time' };
     const calledAt = Date.now();
     await update({ sessionUpdate: 'tool_call', ...call, status: 'in_progress', rawInput: {} });

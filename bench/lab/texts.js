@@ -1,6 +1,6 @@
 // The texts that are streamed. They are made the same way in the agent and in the peers' pages.
-export const CHUNK = 20;
-export const CHUNKS_A_FRAME = 10;
+const CHUNK = 20;
+const CHUNKS_A_FRAME = 10;
 export const LAST_WORDS = 'That is all.';
 
 const code = (n) => `export function step${n}(order) {

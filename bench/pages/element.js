@@ -1,5 +1,5 @@
 import { openDB } from 'idb';
-import { CHUNK, CHUNKS_A_FRAME, LAST_WORDS, textOf } from '../lab/texts.js';
+import { LAST_WORDS } from '../lab/texts.js';
 import { frame } from './frames.js';
 
 const { gateway, token } = Object.fromEntries(new URLSearchParams(location.search));
@@ -12,6 +12,8 @@ await import(`${gateway}/acp-elements/acp-elements.js`);
 let element;
 const find = (selector) => element.shadowRoot?.querySelector(selector);
 const order = (script, options) => element.prompt(JSON.stringify({ script, ...options }));
+const once = (name) =>
+  new Promise((resolve) => element.addEventListener(name, resolve, { once: true }));
 const timeline = () => element.session.getSnapshot().timeline;
 
 async function until(check) {
@@ -61,22 +63,21 @@ window.bench = {
     element = undefined;
   },
 
-  /** In each frame that has had its ten chunks, asks the agent for the next ten. */
-  async stream({ kind, kb }) {
-    const total = Math.ceil(textOf(kind, kb).length / CHUNK);
+  /** Asks the agent for ten chunks in each frame; with `inStep`, only once the last ten are on screen. */
+  async stream({ kind, kb, inStep }) {
     const pacer = new WebSocket(location.origin.replace('http', 'ws'));
     await new Promise((resolve) => (pacer.onopen = resolve));
-    let count = 0;
-    const listener = ({ detail }) => {
-      if (detail.update.sessionUpdate !== 'agent_message_chunk') return;
-      if (++count % CHUNKS_A_FRAME === 0 || count === total)
-        requestAnimationFrame(() => pacer.send(''));
-    };
-    element.addEventListener('acp-update', listener);
-    await order('stream', { kind, kb, pacer: pacer.url });
-    await frame();
+    const begun = once('acp-update');
+    let isOver = false;
+    const turn = order('stream', { kind, kb, pacer: pacer.url }).finally(() => (isOver = true));
+    await begun;
+    const options = { childList: true, characterData: true, subtree: true };
+    const drawing = new MutationObserver(() => pacer.send(''));
+    if (inStep) drawing.observe(find('[part=transcript]'), options);
+    while (!inStep && !isOver) await frame().then(() => pacer.send(''));
+    await turn;
+    drawing.disconnect();
     await shown();
-    element.removeEventListener('acp-update', listener);
     pacer.close();
   },
 
@@ -86,9 +87,8 @@ window.bench = {
     await drawn();
   },
 
-  /** Makes a conversation to reopen. It is hidden and gets no frames meanwhile, so that none of its Apps starts. */
+  /** Makes a conversation to reopen. It is hidden meanwhile, which is quicker. */
   async prepare({ entries, apps }) {
-    window.requestAnimationFrame = () => 1;
     element.hidden = true;
     for (let turn = 0; turn < apps; turn++)
       await order('fill', { entries: entries / apps, apps: 1 });

@@ -14,7 +14,8 @@ const main = document.body.appendChild(document.createElement('main'));
 
 window.bench = {
   /** Starts the App beside the call, which is the quickest way to use it. Resolves with the time of the call. */
-  async call() {
+  async call(thinkMs) {
+    await new Promise((resolve) => setTimeout(resolve, thinkMs));
     const calledAt = Date.now();
     const root = createRoot(main.insertBefore(document.createElement('div'), main.firstChild));
     const props = { client, sandbox, toolName: 'get-time', toolResourceUri, toolInput: {} };

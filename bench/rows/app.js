@@ -2,16 +2,18 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { appShown } from '../lab/apps.js';
 import { median, ms } from '../lab/figures.js';
 
-const PAGES = 5;
+const PAGES = 7;
 const CALLS = 4;
-/** A person or a model takes longer than this between two calls. */
-const REST_MS = 700;
+/** A model takes longer than this to answer a prompt with a tool call. */
+const THINK_MS = 700;
+/** And a person to write the next prompt. */
+const REST_MS = 500;
 
 async function time(page, call) {
   const times = [];
   while (times.length < CALLS) {
     await pause(REST_MS);
-    const { shownAt, result: calledAt } = await appShown(page, () => page.evaluate(call));
+    const { shownAt, result: calledAt } = await appShown(page, () => page.evaluate(call, THINK_MS));
     times.push(shownAt - calledAt);
   }
   return times;
@@ -19,8 +21,8 @@ async function time(page, call) {
 
 async function timeElement(page) {
   await page.evaluate(() => window.bench.mount());
-  return time(page, async () => {
-    await window.bench.order('app');
+  return time(page, async (thinkMs) => {
+    await window.bench.order('app', { thinkMs });
     return window.bench.lastOf('tool').output.calledAt;
   });
 }
@@ -30,7 +32,9 @@ export default async function* app(lab) {
   const peer = [];
   while (ours.length < PAGES) {
     ours.push(await lab.withElement(timeElement, { apps: true }));
-    peer.push(await lab.withPage('mcp-ui', (page) => time(page, () => window.bench.call())));
+    peer.push(
+      await lab.withPage('mcp-ui', (page) => time(page, (thinkMs) => window.bench.call(thinkMs))),
+    );
   }
   for (const [which, pick] of Object.entries({
     'first App of a page': (times) => times[0],

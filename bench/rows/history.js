@@ -1,4 +1,6 @@
-import { ms } from '../lab/figures.js';
+import { medians, ms } from '../lab/figures.js';
+
+const ROUNDS = 3;
 
 /** Both pages first stream a little, so that neither figure holds the loading and compiling of code. */
 function costAfter(lab, entries) {
@@ -14,8 +16,11 @@ function costAfter(lab, entries) {
 }
 
 export default async function* history(lab) {
-  const empty = await costAfter(lab, 0);
-  const full = await costAfter(lab, 5000);
+  const [empty, full] = await medians(
+    ROUNDS,
+    () => costAfter(lab, 0),
+    () => costAfter(lab, 5000),
+  );
   yield {
     what: 'CPU for a chunk after 5,000 entries, against an empty conversation',
     value: full / empty,

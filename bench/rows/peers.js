@@ -2,7 +2,7 @@ import { ms } from '../lab/figures.js';
 import { peerCost, streamCost } from '../lab/streaming.js';
 
 export default async function* peers(lab) {
-  const ours = await streamCost(lab, 'mixed', lab.kb);
+  const ours = await streamCost(lab, { kind: 'mixed', kb: lab.kb });
   for (const name of ['streamdown', 'deep-chat']) {
     const peer = await peerCost(lab, name);
     const cutShort =
@@ -10,7 +10,7 @@ export default async function* peers(lab) {
         ? ` for the ${Math.round(peer.share * 100)}% that it did in the time allowed`
         : '';
     yield {
-      what: `The same, against ${name}`,
+      what: `CPU to stream it, against ${name}`,
       value: ours / peer.ms,
       figures: `${ms(ours)} against ${ms(peer.ms)}${cutShort}`,
     };

@@ -11,8 +11,8 @@ const KINDS = {
 
 export default async function* scaling(lab) {
   for (const [kind, name] of Object.entries(KINDS)) {
-    const short = await streamCost(lab, kind, lab.kb);
-    const long = await streamCost(lab, kind, lab.kb * 10);
+    const short = await streamCost(lab, { kind, kb: lab.kb });
+    const long = await streamCost(lab, { kind, kb: lab.kb * 10 });
     yield {
       what: `CPU at ten times the text: ${name}`,
       value: long / short,
