@@ -6,7 +6,7 @@ export class Follower {
   readonly #scroller: HTMLElement;
   readonly #changed: (isFollowing: boolean) => void;
   readonly #listening = new AbortController();
-  readonly #observer = new ResizeObserver(() => this.#laidOut());
+  readonly #observer = new ResizeObserver(() => this.#resized());
   #isFollowing = true;
   /** The reader is selecting text, or has just unfolded something. */
   #hold?: 'pointer' | 'fold';
@@ -26,7 +26,7 @@ export class Follower {
     const options = { signal: this.#listening.signal, passive: true, capture: true };
     scroller.addEventListener(
       'scroll',
-      ({ target }) => target === scroller && this.#awaitLayout(),
+      ({ target }) => target === scroller && this.#scrolled(),
       options,
     );
     content.addEventListener(
@@ -61,19 +61,6 @@ export class Follower {
     this.#observer.disconnect();
   }
 
-  /** Reading the position in a scroll event would lay the page out twice in a frame. An observer reports once when it starts. */
-  #awaitLayout(): void {
-    this.#observer.unobserve(this.#scroller);
-    this.#observer.observe(this.#scroller);
-  }
-
-  /** Runs after layout and before paint, so it forces no layout and the reader sees no lag. */
-  #laidOut(): void {
-    const { scrollHeight, clientHeight } = this.#scroller;
-    this.#scrolled();
-    if (scrollHeight !== this.#scrollHeight || clientHeight !== this.#height) this.#resized();
-  }
-
   #scrolled(): void {
     const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
     // The end as the reader saw it. The content may have grown since.
@@ -95,6 +82,7 @@ export class Follower {
     if (isFollowing !== this.#isFollowing) this.#changed((this.#isFollowing = isFollowing));
   }
 
+  /** Runs after layout and before paint, so it forces no layout and the reader sees no lag. */
   #resized(): void {
     const scroller = this.#scroller;
     const { scrollTop, scrollHeight, clientHeight } = scroller;

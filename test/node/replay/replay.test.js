@@ -165,3 +165,11 @@ for (const [name, cwd, value, expected] of [
   test(`redaction: ${name}`, () =>
     assert.deepEqual(redact(value, cwd, ['Bearer hunter2hunter2', '']), expected));
 }
+
+test('redaction: a token that is an ordinary word leaves an App’s script running', () => {
+  const html = 'const example = { examples: 2 }; return example.examples;';
+  const clean = redact({ html, text: '?token=example, counterexamples' }, '/', ['example']);
+  assert.equal(clean.text, '?token=[redacted], counterexamples');
+  assert.doesNotMatch(clean.html, /\bexample\b/);
+  assert.equal(new Function(clean.html)(), 2);
+});
