@@ -98,10 +98,10 @@ window.bench = {
     if (count !== apps) throw new Error(`Only ${count} Apps were stored.`);
   },
 
-  /** After a reload: the element returns to its conversation. */
+  /** In a new tab: the element returns to the stored conversation. */
   async reopen() {
     const start = performance.now();
-    add();
+    add({ persist: 'local' });
     await shown();
     const shownMs = performance.now() - start;
     await drawn();

@@ -1,14 +1,21 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { median, ms } from '../lab/figures.js';
 
-const RELOADS = 3;
+const TABS = 5;
+/** The tab before is still being taken down for a moment after it has closed. */
+const REST_MS = 1500;
 
 function open(lab, entries, apps) {
-  const use = async (page) => {
-    await page.evaluate(() => window.bench.mount());
-    await page.evaluate((options) => window.bench.prepare(options), { entries, apps });
+  const use = async (first) => {
+    await first.evaluate(() => window.bench.mount({ persist: 'local' }));
+    await first.evaluate((options) => window.bench.prepare(options), { entries, apps });
+    const [context, url] = [first.browserContext(), first.url()];
+    await first.close();
     const runs = [];
-    while (runs.length < RELOADS) {
-      await page.reload();
+    while (runs.length < TABS) {
+      const page = await context.newPage();
+      await page.goto(url);
+      await pause(REST_MS);
       await page.waitForFunction(() => window.bench);
       const { result } = await lab.cpu(page, `open-${entries}`, () =>
         page.evaluate(() => window.bench.reopen()),
@@ -17,6 +24,7 @@ function open(lab, entries, apps) {
         throw new Error(`Only ${result.entries} entries and ${result.apps} Apps came back.`);
       }
       runs.push(result);
+      await page.close();
     }
     const all = (key) => runs.map((run) => run[key]);
     return {
@@ -51,6 +59,6 @@ export default async function* opening(lab) {
     value: large.longestTaskMs,
     unit: ' ms',
     limit: 100,
-    figures: 'a task under 50 ms counts as 0',
+    figures: `the worst of ${TABS} tabs`,
   };
 }

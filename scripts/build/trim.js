@@ -1,11 +1,17 @@
 // Takes out of the browser build what tree-shaking cannot see is unused. Where a pattern stops
-// matching after an upgrade, the build only grows, and `npm run size` says so.
+// matching after an upgrade, the build only grows or starts slower, and `npm run bench` says so.
 import { minify } from 'terser';
 
 const CUTS = [
   // Every Zod schema can turn itself into JSON Schema. The ACP SDK only parses.
   [/zod\/v4\/classic\/schemas\.js$/, /^ *inst\._zod\.processJSONSchema = .*;$/gm, ''],
   [/zod\/v4\/classic\/schemas\.js$/, /create(Standard|To)JSONSchemaMethod\([^)]*\)/g, '(void 0)'],
+  // The ACP SDK makes its 200 schemas as it loads, in one long task. A chat uses a few.
+  [
+    /sdk\/dist\/v1\/schema\/zod\.gen\.js$/,
+    /^export const (z\w+) = (.*?);$/gms,
+    'export const $1 = /* @__PURE__ */ z.lazy(() => $2);',
+  ],
   // The transcript uses marked's lexer alone; its ready-made instance holds on to the renderer.
   [
     /marked\.esm\.js$/,

@@ -184,6 +184,8 @@ export class Shell implements ReactiveController {
     await previous?.then((chat) => chat.leave()).catch(() => undefined);
     try {
       const { Chat, openSource } = await import('./chat/chat.js');
+      // Running that code was work enough for one task.
+      await new Promise((resolve) => setTimeout(resolve));
       const source = wanted() ? await openSource(this) : undefined;
       if (source && wanted()) {
         this.chat = new Chat(this, source);

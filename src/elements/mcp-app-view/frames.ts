@@ -4,7 +4,6 @@ import { SandboxFrame, type FrameOptions } from '../../sandbox/frame.js';
 import { DEFAULT_PERMISSIONS } from '../../sandbox/grant.js';
 import { sameJson } from '../../transport/checks.js';
 import { ProblemError } from '../../transport/problem.js';
-import { environment } from './host-context.js';
 import * as problems from './problems.js';
 import type { Settings } from './settings.js';
 
@@ -34,8 +33,6 @@ export function keepSpareFrame(
   settings: SandboxSettings,
   signal: AbortSignal,
 ): void {
-  // The first look at the time zone loads its tables, which would hold up the App.
-  environment();
   // Any other way to move a frame reloads it.
   if (signal.aborted || !parent.moveBefore) return;
   const frame = new SandboxFrame(optionsOf(settings));

@@ -105,11 +105,13 @@ export function styleVariables(probe: HTMLElement): McpUiStyles {
   return variables as McpUiStyles;
 }
 
+const timeZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** What an App is told about the user's device. */
 export function environment(): McpUiHostContext {
   return {
     locale: navigator.language,
-    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    timeZone: timeZone(),
     userAgent: 'acp-elements',
     platform: 'web',
     deviceCapabilities: {
@@ -118,3 +120,6 @@ export function environment(): McpUiHostContext {
     },
   };
 }
+
+// The first look at the time zone loads its tables. That gets a task of its own, before any App waits for it.
+setTimeout(timeZone);

@@ -16,6 +16,8 @@ export const cards = lazy(async () => {
 
 /** Rows are drawn newest first. After this many, a task ends once it has used its time. */
 const SLICE = { rows: 32, ms: 10 };
+/** Making this many rows is work enough for one task. */
+const MANY_ROWS = 1000;
 const MOST_ANNOUNCED = 4000;
 
 /** The words of a drawn message, with none of its Markdown or its buttons. */
@@ -65,6 +67,7 @@ export class ConversationView {
 
   update(state: SessionState, calls: readonly AppCall[], t: Words): void {
     const before = this.#state;
+    const waiting = this.#queue.length;
     this.#state = state;
     this.#calls = calls;
     if (t !== this.#t) for (const row of this.#rows) this.#enqueue(row);
@@ -78,7 +81,9 @@ export class ConversationView {
     this.#finished = [];
     this.#rows.update(state.timeline);
     this.#findEchoed(state);
-    this.#drawSome();
+    const changed = this.#queue.length - waiting;
+    if (changed >= MANY_ROWS) this.#drawLater();
+    else if (changed > 0) this.#drawSome();
     this.#placeApps();
 
     if (!before || before.status === 'loading' || state.status === 'loading') return;
@@ -150,6 +155,10 @@ export class ConversationView {
       if (!row) return;
       if (this.#undrawn.delete(row)) this.#draw(row);
     }
+    this.#drawLater();
+  }
+
+  #drawLater(): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
       this.#drawSome();
