@@ -8,7 +8,6 @@ import {
 } from 'lit';
 import type { ConversationLink } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
-import { NEAR } from '../shared/near.js';
 import type { Strings } from '../strings.js';
 import type {
   AppDisplayMode,
@@ -19,6 +18,9 @@ import type {
   SamplingHandler,
 } from './types.js';
 import type { ViewController } from './view-controller.js';
+
+/** How close to the viewport a view comes before it starts. */
+const NEAR = '600px';
 
 type WorkingParts = typeof import('./view-controller.js');
 let loaded: WorkingParts | undefined;
@@ -171,7 +173,7 @@ export class McpAppView extends LitElement {
     const isNewest = call && call === calls.at(-1) && !call.restored;
     this.#observer = new IntersectionObserver(
       (entries) => entries.some((entry) => entry.isIntersecting) && this.#start(),
-      NEAR,
+      { rootMargin: NEAR, scrollMargin: NEAR } as IntersectionObserverInit,
     );
     this.#observer.observe(this);
     if (isNewest || call?.status === 'streaming' || call?.status === 'running') this.#start();

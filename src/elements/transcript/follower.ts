@@ -53,7 +53,9 @@ export class Follower {
   follow(): void {
     this.#hold = undefined;
     this.#set(true);
-    this.#resized();
+    // An observer reports once when it starts, after a layout that this task is then spared.
+    this.#observer.unobserve(this.#scroller);
+    this.#observer.observe(this.#scroller);
   }
 
   dispose(): void {

@@ -1,4 +1,3 @@
-import { NEAR } from '../../shared/near.js';
 import type { Words } from '../strings.js';
 import { copyButton } from './copy.js';
 import { lazy } from './lazy.js';
@@ -16,19 +15,10 @@ interface Run {
 }
 const runs = new WeakMap<Element, Run>();
 
-let observer: IntersectionObserver | undefined;
-
-function reveal(entries: IntersectionObserverEntry[]): void {
-  for (const { target, isIntersecting } of entries) {
-    const run = runs.get(target)!;
-    if (!isIntersecting) continue;
-    observer!.unobserve(target);
-    run.seen = true;
-    run.paint();
-  }
-}
-
-/** Colours a run once it comes near the viewport, so code that is never seen costs nothing. */
+/**
+ * Colours a run once the browser first shows it, so code that is never seen costs nothing. An
+ * IntersectionObserver would tell too, but it works in every frame on each run that it waits for.
+ */
 function fillRun(element: HTMLElement, text: string, language: string, seen: boolean): void {
   const before = runs.get(element);
   if (before?.text === text && before.language === language) return;
@@ -43,7 +33,15 @@ function fillRun(element: HTMLElement, text: string, language: string, seen: boo
     },
   };
   runs.set(element, run);
-  if (!before && !seen) (observer ??= new IntersectionObserver(reveal, NEAR)).observe(element);
+  if (!before && !seen) {
+    element.toggleAttribute('data-unseen');
+    element.addEventListener('contentvisibilityautostatechange', (event) => {
+      if (run.seen || (event as ContentVisibilityAutoStateChangeEvent).skipped) return;
+      element.toggleAttribute('data-unseen');
+      run.seen = true;
+      run.paint();
+    });
+  }
   Object.assign(run, { text, language }).paint();
 }
 
@@ -75,7 +73,7 @@ const codeBeside = (button: HTMLElement): string =>
 
 export function codeBlock(made: readonly Tag[], label: string, t: Words): Tag {
   // Most blocks are one short run, and the browser would spend more on skipping it than on showing it.
-  const body = made.with(0, { ...made[0]!, attributes: {} });
+  const body = made.with(0, { ...made[0]!, attributes: { style: made[0]!.attributes.style } });
   const block = tag('div', { class: 't-box t-code', part: 'code' }, [
     tag('div', { class: 't-bar' }, [
       tag('span', { class: 't-label' }, [label]),

@@ -130,7 +130,7 @@ export function tagsOf({ head, runs }: Block, context: Context): readonly Tag[] 
       const attributes = runs.length > 1 ? { class: 't-long', style: columns(head) } : {};
       const table = tag('table', attributes, [
         tag('thead', {}, [row(head.header, context)]),
-        ...runs,
+        ...grouped('div', runs),
       ]);
       const lines = 2 + 1.6 * (runs.length > 1 ? runs.length * RUN_ROWS : head.rows.length);
       return [

@@ -4,7 +4,8 @@ export const rowStyles: CSSResult = css`
   [class^='t-'] {
     box-sizing: border-box;
   }
-  [data-skip] {
+  [data-skip],
+  [data-unseen] {
     display: block;
     content-visibility: auto;
   }
@@ -227,7 +228,8 @@ export const rowStyles: CSSResult = css`
     }
   }
   @media print {
-    [data-skip] {
+    [data-skip],
+    [data-unseen] {
       content-visibility: visible;
     }
   }
