@@ -56,6 +56,16 @@ before('draws cards and Apps once their code has loaded', async () => {
   expect(getComputedStyle(part('tool-title')).display).to.equal('flex');
 });
 
+// Code is coloured while it streams, but in a finished message only once it is seen.
+function withPlainCode(markdown) {
+  const copy = markdown.cloneNode(true);
+  for (const run of copy.querySelectorAll('code [style]:not(:has([style]))')) {
+    run.removeAttribute('data-unseen');
+    run.replaceChildren(run.textContent);
+  }
+  return copy;
+}
+
 describe('streamed Markdown', () => {
   it('ends as the one-shot rendering does, whatever the chunks, reference links included', async () => {
     const [streamed, whole] = [mount(), mount()];
@@ -67,7 +77,8 @@ describe('streamed Markdown', () => {
       for (const end of chunkEnds(text, sizes))
         streamed.show([reply(text.slice(0, end), true)], session);
       for (const one of [streamed, whole]) one.show([reply(text)], session);
-      expect(streamed.find('.t-markdown').isEqualNode(whole.find('.t-markdown'))).to.be.true;
+      const [one, other] = [streamed, whole].map(({ find }) => withPlainCode(find('.t-markdown')));
+      expect(one.isEqualNode(other)).to.be.true;
     });
     streamed.outer.hidden = whole.outer.hidden = true;
     fc.assert(property, { seed: 11, numRuns: 25 });
@@ -228,6 +239,7 @@ describe('a long conversation', () => {
     const { show, find, scroller, gap } = mount();
     const timeline = many(1000);
     show(timeline);
+    await until(() => find('p'));
     expect(scroller.textContent).to.contain('Reply 999.');
     await until(() => !find('.t-row:not([data-kind])'));
     await frame();
