@@ -259,6 +259,27 @@ describe('a long conversation', () => {
     expect(observer.takeRecords().map(({ target }) => target.data)).to.eql(['More text']);
   });
 
+  it("keeps the reader's place and selection while a long reply fills its groups", async () => {
+    const { show, scroller } = mount();
+    const grow = (count) => {
+      const text = Array.from({ length: count }, (_, n) => `Line ${n}.\n\n`).join('');
+      show([reply(text, true)]);
+      return frame();
+    };
+    await grow(150);
+    const line = scroller.querySelectorAll('p')[145];
+    line.scrollIntoView({ block: 'center' });
+    scroller.scrollTop -= 100;
+    await frame();
+    getSelection().selectAllChildren(line);
+    const { top } = line.getBoundingClientRect();
+    await grow(1500);
+    await frame();
+    expect(line.getBoundingClientRect().top).to.be.closeTo(top, 1);
+    expect(getSelection().toString()).to.equal('Line 145.');
+    expect(window.find('Line 700.')).to.be.true;
+  });
+
   it('follows a stream and a growing App only while the reader is at the end', async () => {
     const { show, part, scroller, views, gap } = mount();
     const timeline = many(40);

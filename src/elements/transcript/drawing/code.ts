@@ -73,7 +73,9 @@ const codeBeside = (button: HTMLElement): string =>
 
 export function codeBlock(made: readonly Tag[], label: string, t: Words): Tag {
   // Most blocks are one short run, and the browser would spend more on skipping it than on showing it.
-  const body = made.with(0, { ...made[0]!, attributes: { style: made[0]!.attributes.style } });
+  // Its stand-in size has no `auto`, for which the browser would measure it in every frame.
+  const style = `contain-intrinsic-block-size:${made[0]!.lines}lh`;
+  const body = made.with(0, { ...made[0]!, attributes: { style } });
   const block = tag('div', { class: 't-box t-code', part: 'code' }, [
     tag('div', { class: 't-bar' }, [
       tag('span', { class: 't-label' }, [label]),
