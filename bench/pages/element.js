@@ -10,6 +10,7 @@ new PerformanceObserver((list) =>
 await import(`${gateway}/acp-elements/acp-elements.js`);
 
 let element;
+const removed = [];
 const find = (selector) => element.shadowRoot?.querySelector(selector);
 const order = (script, options) => element.prompt(JSON.stringify({ script, ...options }));
 const once = (name) =>
@@ -60,8 +61,12 @@ window.bench = {
 
   unmount() {
     element.remove();
+    removed.push(new WeakRef(element));
     element = undefined;
   },
+
+  /** How many removed elements have not been collected. */
+  held: () => removed.filter((reference) => reference.deref()).length,
 
   /** Asks the agent for ten chunks in each frame; with `inStep`, only once the last ten are on screen. */
   async stream({ kind, kb, inStep }) {

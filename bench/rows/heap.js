@@ -11,18 +11,23 @@ async function rounds(page) {
   cdp.on('Network.webSocketCreated', ({ requestId }) => sockets.add(requestId));
   cdp.on('Network.webSocketClosed', ({ requestId }) => sockets.delete(requestId));
   await cdp.send('Network.enable');
-  const left = () => ({
-    workers: page.workers().length,
-    frames: page.frames().length - 1,
-    sockets: sockets.size,
-  });
+  const left = async () => {
+    await cdp.send('HeapProfiler.collectGarbage');
+    return {
+      elements: await page.evaluate(() => window.bench.held()),
+      workers: page.workers().length,
+      frames: page.frames().length - 1,
+      sockets: sockets.size,
+    };
+  };
+  const isOver = async () => !Object.values(await left()).some(Boolean);
   const settled = async () => {
     // What is still there after this wait is reported as left.
-    await until(() => !Object.values(left()).some(Boolean), 'all to end', 15_000).catch(() => {});
+    await until(isOver, 'all to end', 20_000).catch(() => {});
     for (let pass = 0; pass < 3; pass++) await cdp.send('HeapProfiler.collectGarbage');
     const { usedSize } = await cdp.send('Runtime.getHeapUsage');
     const { nodes, jsEventListeners } = await cdp.send('Memory.getDOMCounters');
-    return { kB: usedSize / 1000, nodes, listeners: jsEventListeners, ...left() };
+    return { kB: usedSize / 1000, nodes, listeners: jsEventListeners, ...(await left()) };
   };
 
   const marks = [];
@@ -46,10 +51,10 @@ export default async function* heap(lab) {
     figures: `${change('kB')} kB, ${change('nodes')} nodes, ${change('listeners')} listeners`,
   };
   yield {
-    what: 'Workers, frames and sockets left',
-    value: end.workers + end.frames + end.sockets,
+    what: 'Elements, Workers, frames and sockets left',
+    value: end.elements + end.workers + end.frames + end.sockets,
     unit: '',
     limit: 0,
-    figures: `${end.workers}, ${end.frames} and ${end.sockets}`,
+    figures: `${end.elements}, ${end.workers}, ${end.frames} and ${end.sockets}`,
   };
 }

@@ -59,6 +59,6 @@ export default async function* opening(lab) {
     value: large.longestTaskMs,
     unit: ' ms',
     limit: 100,
-    figures: `the worst of ${TABS} tabs`,
+    figures: `the worst of ${TABS} tabs; a task under 50 ms counts as 0`,
   };
 }

@@ -1,4 +1,4 @@
-import { ms } from '../lab/figures.js';
+import { median, ms } from '../lab/figures.js';
 import { streamCost } from '../lab/streaming.js';
 
 const KINDS = {
@@ -11,8 +11,12 @@ const KINDS = {
 
 export default async function* scaling(lab) {
   for (const [kind, name] of Object.entries(KINDS)) {
-    const short = await streamCost(lab, { kind, kb: lab.kb });
-    const long = await streamCost(lab, { kind, kb: lab.kb * 10 });
+    const cost = (times) => streamCost(lab, { kind, kb: lab.kb * times });
+    // One short run is at the mercy of the moment, so five are taken around the long one.
+    const shorts = [await cost(1), await cost(1)];
+    const long = await cost(10);
+    while (shorts.length < 5) shorts.push(await cost(1));
+    const short = median(shorts);
     yield {
       what: `CPU at ten times the text: ${name}`,
       value: long / short,
