@@ -1,6 +1,6 @@
 import { medians, ms } from '../lab/figures.js';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 /** Both pages first stream a little, so that neither figure holds the loading and compiling of code. */
 function costAfter(lab, entries) {
