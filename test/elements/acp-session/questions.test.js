@@ -153,17 +153,25 @@ describe('an elicitation', () => {
 });
 
 describe('a sign-in', () => {
-  it('is asked for when the agent needs it, and keeps the draft', async () => {
-    const authMethods = [{ id: 'guest', name: 'As a guest', description: 'No account' }];
-    const element = add('acp-session', { client: mockClient({ authMethods }) });
-    await send(element, 'my words');
-    const method = await part(element, 'sign-in-method');
-    expect(element.status).to.equal('auth-required');
-    await accessible(element);
-    method.click();
-    await until(() => element.status === 'ready');
-    expect((await part(element, 'input')).value).to.equal('my words');
-    (await part(element, 'sign-out')).click();
-    await part(element, 'sign-in');
-  });
+  const authMethods = [{ id: 'guest', name: 'As a guest', description: 'No account' }];
+
+  for (const early of [false, true]) {
+    it(`is asked for ${early ? 'before' : 'at'} the first prompt, and keeps the draft`, async () => {
+      const client = mockClient({ authMethods });
+      const element = add('acp-session', { client, connectOn: early ? 'visible' : 'manual' });
+      if (early) await part(element, 'sign-in');
+      await send(element, 'my words');
+      // A prompt tries the agent again, and its text comes back once that is refused.
+      const input = await part(element, 'input');
+      await until(() => input.value === 'my words');
+      expect(element.status).to.equal('auth-required');
+      const method = await part(element, 'sign-in-method');
+      await accessible(element);
+      method.click();
+      await until(() => element.status === 'ready');
+      expect(input.value).to.equal('my words');
+      (await part(element, 'sign-out')).click();
+      await part(element, 'sign-in');
+    });
+  }
 });
