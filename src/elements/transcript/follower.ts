@@ -65,11 +65,14 @@ export class Follower {
 
   #scrolled(): void {
     const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
+    const gap = scrollHeight - clientHeight - top;
     // The end as the reader saw it. The content may have grown since.
-    const gap = Math.min(scrollHeight, this.#scrollHeight) - clientHeight - top;
+    const seenGap = Math.min(scrollHeight, this.#scrollHeight) - clientHeight - top;
+    // A reader stops at that end, while growth above them carries the scroller near it or past it.
+    const hasArrived = gap < SLACK.down || Math.abs(seenGap) <= SLACK.up;
     // A scroller that has grown taller has moved up by itself.
-    if (top < this.#top && gap > SLACK.up && clientHeight === this.#height) this.#set(false);
-    else if (top > this.#top && gap < SLACK.down) this.#set(true);
+    if (top < this.#top && seenGap > SLACK.up && clientHeight === this.#height) this.#set(false);
+    else if (top > this.#top && hasArrived) this.#set(true);
     this.#top = top;
   }
 

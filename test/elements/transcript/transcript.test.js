@@ -315,6 +315,32 @@ describe('a long conversation', () => {
     expect(gap()).to.be.below(2);
   });
 
+  for (const [above, below] of [
+    [80, 0],
+    [300, 0],
+    [300, 50],
+    [80, 50],
+  ]) {
+    it(`leaves a reader who scrolls up alone when Apps grow ${above} px above and ${below} px below`, async () => {
+      const { show, scroller, views, gap } = mount();
+      const calls = [25, 40].map((position) => ({ id: `at ${position}`, position }));
+      show(many(40), {}, calls);
+      await until(() => views.length === 2 && gap() < 2 && scroller.scrollTop > 0);
+      await frame();
+      scroller.scrollTop -= 100;
+      await frame();
+      // The event for this step comes after the growth, and finds the scroller further down.
+      scroller.scrollTop -= 10;
+      const line = [...scroller.querySelectorAll('p')].at(-1);
+      const { top } = line.getBoundingClientRect();
+      views.find(({ id }) => id === 'at 25').style.paddingTop = `${above}px`;
+      views.find(({ id }) => id === 'at 40').style.paddingTop = `${below}px`;
+      await frame();
+      expect(gap()).to.be.closeTo(110 + below, 1);
+      expect(line.getBoundingClientRect().top).to.be.closeTo(top, 1);
+    });
+  }
+
   it('leaves a card that is unfolded at the end under the pointer', async () => {
     const { show, part, scroller } = mount();
     show([...many(20), tool('a', { input: Array(30).fill(1) })]);
