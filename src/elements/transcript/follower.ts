@@ -53,9 +53,7 @@ export class Follower {
   follow(): void {
     this.#hold = undefined;
     this.#set(true);
-    // An observer reports once when it starts, after a layout that this task is then spared.
-    this.#observer.unobserve(this.#scroller);
-    this.#observer.observe(this.#scroller);
+    this.#measureSoon();
   }
 
   dispose(): void {
@@ -74,6 +72,14 @@ export class Follower {
     if (top < this.#top && seenGap > SLACK.up && clientHeight === this.#height) this.#set(false);
     else if (top > this.#top && hasArrived) this.#set(true);
     this.#top = top;
+    // Content that shrank has pulled the scroller up, and may grow back before the observer looks.
+    if (scrollHeight < this.#scrollHeight) this.#measureSoon();
+  }
+
+  /** An observer reports once when it starts, after a layout that this task is then spared. */
+  #measureSoon(): void {
+    this.#observer.unobserve(this.#scroller);
+    this.#observer.observe(this.#scroller);
   }
 
   #release(): void {

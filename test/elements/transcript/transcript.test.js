@@ -315,6 +315,30 @@ describe('a long conversation', () => {
     expect(gap()).to.be.below(2);
   });
 
+  /** Forty entries, drawn and at their end, with one App above the view and one in it. */
+  async function withApps() {
+    const it = mount();
+    const calls = [25, 40].map((position) => ({ id: `at-${position}`, position }));
+    it.show(many(40), {}, calls);
+    await until(() => !it.find('.t-row:not([data-kind])'));
+    await frame();
+    await until(() => it.gap() < 2);
+    return { ...it, upper: it.find('#at-25'), lower: it.find('#at-40') };
+  }
+
+  it('stays at the end when its content shrinks and grows back within a frame', async () => {
+    const { scroller, lower, gap } = await withApps();
+    lower.style.paddingTop = '100px';
+    await frame();
+    const scrolled = new Promise((resolve) => (scroller.onscroll = resolve));
+    lower.style.paddingTop = '0';
+    expect(gap()).to.be.below(2);
+    await scrolled;
+    lower.style.paddingTop = '100px';
+    await frame();
+    expect(gap()).to.be.below(2);
+  });
+
   for (const [above, below] of [
     [80, 0],
     [300, 0],
@@ -322,19 +346,15 @@ describe('a long conversation', () => {
     [80, 50],
   ]) {
     it(`leaves a reader who scrolls up alone when Apps grow ${above} px above and ${below} px below`, async () => {
-      const { show, scroller, views, gap } = mount();
-      const calls = [25, 40].map((position) => ({ id: `at ${position}`, position }));
-      show(many(40), {}, calls);
-      await until(() => views.length === 2 && gap() < 2 && scroller.scrollTop > 0);
-      await frame();
+      const { scroller, upper, lower, gap } = await withApps();
       scroller.scrollTop -= 100;
       await frame();
       // The event for this step comes after the growth, and finds the scroller further down.
       scroller.scrollTop -= 10;
       const line = [...scroller.querySelectorAll('p')].at(-1);
       const { top } = line.getBoundingClientRect();
-      views.find(({ id }) => id === 'at 25').style.paddingTop = `${above}px`;
-      views.find(({ id }) => id === 'at 40').style.paddingTop = `${below}px`;
+      upper.style.paddingTop = `${above}px`;
+      lower.style.paddingTop = `${below}px`;
       await frame();
       expect(gap()).to.be.closeTo(110 + below, 1);
       expect(line.getBoundingClientRect().top).to.be.closeTo(top, 1);
