@@ -14,6 +14,8 @@ const nodeTests = (folder) => [
   '--test',
   '--test-reporter=spec',
   '--test-concurrency=2',
+  // A file that hangs fails by name, and the others still run.
+  '--test-timeout=240000',
   ...testsIn(folder),
 ];
 

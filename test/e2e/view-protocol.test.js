@@ -31,7 +31,7 @@ describe('to the App', () => {
   });
 
   it('a reload, of the frame or by a move, brings the call and the view state back', async () => {
-    const view = await show();
+    const view = await show({ puppet: { reloads: true } });
     await view.inApp(() => app.setViewState({ zoom: 2 }));
     const reloads = [
       () => view.inApp(() => void setTimeout(() => location.reload())),
