@@ -7,17 +7,18 @@ const LAYERS = {
   transport: [],
   sandbox: [],
   session: ['transport'],
-  'sidecar-worker': ['transport'],
-  apps: ['transport', 'session', 'sidecar-worker'],
+  mcp: ['transport'],
+  'sidecar-worker': ['transport', 'mcp'],
+  apps: ['transport', 'session', 'mcp', 'sidecar-worker'],
   testing: ['transport', 'session'],
-  replay: ['transport', 'session', 'sidecar-worker', 'apps'],
-  elements: ['transport', 'session', 'sidecar-worker', 'apps', 'sandbox', 'replay'],
-  gateway: ['transport', 'session', 'sidecar-worker'],
-  'ag-ui': ['transport', 'session', 'sidecar-worker', 'apps', 'gateway'],
+  replay: ['transport', 'session', 'mcp', 'apps'],
+  elements: ['transport', 'session', 'mcp', 'sidecar-worker', 'apps', 'sandbox', 'replay'],
+  gateway: ['transport', 'session', 'mcp'],
+  'ag-ui': ['transport', 'session', 'mcp', 'apps', 'gateway'],
   react: ['entries'],
 };
 const NODE_LAYERS = ['gateway', 'ag-ui'];
-const HEADLESS_LAYERS = ['transport', 'session', 'testing', 'apps', 'replay'];
+const HEADLESS_LAYERS = ['transport', 'session', 'mcp', 'testing', 'apps', 'replay'];
 
 const restrict = (patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
 

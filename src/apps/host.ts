@@ -11,7 +11,7 @@ import {
   type Sidecar,
   type SidecarEvent,
   type TrafficRecord,
-} from '../sidecar-worker/types.js';
+} from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';

@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import type { Client } from '../session/types.js';
-import type { LocalTool } from '../sidecar-worker/types.js';
+import type { LocalTool } from '../mcp/types.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
 import { sessionsFor } from './placement.js';
 import type { PageTool } from './types.js';

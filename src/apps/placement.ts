@@ -1,8 +1,8 @@
 import type { ToolCall } from '../session/state.js';
 import { isFinished } from '../session/timeline.js';
 import type { Client, Session } from '../session/types.js';
-import { resourceUriOf } from '../sidecar-worker/app-metadata.js';
-import type { AppCallStart, ServerState } from '../sidecar-worker/types.js';
+import { resourceUriOf } from '../mcp/app-metadata.js';
+import type { AppCallStart, ServerState } from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
 import type { Calls } from './calls.js';
 import { argumentsOf, matchCalls, namesServer, namesTool, type McpCall } from './match.js';

@@ -1,4 +1,4 @@
-import { PAGE_SERVER, type ServerSource } from '../sidecar-worker/types.js';
+import { PAGE_SERVER, type ServerSource } from '../mcp/types.js';
 import { ProblemError } from '../transport/problem.js';
 import type { Servers } from './types.js';
 

@@ -8,7 +8,7 @@ import type {
   Sidecar,
   SidecarOptions,
   TrafficRecord,
-} from '../sidecar-worker/types.js';
+} from '../mcp/types.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Stream } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
-import type { InPageServer } from '../sidecar-worker/types.js';
+import type { InPageServer } from '../mcp/types.js';
 import type { Agent, Limits } from './config/types.js';
 
 /** Someone who has been let in. */

@@ -1,7 +1,7 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
-import type { InPageServer } from '../sidecar-worker/types.js';
+import type { InPageServer } from '../mcp/types.js';
 import type { McpHandler } from '../transport/mcp.js';
 
 export type McpServerConfig =

@@ -2,7 +2,7 @@ import type { SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { block, checkUpdate, toolCall } from '../session/check-update.js';
 import type { ContentBlock, PermissionOption, StopReason, Terminal } from '../session/state.js';
-import type { AppTemplate, Exchange } from '../sidecar-worker/types.js';
+import type { AppTemplate, Exchange } from '../mcp/types.js';
 import { isRecord, list, object, tagged, text, type Check } from '../transport/checks.js';
 import type { PromptOrigin } from '../transport/extensions.js';
 import { ProblemError, type Problem } from '../transport/problem.js';

@@ -1,5 +1,5 @@
 import type { JSONRPCMessage, Tool, Transport } from '@modelcontextprotocol/client';
-import type { InPageServer } from '../sidecar-worker/types.js';
+import type { InPageServer } from '../mcp/types.js';
 import { sameJson } from '../transport/checks.js';
 import type { McpOutcome } from '../transport/mcp.js';
 import type { RecordedApp, RecordedServer } from './format.js';

@@ -1,8 +1,8 @@
 // What the facade and the engine ask of each other. All of it crosses a MessagePort, which drops an
 // error's fields, so whatever can fail answers with an outcome.
 import type { McpOutcome, McpRequest } from '../transport/mcp.js';
-import type { Json, List, Progress, ServerInfo } from './protocol.js';
-import type { Exchange, HttpServer, ServerState, Sidecar, SidecarEvent } from './types.js';
+import type { Json, List, Progress, ServerInfo } from '../mcp/protocol.js';
+import type { Exchange, HttpServer, ServerState, Sidecar, SidecarEvent } from '../mcp/types.js';
 
 export type EngineSource = HttpServer | 'relay' | 'in-page';
 

@@ -6,9 +6,9 @@ import { connectPeer, ignore, type Peer } from './bridge/peer.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { startEngine } from './launcher.js';
 import { PortTransport } from './port-transport.js';
-import { NO_ANSWER, settle, unwrap } from './protocol.js';
-import type { Json, List, Progress, ServerInfo } from './protocol.js';
-import type * as api from './types.js';
+import { NO_ANSWER, settle, unwrap } from '../mcp/protocol.js';
+import type { Json, List, Progress, ServerInfo } from '../mcp/protocol.js';
+import type * as api from '../mcp/types.js';
 
 type OnChange = (server: string, list: List) => void;
 type OnState = (state: api.ServerState, info?: ServerInfo) => void;

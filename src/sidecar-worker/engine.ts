@@ -4,14 +4,14 @@ import { connectPeer, ignore, type Peer } from './bridge/peer.js';
 import { serveView } from './bridge/serve-view.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { PortTransport } from './port-transport.js';
-import { settle, unwrap, type Progress } from './protocol.js';
-import { AppRequests } from './proxy/app-requests.js';
-import { Calls } from './proxy/calls.js';
-import type { SidecarOptions } from './types.js';
-import { httpTransport } from './upstream/http.js';
-import { unknownServer } from './upstream/problems.js';
-import { RelayClient } from './upstream/relay-client.js';
-import { Upstream } from './upstream/upstream.js';
+import { settle, unwrap, type Progress } from '../mcp/protocol.js';
+import { AppRequests } from '../mcp/proxy/app-requests.js';
+import { Calls } from '../mcp/proxy/calls.js';
+import type { SidecarOptions } from '../mcp/types.js';
+import { httpTransport } from '../mcp/upstream/http.js';
+import { unknownServer } from '../mcp/upstream/problems.js';
+import { RelayClient } from '../mcp/upstream/relay-client.js';
+import { Upstream } from '../mcp/upstream/upstream.js';
 
 /**
  * Runs the proxy and the App bridges for the facade at the other end of `port`.

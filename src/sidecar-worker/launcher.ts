@@ -1,5 +1,5 @@
 import { messageOf } from '../transport/problem.js';
-import type { SidecarOptions } from './types.js';
+import type { SidecarOptions } from '../mcp/types.js';
 
 const START_MS = 10_000;
 /** A Worker closes itself once it has taken leave of its servers. One that is stuck gets this long. */

@@ -1,10 +1,10 @@
 import type { McpHandler } from '../transport/mcp.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
-import { AgentServer } from './agent-server.js';
+import { AgentServer } from '../mcp/agent-server.js';
 import type { EngineLink } from './engine-link.js';
-import { LISTS, type ServerInfo } from './protocol.js';
-import type * as api from './types.js';
-import type { ServerSource, ServerState, Sidecar, SidecarOptions } from './types.js';
+import { LISTS, type ServerInfo } from '../mcp/protocol.js';
+import type * as api from '../mcp/types.js';
+import type { ServerSource, ServerState, Sidecar, SidecarOptions } from '../mcp/types.js';
 
 /** How long a slow server holds up a new session. It joins later, with a list change. */
 const PATIENCE_MS = 15_000;

@@ -4,7 +4,7 @@ import { EventType, type Event } from '@ag-ui/core';
 import { namesTool } from '../../apps/match.js';
 import type { AppCall } from '../../apps/types.js';
 import type { Conversation, ToolCall } from '../../session/state.js';
-import { PAGE_SERVER } from '../../sidecar-worker/types.js';
+import { PAGE_SERVER } from '../../mcp/types.js';
 
 /** The agent's id, made unique where it uses one again. */
 export function callIdOf(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { EventType, type Event } from '@ag-ui/core';
 import type { Conversation, PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
-import type { ServerState } from '../../sidecar-worker/types.js';
+import type { ServerState } from '../../mcp/types.js';
 import { callIdOf } from './calls.js';
 
 export type SharedState = Readonly<Record<string, unknown>>;

@@ -1,4 +1,4 @@
-import type { HttpServer } from '../../sidecar-worker/types.js';
+import type { HttpServer } from '../../mcp/types.js';
 import { isRecord, sameJson } from '../../transport/checks.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
 import type { ConversationLink } from '../shared/conversation.js';

@@ -5,7 +5,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { SandboxRules } from '../../sandbox/grant.js';
 import type { ContentBlock } from '../../session/state.js';
-import type { HttpServer, InPageServer } from '../../sidecar-worker/types.js';
+import type { HttpServer, InPageServer } from '../../mcp/types.js';
 import type { Problem } from '../../transport/problem.js';
 
 /** What becomes of an App's `ui/message`. `gesture` sends it if the user just acted in that App, and asks otherwise. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { isJson } from '../../sidecar-worker/protocol.js';
-import { failure, SERVER_EXITED } from '../../sidecar-worker/upstream/problems.js';
+import { isJson } from '../../mcp/protocol.js';
+import { failure, SERVER_EXITED } from '../../mcp/upstream/problems.js';
 import { ProblemError } from '../../transport/problem.js';
 import { readLines } from '../lines.js';
 import type { McpServerConfig, RelayOptions } from '../mcp-types.js';

@@ -1,9 +1,9 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import type { WebSocket } from 'ws';
-import { isJson } from '../../sidecar-worker/protocol.js';
-import { RelayChannel, type RelayFrame } from '../../sidecar-worker/relay-channel.js';
-import { unknownServer } from '../../sidecar-worker/upstream/problems.js';
-import { Rpc } from '../../sidecar-worker/upstream/rpc.js';
+import { isJson } from '../../mcp/protocol.js';
+import { RelayChannel, type RelayFrame } from '../../mcp/relay-channel.js';
+import { unknownServer } from '../../mcp/upstream/problems.js';
+import { Rpc } from '../../mcp/upstream/rpc.js';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
 import type { Relay, RelayOptions } from '../mcp-types.js';
 import { SharedServer } from './shared-server.js';

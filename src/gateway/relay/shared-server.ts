@@ -1,9 +1,9 @@
 import type { Transport } from '@modelcontextprotocol/client';
-import * as mcp from '../../sidecar-worker/protocol.js';
-import type { Json, Progress } from '../../sidecar-worker/protocol.js';
-import { Connection } from '../../sidecar-worker/upstream/connection.js';
-import { httpTransport } from '../../sidecar-worker/upstream/http.js';
-import { Rpc, SERVER_GONE } from '../../sidecar-worker/upstream/rpc.js';
+import * as mcp from '../../mcp/protocol.js';
+import type { Json, Progress } from '../../mcp/protocol.js';
+import { Connection } from '../../mcp/upstream/connection.js';
+import { httpTransport } from '../../mcp/upstream/http.js';
+import { Rpc, SERVER_GONE } from '../../mcp/upstream/rpc.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig, RelayOptions } from '../mcp-types.js';
 import { gatewayStopped, tooLarge } from '../problems.js';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { keepAlive } from '../../sidecar-worker/progress.js';
-import * as mcp from '../../sidecar-worker/protocol.js';
-import type { Json, List, Progress } from '../../sidecar-worker/protocol.js';
+import { keepAlive } from '../../mcp/progress.js';
+import * as mcp from '../../mcp/protocol.js';
+import type { Json, List, Progress } from '../../mcp/protocol.js';
 import { randomId } from '../../transport/id.js';
 import type { McpCallContext, McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { Listeners } from '../../transport/store.js';

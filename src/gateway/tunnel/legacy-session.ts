@@ -1,5 +1,5 @@
-import * as mcp from '../../sidecar-worker/protocol.js';
-import type { Json, List } from '../../sidecar-worker/protocol.js';
+import * as mcp from '../../mcp/protocol.js';
+import type { Json, List } from '../../mcp/protocol.js';
 import { randomId } from '../../transport/id.js';
 import type { McpOutcome } from '../../transport/mcp.js';
 import type { Ask, Call } from './endpoint.js';

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Json } from '../../sidecar-worker/protocol.js';
+import type { Json } from '../../mcp/protocol.js';
 
 /** HTTP clients give up on a response that stays silent, Node's after five minutes. */
 const HEARTBEAT_MS = 15_000;

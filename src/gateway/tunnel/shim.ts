@@ -1,8 +1,8 @@
 // A stdio MCP server that only passes messages to and from the tunnel, for agents without HTTP MCP.
 import { createInterface } from 'node:readline';
 import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { asJson, CANCEL, INTERNAL_ERROR, PARSE_ERROR } from '../../sidecar-worker/protocol.js';
-import type { Json } from '../../sidecar-worker/protocol.js';
+import { asJson, CANCEL, INTERNAL_ERROR, PARSE_ERROR } from '../../mcp/protocol.js';
+import type { Json } from '../../mcp/protocol.js';
 import { messageOf } from '../../transport/problem.js';
 import { SHIM_AUTHORIZATION, SHIM_URL } from './shim-env.js';
 

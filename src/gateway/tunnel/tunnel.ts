@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { INVALID_REQUEST, isJson, PARSE_ERROR } from '../../sidecar-worker/protocol.js';
+import { INVALID_REQUEST, isJson, PARSE_ERROR } from '../../mcp/protocol.js';
 import type { Tunnel, TunnelOptions } from '../mcp-types.js';
 import { gatewayStopped, tooLarge } from '../problems.js';
 import { Endpoint } from './endpoint.js';

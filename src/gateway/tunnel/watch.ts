@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import * as mcp from '../../sidecar-worker/protocol.js';
-import type { Json, List } from '../../sidecar-worker/protocol.js';
+import * as mcp from '../../mcp/protocol.js';
+import type { Json, List } from '../../mcp/protocol.js';
 import type { McpCallContext, McpOutcome } from '../../transport/mcp.js';
 
 const FIRST_RETRY_MS = 100;

@@ -1,7 +1,7 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { AppBridge, type McpUiHostContext } from '@modelcontextprotocol/ext-apps/app-bridge';
 import { VERSION } from '../../transport/version.js';
-import type { AppBackend } from '../types.js';
+import type { AppBackend } from '../../mcp/types.js';
 import { AppTransport } from './app-transport.js';
 import { ignore, type Peer } from './peer.js';
 import { forwardServerRequests } from './server-requests.js';

@@ -1,5 +1,5 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import type { AppBackend } from '../types.js';
+import type { AppBackend } from '../../mcp/types.js';
 import { RateLimit } from './rate-limit.js';
 
 /** The JSON-RPC code that the Apps specification gives to a host's refusal. */

@@ -1,4 +1,4 @@
-import type { AppBackend } from '../types.js';
+import type { AppBackend } from '../../mcp/types.js';
 import { AppLink } from './app-link.js';
 import { connectPeer, type Peer } from './peer.js';
 import type { BridgeApi, ViewApi } from './types.js';

@@ -5,9 +5,9 @@ import {
   type Result,
 } from '@modelcontextprotocol/client';
 import type { AppBridge } from '@modelcontextprotocol/ext-apps/app-bridge';
-import { isVisibleTo } from '../app-metadata.js';
-import { INVALID_PARAMS } from '../protocol.js';
-import type { AppBackend } from '../types.js';
+import { isVisibleTo } from '../../mcp/app-metadata.js';
+import { INVALID_PARAMS } from '../../mcp/protocol.js';
+import type { AppBackend } from '../../mcp/types.js';
 import { REFUSED } from './app-transport.js';
 import { ignore, type Peer } from './peer.js';
 import type { ViewApi } from './types.js';

@@ -4,7 +4,7 @@ import type { Recording } from '../../../replay/format.js';
 import type { Player } from '../../../replay/player.js';
 import type { ContentBlock, SessionState, StopReason } from '../../../session/state.js';
 import type { Client, Session } from '../../../session/types.js';
-import { resourceUriOf } from '../../../sidecar-worker/app-metadata.js';
+import { resourceUriOf } from '../../../mcp/app-metadata.js';
 import type { GatewayHello } from '../../../transport/extensions.js';
 import { adopt } from '../../shared/adopt.js';
 import type { ConversationParts } from '../../shared/conversation.js';

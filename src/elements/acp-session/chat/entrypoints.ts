@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { html, nothing } from 'lit';
-import { resourceUriOf } from '../../../sidecar-worker/app-metadata.js';
+import { resourceUriOf } from '../../../mcp/app-metadata.js';
 import type { Chat } from './chat.js';
 
 const GRID =
