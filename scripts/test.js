@@ -20,7 +20,7 @@ const nodeTests = (folder) => [
 ];
 
 const suites = {
-  node: nodeTests('test/node'),
+  node: [...nodeTests('test/node'), ...testsIn('test/fuzz')],
   elements: ['node_modules/@web/test-runner/dist/bin.js'],
   e2e: nodeTests('test/e2e'),
 };
