@@ -31,6 +31,8 @@ export interface ProcessGroup {
   /** Writing after the exit is harmless. */
   readonly stdin: Writable;
   readonly stdout: Readable;
+  /** Gives strings. */
+  readonly stderr: Readable;
   /** Resolves once the command itself has ended. Its pipes may still hold output. */
   readonly stopped: Promise<Exit>;
   /** Resolves once the command has ended, and with it the rest of its group. Never rejects. */
@@ -73,6 +75,7 @@ export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGr
     pid,
     stdin,
     stdout,
+    stderr,
     stopped,
     exited,
     stderrTail: () => stripVTControlCharacters(tail).trim(),

@@ -7,6 +7,7 @@ import {
   type InitializeResponse,
   type Stream,
 } from '@agentclientprotocol/sdk';
+import { Backoff } from '../transport/backoff.js';
 import { isRecord } from '../transport/checks.js';
 import type { Endpoint } from '../transport/endpoint.js';
 import {
@@ -100,8 +101,9 @@ export class Link {
 
   async #establish(patienceMs: number): Promise<void> {
     const deadline = Date.now() + patienceMs;
-    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
-      await (patienceMs > 0 ? this.#pause(pauseMs * (0.5 + Math.random() / 2)) : undefined);
+    const backoff = new Backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    for (;;) {
+      await (patienceMs > 0 ? this.#pause(backoff.next()) : undefined);
       try {
         return await this.#open(patienceMs > 0 ? RETRY_TIMEOUT_MS : START_TIMEOUT_MS);
       } catch (error) {

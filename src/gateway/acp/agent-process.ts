@@ -1,6 +1,9 @@
 import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import type { InitializeResponse, McpServer, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
+import { toErrorObject } from '../../transport/json-rpc.js';
+import type { Params } from '../../transport/json-rpc.js';
+import type { Incoming } from '../../transport/peer.js';
 import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
@@ -14,8 +17,6 @@ import type { AskRequest } from './asks.js';
 import type { Conversation } from './conversation.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
-import { toRpcError } from './peer.js';
-import type { Incoming, Params } from './peer.js';
 
 export interface ProcessHost {
   readonly agent: Agent;
@@ -49,6 +50,7 @@ export class AgentProcess {
     this.link = new AgentLink(host.agent, host.settings, host.log, {
       request: (incoming) => this.#ask(incoming),
       notification: (method, params) => this.#notification(method, params),
+      refused: (params, reason) => this.#refused(params, reason),
       congestion: () => this.#congestion(),
       broke: (reason) => this.#ended ?? host.broke(reason),
     });
@@ -134,6 +136,17 @@ export class AgentProcess {
     }
   }
 
+  /** Shows in the conversation that something is missing from it. */
+  #refused({ sessionId }: Params, { problem }: ProblemError): void {
+    const update = {
+      sessionUpdate: 'notice',
+      severity: 'warning',
+      title: 'An update from the agent was skipped.',
+      description: problem.message,
+    };
+    this.#notification('session/update', { sessionId, update });
+  }
+
   #update(conversation: Conversation, params: Params): void {
     const update = params.update as SessionUpdate | undefined;
     if (update?.sessionUpdate === 'subagent_update' && !this.#sessions.has(update.sessionId)) {
@@ -154,7 +167,7 @@ export class AgentProcess {
     const ask = { method: MCP_MESSAGE, params: { ...request }, signal: context.signal, notify };
     return this.#forward(ask).then(
       (outcome) => outcome as McpOutcome,
-      (error: unknown) => ({ error: toRpcError(error) }),
+      (error: unknown) => ({ error: toErrorObject(error) }),
     );
   };
 

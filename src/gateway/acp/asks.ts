@@ -1,8 +1,8 @@
-import { RequestError } from '@agentclientprotocol/sdk';
+import { requestCancelled } from '../../transport/json-rpc.js';
+import type { Params } from '../../transport/json-rpc.js';
 import { outcomeLost } from '../problems.js';
 import type { Conversation } from './conversation.js';
 import type { Page } from './page.js';
-import type { Params } from './peer.js';
 
 export const MCP_MESSAGE = 'mcp/message';
 const PERMISSION = 'session/request_permission';
@@ -49,11 +49,11 @@ export class Asks {
 
   add(request: AskRequest): Promise<unknown> {
     const { signal } = request;
-    if (signal.aborted) return Promise.reject(RequestError.requestCancelled());
+    if (signal.aborted) return Promise.reject(requestCancelled());
     let cancel: () => void;
     return new Promise((resolve, reject) => {
       const ask: Ask = { ...request, resolve, reject };
-      cancel = () => this.#drop(ask).reject(RequestError.requestCancelled());
+      cancel = () => this.#drop(ask).reject(requestCancelled());
       signal.addEventListener('abort', cancel);
       this.#open.add(ask);
       this.#deliver(ask);

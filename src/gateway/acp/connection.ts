@@ -11,7 +11,7 @@ import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
 import { closeSocket } from './channel.js';
 import type { Page } from './page.js';
-import type { Params } from './peer.js';
+import type { Params } from '../../transport/json-rpc.js';
 
 /** How long a process that holds no prompt waits for a reload. */
 const LINGER_MS = 30_000;

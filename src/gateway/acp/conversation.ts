@@ -10,7 +10,7 @@ import { factsOfPrompt, factsOfUpdate, isState, settingsOf, settingUpdates } fro
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
-import type { Params } from './peer.js';
+import type { Params } from '../../transport/json-rpc.js';
 import { needsSignIn, Turns } from './turns.js';
 import type { Prompt } from './turns.js';
 

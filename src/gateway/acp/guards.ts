@@ -6,7 +6,7 @@ import type { Settings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
 import { badRequest, noFolder, serverNotAllowed } from '../problems.js';
-import type { Params } from './peer.js';
+import type { Params } from '../../transport/json-rpc.js';
 
 const server = z.union([
   // Only these fields are kept: an agent may take an entry that also has `command` for stdio.

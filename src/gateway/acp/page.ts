@@ -1,6 +1,8 @@
-import { RequestError } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { CLOSE_PROBLEM, PROBLEM } from '../../transport/extensions.js';
+import { INVALID_REQUEST, parseMessage, RpcError } from '../../transport/json-rpc.js';
+import { Peer } from '../../transport/peer.js';
+import type { PeerHandlers } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import { tooLarge } from '../problems.js';
@@ -8,10 +10,9 @@ import type { AgentProcess } from './agent-process.js';
 import { Batch } from './batch.js';
 import type { Channel } from './channel.js';
 import type { Conversation } from './conversation.js';
-import { Peer } from './peer.js';
-import type { PeerHandlers } from './peer.js';
 
 const POLICY_VIOLATION = 1008;
+const NOT_JSON_RPC = 'Invalid request: not a JSON-RPC message';
 
 /** One client on one socket. */
 export class Page {
@@ -35,7 +36,7 @@ export class Page {
 
   constructor(channel: Channel, handlers: PeerHandlers, { limits }: Settings, log: Logger) {
     this.#channel = channel;
-    this.peer = new Peer((text) => this.send(text), handlers);
+    this.peer = new Peer({ ...handlers, send: (message) => this.send(JSON.stringify(message)) });
     this.#deadline = setTimeout(() => this.process ?? this.close(POLICY_VIOLATION), limits.startMs);
     this.#deadline.unref();
 
@@ -44,9 +45,11 @@ export class Page {
       const { maxMessageBytes } = limits;
       const refusal =
         Buffer.byteLength(text) > maxMessageBytes ? tooLarge(maxMessageBytes) : undefined;
+      const received = parseMessage(text, refusal);
+      const fault = received ? received.refusal : new RpcError(INVALID_REQUEST, NOT_JSON_RPC);
       try {
-        if (this.peer.receive(text, refusal) !== 'noise') return;
-        this.peer.refuse(null, RequestError.invalidRequest(undefined, 'not a JSON-RPC message'));
+        if (fault && received?.message.id === undefined) this.peer.refuse(null, fault);
+        else if (received) this.peer.receive(received);
       } catch (error) {
         log.warn({ err: error }, 'client message skipped');
       }

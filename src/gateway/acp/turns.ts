@@ -1,10 +1,8 @@
-import { RequestError } from '@agentclientprotocol/sdk';
 import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { PromptMeta, TurnNotification } from '../../transport/extensions.js';
+import { AUTH_REQUIRED, RpcError } from '../../transport/json-rpc.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import type { Problem } from '../../transport/problem.js';
-
-const AUTH_REQUIRED = -32000;
 
 export interface Prompt extends PromptMeta {
   prompt: ContentBlock[];
@@ -109,7 +107,7 @@ export class Turns {
 }
 
 export function needsSignIn(error: unknown): boolean {
-  return error instanceof RequestError && error.code === AUTH_REQUIRED;
+  return error instanceof RpcError && error.code === AUTH_REQUIRED;
 }
 
 function problemOf(error: Error): Problem {
@@ -118,7 +116,7 @@ function problemOf(error: Error): Problem {
   if (needsSignIn(error)) {
     return { code: 'auth-required', message, remedy: 'Sign in, then send the prompt again.' };
   }
-  const { data } = error as RequestError;
+  const { data } = error as RpcError;
   const detail = typeof data === 'string' ? data : JSON.stringify(data ?? undefined);
   return { code: 'prompt-failed', message, remedy: 'Send the prompt again.', detail };
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { isJson } from '../../mcp/protocol.js';
 import { failure, SERVER_EXITED } from '../../mcp/upstream/problems.js';
+import { errorResponse, type Received } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
-import { readLines } from '../lines.js';
 import type { McpServerConfig, RelayOptions } from '../mcp-types.js';
-import { spawnGroup, type Exit, type ProcessGroup } from '../process.js';
+import type { Exit } from '../process.js';
+import { StdioProcess } from '../stdio/stdio-process.js';
 import { redact } from './redact.js';
 
 type Config = Extract<McpServerConfig, { command: string }>;
@@ -19,7 +19,7 @@ export class ProcessTransport implements Transport {
   readonly #name: string;
   readonly #config: Config;
   readonly #options: RelayOptions;
-  #group: ProcessGroup | undefined;
+  #process: StdioProcess | undefined;
 
   constructor(name: string, config: Config, options: RelayOptions) {
     this.#name = name;
@@ -33,46 +33,42 @@ export class ProcessTransport implements Transport {
     // Spawning reports a missing folder as if the command were missing.
     if (!existsSync(folder)) throw this.#notStarted('its `cwd` does not exist');
     try {
-      const whole = { ...this.#options.env, ...env };
-      this.#group = spawnGroup({ command, args, env: whole, cwd: folder });
+      this.#process = new StdioProcess(
+        { command, args, env: { ...this.#options.env, ...env }, cwd: folder },
+        {
+          name: `The MCP server “${this.#name}”`,
+          maxMessageBytes: this.#options.maxMessageBytes,
+          log: this.#options.log.child({ server: this.#name }),
+          receive: (received) => this.#receive(received),
+          redact: (text) => redact(text, this.#config, this.#options.env),
+        },
+      );
     } catch (error) {
       throw this.#notStarted(String((error as NodeJS.ErrnoException).code));
     }
-    void this.#read(this.#group);
+    void this.#watch(this.#process);
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#group?.stdin.write(`${JSON.stringify(message)}\n`);
+    this.#process?.send(message);
   }
 
   async close(): Promise<void> {
-    await this.#group?.end();
+    await this.#process?.end();
   }
 
-  async #read(group: ProcessGroup): Promise<void> {
-    let reason: ProblemError | undefined;
-    try {
-      const { maxMessageBytes } = this.#options;
-      for await (const line of readLines(group.stdout, maxMessageBytes)) this.#receive(line);
-    } catch (error) {
-      // Anything else is the pipe breaking as the process ends, which its exit explains better.
-      if (error instanceof ProblemError) reason = error;
-    }
-    // A process that has closed its stdout is of no more use, but its own exit code says the most.
-    const timer = setTimeout(() => void group.end(), reason ? 0 : 1000);
-    const exit = await group.exited;
-    clearTimeout(timer);
-    this.onerror?.(reason ?? this.#explain(exit, group.stderrTail()));
+  async #watch(server: StdioProcess): Promise<void> {
+    const end = await server.closed;
+    this.onerror?.(end instanceof ProblemError ? end : this.#explain(end, server.stderrTail()));
     this.onclose?.();
   }
 
-  #receive(line: string): void {
-    const message = parse(line);
-    if (message) this.onmessage?.(message);
-    else if (line.trim()) {
-      const noise = this.#redact(line).slice(0, 500);
-      this.#options.log.warn({ server: this.#name, noise }, 'skipped a line that is not MCP');
-    }
+  #receive({ message, refusal }: Received): void {
+    if (!refusal) return this.onmessage?.(message as JSONRPCMessage);
+    if (message.id === undefined) return;
+    const response = errorResponse(message.id, refusal);
+    if (message.method === undefined) this.onmessage?.(response as JSONRPCMessage);
+    else this.#process?.send(response);
   }
 
   #explain({ code, signal, error }: Exit, stderr: string): ProblemError {
@@ -90,7 +86,7 @@ export class ProcessTransport implements Transport {
       SERVER_EXITED,
       `The MCP server “${this.#name}” exited ${signal ? `on ${signal}` : `with code ${code}`}.`,
       'It starts again when it is next used. If it exits again, run "acp-elements doctor".',
-      this.#redact(stderr),
+      stderr,
     );
   }
 
@@ -100,18 +96,5 @@ export class ProcessTransport implements Transport {
       `The MCP server “${this.#name}” could not be started (${why}).`,
       'Check its `command` and `cwd` in the gateway’s config.',
     );
-  }
-
-  #redact(text: string): string {
-    return redact(text, this.#config, this.#options.env);
-  }
-}
-
-function parse(line: string): JSONRPCMessage | undefined {
-  try {
-    const message: unknown = JSON.parse(line);
-    return isJson(message) && message.jsonrpc === '2.0' ? (message as JSONRPCMessage) : undefined;
-  } catch {
-    return undefined;
   }
 }

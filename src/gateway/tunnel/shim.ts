@@ -1,9 +1,10 @@
 // A stdio MCP server that only passes messages to and from the tunnel, for agents without HTTP MCP.
-import { createInterface } from 'node:readline';
 import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { asJson, CANCEL, INTERNAL_ERROR, PARSE_ERROR } from '../../mcp/protocol.js';
+import { asJson, CANCEL, INTERNAL_ERROR } from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
+import { errorResponse, PARSE_ERROR } from '../../transport/json-rpc.js';
 import { messageOf } from '../../transport/problem.js';
+import { readMessages } from '../stdio/read-messages.js';
 import { SHIM_AUTHORIZATION, SHIM_URL } from './shim-env.js';
 
 const { [SHIM_URL]: url, [SHIM_AUTHORIZATION]: authorization } = process.env;
@@ -47,12 +48,13 @@ function pass(message: Json): void {
 
 tunnel.onmessage = write;
 await tunnel.start();
-for await (const line of createInterface({ input: process.stdin })) {
-  try {
-    if (line.trim()) pass(asJson(JSON.parse(line)));
-  } catch {
-    fail(null, PARSE_ERROR, 'The line is not JSON.');
-  }
+const noise = (text: string): void => {
+  if (text.trim()) fail(null, PARSE_ERROR, 'The line is not JSON-RPC.');
+};
+// The tunnel applies the size limit, and names it in its answer.
+for await (const { message, refusal } of readMessages(process.stdin, Infinity, noise)) {
+  if (refusal) write({ ...errorResponse(message.id, refusal) });
+  else pass({ ...message });
 }
 await tunnel.terminateSession().catch(() => undefined);
 await tunnel.close();

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, List } from '../../mcp/protocol.js';
+import { Backoff } from '../../transport/backoff.js';
 import type { McpCallContext, McpOutcome } from '../../transport/mcp.js';
 
 const FIRST_RETRY_MS = 100;
@@ -19,7 +20,7 @@ export async function watchLists(
   const envelope = { [mcp.VERSION_KEY]: mcp.MODERN_VERSION, [mcp.CAPABILITIES_KEY]: {} };
   const params = { notifications: mcp.toFilter(mcp.LISTS), _meta: envelope };
   let missed = false;
-  let retryMs = FIRST_RETRY_MS;
+  const backoff = new Backoff(FIRST_RETRY_MS, LAST_RETRY_MS);
 
   function notify(method: string): void {
     const list = mcp.changedList(method);
@@ -31,7 +32,7 @@ export async function watchLists(
   }
 
   while (!signal.aborted) {
-    const started = Date.now();
+    backoff.connected();
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
     signal.addEventListener('abort', abort);
@@ -39,8 +40,6 @@ export async function watchLists(
     signal.removeEventListener('abort', abort);
     if ('error' in outcome && outcome.error.code === mcp.METHOD_NOT_FOUND) return;
     missed = true;
-    retryMs = Date.now() - started > LAST_RETRY_MS ? FIRST_RETRY_MS : retryMs;
-    await delay(retryMs, undefined, { ref: false });
-    retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+    await delay(backoff.next(), undefined, { ref: false });
   }
 }
