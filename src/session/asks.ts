@@ -1,4 +1,5 @@
 import type { Broker } from './broker.js';
+import { RememberedAnswers } from './remembered.js';
 import type { PermissionOption, PermissionRequest } from './state.js';
 import type { AuditRecord } from './types.js';
 
@@ -13,6 +14,7 @@ interface Ask {
 export class Asks {
   /** Those that wait for the user, oldest first. */
   shown: readonly PermissionRequest[] = [];
+  readonly answers = new RememberedAnswers();
   readonly #open = new Map<string, Ask>();
   readonly #broker: Broker;
   readonly #changed: (added?: PermissionRequest) => void;
@@ -20,6 +22,7 @@ export class Asks {
   constructor(broker: Broker, changed: (added?: PermissionRequest) => void) {
     this.#broker = broker;
     this.#changed = changed;
+    this.answers.onChange(() => changed());
   }
 
   async judge(request: PermissionRequest, cwd: string, signal?: AbortSignal): Promise<AuditRecord> {
@@ -31,6 +34,7 @@ export class Asks {
     const record = await this.#broker.judge({
       request,
       cwd,
+      answers: this.answers,
       signal: ask.controller.signal,
       show: (answer) => {
         ask.answer = answer;

@@ -1,6 +1,7 @@
 import { messageOf, type Problem } from '../transport/problem.js';
 import type { Attendance } from './attendance.js';
 import { decide } from './policy.js';
+import { allows, onceFor, type RememberedAnswers } from './remembered.js';
 import type { PermissionOption, PermissionRequest } from './state.js';
 import type { AuditRecord, Policy } from './types.js';
 
@@ -14,13 +15,13 @@ interface BrokerHost {
 export interface Inquiry {
   request: PermissionRequest;
   cwd: string;
+  /** Those of the request's conversation. */
+  answers: RememberedAnswers;
   /** Answers the request as cancelled. */
   signal: AbortSignal;
   /** Shows the request to the user. Returns a function that takes it away. */
   show(answer: (option: PermissionOption) => void): () => void;
 }
-
-const allows = (option: PermissionOption): boolean => option.kind.startsWith('allow');
 
 /** An answer that is not the user's own commits the agent to as little as it offers. */
 function optionFor({ options }: PermissionRequest, allow: boolean): PermissionOption | undefined {
@@ -28,26 +29,15 @@ function optionFor({ options }: PermissionRequest, allow: boolean): PermissionOp
   return fitting.find((option) => option.kind.endsWith('once')) ?? fitting[0];
 }
 
-/** What an “always” covers: the same tool, and for a shell only the same command. */
-function memoryKey({ source, server, name, title, kind, input }: PermissionRequest): string {
-  const command = (input as { command?: unknown } | undefined)?.command ?? input;
-  return JSON.stringify([source, server, name, title, kind, kind === 'execute' ? command : null]);
-}
-
 /** Gives every request exactly one answer: the policy's, a remembered one, the user's, or no. */
 export class Broker {
   readonly #host: BrokerHost;
-  readonly #remembered = new Map<string, boolean>();
 
   constructor(host: BrokerHost) {
     this.#host = host;
   }
 
-  forget(): void {
-    this.#remembered.clear();
-  }
-
-  judge({ request, cwd, signal, show }: Inquiry): Promise<AuditRecord> {
+  judge({ request, cwd, answers, signal, show }: Inquiry): Promise<AuditRecord> {
     const host = this.#host;
     return new Promise((resolve) => {
       const cleanups: (() => void)[] = [];
@@ -66,17 +56,23 @@ export class Broker {
       const settle = (by: AuditRecord['by'], allow: boolean): void =>
         finish(by, optionFor(request, allow));
 
+      const recall = (): void => {
+        const option = answers.optionFor(request);
+        if (option) finish('remembered', option);
+      };
+
       const ask = (): void => {
-        const key = memoryKey(request);
-        const remembered = this.#remembered.get(key);
-        if (remembered !== undefined) return settle('remembered', remembered);
+        recall();
+        if (done) return;
         if (!host.attendance.present || request.options.length === 0) {
           return settle('unattended', false);
         }
         cleanups.push(host.attendance.onLeft(() => settle('unattended', false)));
+        cleanups.push(answers.onChange(recall));
         const hide = show((option) => {
-          if (option.kind.endsWith('always')) this.#remembered.set(key, allows(option));
-          finish('user', option);
+          const once = onceFor(request, option);
+          finish('user', once ?? option);
+          if (once) answers.remember(request, option);
         });
         // A listener may have answered while the request was being shown.
         if (done) hide();

@@ -66,13 +66,14 @@ export function createClient(options: ClientOptions): Client {
     async logout() {
       await need('logout', 'sign out');
       await core.call((agent) => agent.request('logout', {}));
-      core.broker.forget();
+      for (const session of core.sessions.open) session.forgetAnswer();
       core.history.clear();
       core.store.patch({ status: 'auth-required' });
     },
 
     attend: () => core.attendance.attend(),
     answerElicitation: (id, answer) => core.elicitations.answer(id, answer),
+    identify: () => core.identify(),
     elicit: (question, signal) => core.elicitations.ask(question, signal),
     request: (method, params) => callOnce((agent) => agent.request(method, params)),
     secrets: () => [core.endpoint?.token ?? '', client.connectionId],

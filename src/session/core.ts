@@ -28,6 +28,11 @@ const AUTH_REQUIRED = -32000;
 const AUDIT_LENGTH = 500;
 /** As long as a gateway keeps an agent waiting, by default. */
 const RECONNECT_MS = 5 * 60_000;
+const USER_CHANGED: Problem = {
+  code: 'user-changed',
+  message: 'Another user has signed in, so this conversation was closed.',
+  remedy: 'Start a new conversation, or sign in as its owner again.',
+};
 const SDK_NOTIFICATIONS = ['$/cancel_request', 'elicitation/complete'];
 
 /** Joins a client's parts to each other and to the link. */
@@ -92,6 +97,8 @@ export class Core implements Hub {
       changed: (status, problem) => this.#linkChanged(status, problem),
       opened: (response) => {
         const info = response.agentInfo;
+        const [before, now] = [this.#state.gateway?.user, this.link.gateway?.user];
+        if (before !== undefined && before !== now) this.#forgetUser();
         this.store.patch({
           agent: info ? { ...info, title: info.title ?? undefined } : undefined,
           capabilities: agentCapabilities(response),
@@ -122,10 +129,12 @@ export class Core implements Hub {
 
   async call<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result> {
     await this.link.connect();
+    const user = this.#state.gateway?.user;
     for (;;) {
       const answer = await this.once(async (agent) => ({ result: await request(agent) }));
       if (answer) return answer.result;
       await this.link.recovered();
+      if (user && user !== this.#state.gateway?.user) throw new ProblemError(USER_CHANGED);
     }
   }
 
@@ -140,6 +149,17 @@ export class Core implements Hub {
       if (connection?.signal.aborted) return undefined;
       throw error;
     }
+  }
+
+  async identify(): Promise<string | undefined> {
+    const { url, token: source, WebSocket } = this.#options;
+    const { gateway, status } = this.#state;
+    if (!url || gateway?.user === undefined) return undefined;
+    const token = (typeof source === 'function' ? await source() : source)?.trim();
+    if (token && token === this.endpoint?.token && status === 'ready') return gateway.user;
+    const { identify } = await import('./identify.js');
+    const { connectionId } = this.client;
+    return identify(new Endpoint({ url, token, WebSocket, connectionId }));
   }
 
   sendCancel(sessionId: string): void {
@@ -185,6 +205,15 @@ export class Core implements Hub {
     this.mcp.abort(() => true);
     this.store.patch({ status: 'closed', problem: undefined });
     this.store.end();
+  }
+
+  /** Session ids repeat between users, so loading the open ones could join two users' conversations. */
+  #forgetUser(): void {
+    for (const session of this.sessions.open) session.dispose(USER_CHANGED);
+    this.elicitations.cancel();
+    this.mcp.abort(() => true);
+    this.history.clear();
+    this.store.patch({ audit: [] });
   }
 
   #touch({ session }: Pick<ClientEvents['update'], 'session'>): void {

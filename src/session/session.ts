@@ -19,7 +19,14 @@ import type { Hub } from './hub.js';
 import { Ledger } from './ledger.js';
 import { checkPrompt, toBlocks, withContext } from './prompts.js';
 import { actionRequest, agentRequest } from './requests.js';
-import type { ContentBlock, PromptContext, SessionState, StopReason, Terminal } from './state.js';
+import type {
+  ContentBlock,
+  PromptContext,
+  RememberedAnswer,
+  SessionState,
+  StopReason,
+  Terminal,
+} from './state.js';
 import { given } from './timeline.js';
 import { Turns } from './turns.js';
 import type { ActionToAuthorize, Client, PromptOptions, Session } from './types.js';
@@ -124,6 +131,14 @@ export class OpenSession implements Session {
 
   answer(requestId: string, optionId: string): boolean {
     return this.#asks.answer(requestId, optionId);
+  }
+
+  forgetAnswer(id?: string): void {
+    this.#asks.answers.forget(id);
+  }
+
+  restoreAnswers(answers: readonly RememberedAnswer[]): void {
+    this.#asks.answers.add(answers);
   }
 
   setContext(key: string, context?: Omit<PromptContext, 'key'>): void {
@@ -285,6 +300,7 @@ export class OpenSession implements Session {
       queue: previous && sameItems(previous.queue, queue) ? previous.queue : queue,
       context: this.#context,
       permissions: this.#asks.shown,
+      answers: this.#asks.answers.all,
       log,
     };
   }

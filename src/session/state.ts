@@ -143,6 +143,29 @@ export interface PermissionRequest {
   readonly options: readonly PermissionOption[];
 }
 
+/** The requests that an “always” answer covers: those whose fields here are all equal. */
+export interface AnswerScope extends Pick<
+  PermissionRequest,
+  'source' | 'server' | 'kind' | 'paths'
+> {
+  /** `files`: any such edit or read of `paths`. `command` and `call`: only the same `input`. */
+  readonly covers: 'files' | 'command' | 'call';
+  readonly name?: string;
+  readonly title?: string;
+  readonly input?: unknown;
+  /** What a call that has no input showed in its place. */
+  readonly content?: readonly ToolCallContent[];
+}
+
+/** An “always” answer. It holds in one conversation, and is plain JSON. */
+export interface RememberedAnswer {
+  readonly id: string;
+  readonly decision: 'allow' | 'deny';
+  /** The title of the request that it first answered. */
+  readonly title: string;
+  readonly scope: AnswerScope;
+}
+
 export interface LogRecord {
   readonly time: number;
   readonly update: unknown;
@@ -178,6 +201,8 @@ export interface SessionState extends Conversation {
   readonly context: readonly PromptContext[];
   /** Requests that wait for the user, oldest first. */
   readonly permissions: readonly PermissionRequest[];
+  /** The user's “always” answers, oldest first. */
+  readonly answers: readonly RememberedAnswer[];
   /** The last 100 updates as they came. */
   readonly log: readonly LogRecord[];
 }

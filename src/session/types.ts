@@ -19,6 +19,7 @@ import type {
   PermissionRequest,
   PermissionSource,
   PromptContext,
+  RememberedAnswer,
   SessionState,
   StopReason,
   ToolKind,
@@ -197,6 +198,11 @@ export interface Client extends Store<ClientState> {
   close(): void;
   /** @internal Sets what sessions opened from now on offer; returns a function that withdraws it. */
   provide(provider: McpProvider): () => void;
+  /**
+   * @internal The `gateway.user` that the token stands for now. The connection is left alone, and
+   * nothing is sent if it was made with this token. Rejects if the gateway refuses the token.
+   */
+  identify(): Promise<string | undefined>;
   /** @internal Asks the user on behalf of an MCP server. */
   elicit(question: ElicitationQuestion, signal?: AbortSignal): Promise<ElicitationAnswer>;
   /** @internal What must never be written to a recording. */
@@ -228,6 +234,10 @@ export interface Session extends Store<SessionState> {
   unqueue(id: string): void;
   /** Answers one of `permissions` with one of its options. Returns false if it was no longer pending. */
   answer(requestId: string, optionId: string): boolean;
+  /** Takes back one of `answers`, or without an id all of them. */
+  forgetAnswer(id?: string): void;
+  /** Brings back stored `answers`. They also answer the requests that wait. */
+  restoreAnswers(answers: readonly RememberedAnswer[]): void;
   /** Sets or, without `context`, removes what goes with the next prompt under this key. */
   setContext(key: string, context?: Omit<PromptContext, 'key'>): void;
   setMode(modeId: string): Promise<void>;

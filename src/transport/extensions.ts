@@ -18,6 +18,8 @@ export const TAKEN_OVER = '_acp-elements/taken_over';
 export const BATCH = '_acp-elements/batch';
 /** Request from the client, answered with `{}`. Pages cannot see WebSocket pings. */
 export const PING = '_acp-elements/ping';
+/** Request from the client, answered with `{ user }` as in {@link GatewayHello}. It needs no `initialize`. */
+export const USER = '_acp-elements/user';
 
 /** Close code after {@link PROBLEM}: do not come back until the user asks. */
 export const CLOSE_PROBLEM = 4000;
@@ -42,6 +44,11 @@ export interface ClientHello {
 
 /** In the `initialize` response. */
 export interface GatewayHello {
+  /**
+   * An opaque id of the user, the same with any of their tokens and after a restart. Earlier
+   * gateways send none.
+   */
+  user?: string;
   /** The name of the agent behind this socket. */
   agent: string;
   agents: { name: string; title: string }[];

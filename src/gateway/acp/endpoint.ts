@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { META, ownMeta, PING } from '../../transport/extensions.js';
+import { META, ownMeta, PING, USER } from '../../transport/extensions.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import { Shelf } from '../journal/shelf.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
+import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
 import { MCP_MESSAGE } from './asks.js';
 import type { Channel } from './channel.js';
@@ -69,6 +70,8 @@ export class Endpoint {
     const { method, params } = incoming;
     const { page } = this;
     if (method === PING) return {};
+    if (method === USER)
+      return { user: opaqueUserId(this.#services.settings, this.#address.user.id) };
     page.activeAt = Date.now();
     this.#log.debug({ method }, 'request');
     if (method === 'initialize') return this.#initialize(incoming);

@@ -4,20 +4,23 @@ import type { GatewayHello } from '../../transport/extensions.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
+import { opaqueUserId } from '../user-key.js';
 
 /** The agent's answer to `initialize`, with what the gateway adds and without what it withholds. */
 export function greet(
   answer: InitializeResponse,
   agent: Agent,
   user: User,
-  { mcpServers, limits, allowFromClients }: Settings,
+  settings: Settings,
 ): object {
+  const { mcpServers, limits, allowFromClients } = settings;
   const given = answer.agentCapabilities ?? {};
   const { additionalDirectories, systemPrompt } = Object(given.sessionCapabilities);
   const { http, sse } = allowFromClients.includes('http')
     ? Object(given.mcpCapabilities)
     : Object();
   const hello: GatewayHello = {
+    user: opaqueUserId(settings, user.id),
     agent: agent.name,
     agents: user.agents.map(({ name, title }) => ({ name, title })),
     cwd: user.cwd,
