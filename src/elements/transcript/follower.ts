@@ -1,3 +1,5 @@
+import { ScrollAnchor } from './scroll-anchor.js';
+
 /** How close to the end counts as being there: for a reader who moves up, and for one who moves down. */
 const SLACK = { up: 2, down: 40 };
 
@@ -7,6 +9,7 @@ export class Follower {
   readonly #changed: (isFollowing: boolean) => void;
   readonly #listening = new AbortController();
   readonly #observer = new ResizeObserver(() => this.#resized());
+  readonly #anchor?: ScrollAnchor;
   #isFollowing = true;
   /** The reader is selecting text, or has just unfolded something. */
   #hold?: 'pointer' | 'fold';
@@ -21,6 +24,8 @@ export class Follower {
   ) {
     this.#scroller = scroller;
     this.#changed = changed;
+    if (!CSS.supports('overflow-anchor', 'auto'))
+      this.#anchor = new ScrollAnchor(scroller, content);
     this.#observer.observe(scroller);
     this.#observer.observe(content);
     const options = { signal: this.#listening.signal, passive: true, capture: true };
@@ -62,6 +67,7 @@ export class Follower {
   }
 
   #scrolled(): void {
+    this.#anchor?.adjust();
     const { scrollTop: top, scrollHeight, clientHeight } = this.#scroller;
     const gap = scrollHeight - clientHeight - top;
     // The end as the reader saw it. The content may have grown since.
@@ -72,6 +78,7 @@ export class Follower {
     if (top < this.#top && seenGap > SLACK.up && clientHeight === this.#height) this.#set(false);
     else if (top > this.#top && hasArrived) this.#set(true);
     this.#top = top;
+    if (!this.#isFollowing) this.#anchor?.select();
     // Content that shrank has pulled the scroller up, and may grow back before the observer looks.
     if (scrollHeight < this.#scrollHeight) this.#measureSoon();
   }
@@ -90,12 +97,14 @@ export class Follower {
   }
 
   #set(isFollowing: boolean): void {
+    if (isFollowing) this.#anchor?.clear();
     if (isFollowing !== this.#isFollowing) this.#changed((this.#isFollowing = isFollowing));
   }
 
   /** Runs after layout and before paint, so it forces no layout and the reader sees no lag. */
   #resized(): void {
     const scroller = this.#scroller;
+    this.#anchor?.adjust();
     const { scrollTop, scrollHeight, clientHeight } = scroller;
     const isAtEnd = scrollHeight - clientHeight - scrollTop <= SLACK.up;
     if (isAtEnd || this.#hold === 'fold') this.#set(isAtEnd);
@@ -104,5 +113,6 @@ export class Follower {
     this.#top = scroller.scrollTop;
     this.#height = clientHeight;
     this.#scrollHeight = scrollHeight;
+    if (!this.#isFollowing) this.#anchor?.select();
   }
 }
