@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import type { ContentBlock, Terminal } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
 import type { StringOverrides } from '../shared/strings.js';
+import type { ContentContext } from './context.js';
 import { codeBlock, codeRuns } from './drawing/code.js';
 import { draw } from './drawing/draw.js';
 import { link } from './drawing/links.js';
@@ -22,13 +23,6 @@ export interface ContentOptions {
   readonly terminals?: Readonly<Record<string, Terminal>>;
   /** Paths under it are shown relative to it. */
   readonly cwd?: string;
-}
-
-export interface ContentContext {
-  /** Replaced when the strings change. */
-  readonly t: Words;
-  readonly cwd?: string;
-  terminal(id: string): Terminal | undefined;
 }
 
 export function shortPath(path: string, cwd = ''): string {

@@ -1,12 +1,16 @@
-import { render } from 'lit';
+import { nothing, render } from 'lit';
 import type { AppCall } from '../../apps/types.js';
 import type { Entry, SessionState, Terminal } from '../../session/state.js';
+import { ReplyActions } from './actions.js';
 import type { AppPlaces } from './cards/app-places.js';
+import type { EntryContext } from './context.js';
 import { lazy } from './drawing/lazy.js';
 import { renderEntry } from './entries.js';
+import type { TranscriptHost } from './host.js';
+import type { DrawCode } from './markdown/inline.js';
+import { CustomRendering } from './renderers.js';
 import { Rows, type Row } from './rows.js';
 import type { Words } from './strings.js';
-import type { TranscriptHost } from './transcript.js';
 
 export const cards = lazy(async () => {
   const loaded = await import('./cards/cards.js');
@@ -36,6 +40,10 @@ const isFinishedReply = (entry: Entry | undefined): boolean =>
 /** The rows and Apps of one conversation. An update draws only the entries that were replaced. */
 export class ConversationView {
   readonly #host: TranscriptHost;
+  readonly #actions: ReplyActions;
+  readonly #custom: CustomRendering;
+  readonly #drawCode: DrawCode = (slot, block, drawDefault) =>
+    this.#custom.draw(slot, 'code', block, drawDefault);
   readonly #rows = new Rows((row, before) => this.#changed(row, before));
   readonly #names = new Map<string | undefined, string>();
   readonly #terminals = new Map<Row, Map<string, Terminal | undefined>>();
@@ -52,8 +60,10 @@ export class ConversationView {
   #t!: Words;
   #timer?: ReturnType<typeof setTimeout>;
 
-  constructor(host: TranscriptHost) {
+  constructor(host: TranscriptHost, parent: Node) {
     this.#host = host;
+    this.#actions = new ReplyActions(host);
+    this.#custom = new CustomRendering(host, parent);
   }
 
   get element(): HTMLElement {
@@ -70,7 +80,8 @@ export class ConversationView {
     const waiting = this.#queue.length;
     this.#state = state;
     this.#calls = calls;
-    if (t !== this.#t) for (const row of this.#rows) this.#enqueue(row);
+    const stale = [t !== this.#t, this.#actions.update(state.id), this.#custom.update()];
+    if (stale.includes(true)) for (const row of this.#rows) this.#enqueue(row);
     this.#t = t;
     if (state.terminals !== before?.terminals) {
       for (const [row, shown] of this.#terminals) {
@@ -95,6 +106,7 @@ export class ConversationView {
   async dispose(): Promise<void> {
     this.#isDisposed = true;
     clearTimeout(this.#timer);
+    this.#custom.dispose();
     const { element } = this;
     if (!this.#apps) return element.remove();
     element.hidden = true;
@@ -152,7 +164,7 @@ export class ConversationView {
     const end = performance.now() + SLICE.ms;
     for (let count = 0; count < SLICE.rows || performance.now() < end; count++) {
       const row = this.#queue.pop();
-      if (!row) return;
+      if (!row) return this.#custom.prune();
       if (this.#undrawn.delete(row)) this.#draw(row);
     }
     this.#drawLater();
@@ -171,8 +183,10 @@ export class ConversationView {
     const t = this.#t;
     const kind = entry.type === 'message' ? entry.role : entry.type;
     if (element.dataset.kind !== kind) element.dataset.kind = kind;
-    const template = renderEntry(entry, {
+    const context: EntryContext = {
       t,
+      actions: this.#actions,
+      drawCode: this.#custom.has('code') ? this.#drawCode : undefined,
       strings: this.#host.strings(),
       cwd,
       nested: nested?.element,
@@ -185,7 +199,17 @@ export class ConversationView {
         this.#terminals.set(row, (this.#terminals.get(row) ?? new Map()).set(id, terminal));
         return terminal;
       },
-    });
-    render(template, element);
+    };
+    if (entry.type !== 'tool' || !this.#custom.has('tool')) {
+      render(renderEntry(entry, context), element);
+      return;
+    }
+    const slot = (row.slot ??= Object.assign(document.createElement('slot'), {
+      className: 't-outlet',
+    }));
+    render(slot, element);
+    this.#custom.draw(slot, 'tool', entry, (isShown) =>
+      render(isShown ? renderEntry(entry, context) : nothing, slot),
+    );
   }
 }

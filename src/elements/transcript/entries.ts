@@ -2,27 +2,14 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Entry, MessageEntry, TurnEndEntry } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
-import { wordProblem, type StringOverrides } from '../shared/strings.js';
-import type * as Cards from './cards/cards.js';
-import type { ContentContext } from './content.js';
+import { wordProblem } from '../shared/strings.js';
+import { markdownOf } from './actions.js';
+import type { EntryContext } from './context.js';
 import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
 import { icons } from './icons.js';
 import { markdown } from './markdown/markdown.js';
 import type { TranscriptStringKey } from './strings.js';
-
-export interface EntryContext extends ContentContext {
-  readonly strings: StringOverrides | undefined;
-  /** The element that holds a subagent's own rows. */
-  readonly nested?: Element;
-  /** The element is showing this entry's permission request or problem, so the row need not. */
-  readonly isEchoed: boolean;
-  /** Absent while they load. The row is then drawn again. */
-  cards(): typeof Cards | undefined;
-  /** A subagent's title, or the agent's name for any other session. */
-  nameOf(sessionId: string | undefined): string;
-  cancelSubagent(sessionId: string): void;
-}
 
 const STOPS = new Map<string, TranscriptStringKey>([
   ['max_tokens', 'transcript.max-tokens'],
@@ -32,11 +19,11 @@ const STOPS = new Map<string, TranscriptStringKey>([
 export function blocks(
   content: MessageEntry['content'],
   isStreaming: boolean,
-  { t, cards }: EntryContext,
+  { t, cards, drawCode }: EntryContext,
 ): unknown[] {
   return content.map((block, index) =>
     block.type === 'text'
-      ? markdown(block.text, t, isStreaming && index === content.length - 1)
+      ? markdown(block.text, t, isStreaming && index === content.length - 1, drawCode)
       : cards()?.renderBlock(block, t),
   );
 }
@@ -65,13 +52,10 @@ function prompt(
   </div>`;
 }
 
-function reply(
-  { content, streaming, between }: MessageEntry,
-  context: EntryContext,
-): TemplateResult {
-  const { t, nameOf } = context;
-  const source = (): string =>
-    content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n\n');
+function reply(entry: MessageEntry, context: EntryContext): TemplateResult {
+  const { content, streaming, between } = entry;
+  const { t, nameOf, actions } = context;
+  const source = (): string => markdownOf(content);
   return html`<div class="t-reply" part="message agent-message">
     ${
       between
@@ -81,7 +65,7 @@ function reply(
         : html`<span class="s-unseen">${t('transcript.agent')}</span>`
     }
     <div class="t-stack">${blocks(content, streaming, context)}</div>
-    ${streaming ? nothing : draw([content, t], () => [copyButton(t, 'transcript.copy-message', source)])}
+    ${streaming ? nothing : html`<div class="t-actions" part="actions" ?data-shown=${!actions.isEmpty}>${draw([content, t], () => [copyButton(t, 'transcript.copy-message', source)])}${actions.render(entry)}</div>`}
   </div>`;
 }
 

@@ -11,6 +11,8 @@ export interface Row {
   entry: Entry;
   /** A subagent's own rows. */
   nested?: Rows;
+  /** Where a tool call is offered to the page's renderer. */
+  slot?: HTMLSlotElement;
 }
 
 export function division(className: string): HTMLElement {

@@ -5,21 +5,13 @@ import { icon } from '../shared/icon.js';
 import type { StringOverrides } from '../shared/strings.js';
 import { cards, ConversationView } from './conversation-view.js';
 import { Follower } from './follower.js';
+import type { TranscriptHost } from './host.js';
 import { icons } from './icons.js';
 import { division } from './rows.js';
 import { wordsFor, type Words } from './strings.js';
 
+export type { TranscriptHost } from './host.js';
 export { transcriptStyles } from './styles/index.js';
-
-export interface TranscriptHost {
-  strings(): StringOverrides | undefined;
-  /** Called once for each call. The view's `teardown()` is awaited before it is removed. */
-  createAppView(call: AppCall): HTMLElement;
-  /** Gets each reply as it finishes, but none from a conversation that is being opened. */
-  announce(text: string): void;
-  /** Takes the subagent's session id. */
-  cancelSubagent(id: string): void;
-}
 
 /** A turn is running, and nothing else on screen says so. */
 function isQuiet({ status, timeline, permissions }: SessionState): boolean {
@@ -61,7 +53,8 @@ export class Transcript {
     if (isWorking !== this.#foot.hasAttribute('data-working'))
       this.#foot.toggleAttribute('data-working');
     if (!state) return;
-    if (!this.#view) this.#foot.before((this.#view = new ConversationView(this.#host)).element);
+    if (!this.#view)
+      this.#foot.before((this.#view = new ConversationView(this.#host, this.#column)).element);
     this.#view.update(state, calls, t);
   }
 

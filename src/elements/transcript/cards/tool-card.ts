@@ -3,7 +3,7 @@ import { guard } from 'lit/directives/guard.js';
 import type { ToolCall } from '../../../session/state.js';
 import { icon } from '../../shared/icon.js';
 import { code, shortPath, toolContent } from '../content.js';
-import type { EntryContext } from '../entries.js';
+import type { EntryContext } from '../context.js';
 import { icons } from './icons.js';
 import type { TranscriptStringKey, Words } from '../strings.js';
 

@@ -2,7 +2,8 @@
 // settle, and the browser can skip, all of a block but its end.
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { codeBlock, codeRuns } from '../drawing/code.js';
-import { chunks, grouped, skippable, tag, type Tag } from '../drawing/nodes.js';
+import { chunks, grouped, skippable, tag, textOf, type Tag } from '../drawing/nodes.js';
+import { patch } from '../drawing/patch.js';
 import { checkbox, inline, type Context } from './inline.js';
 import { splitProse } from './prose.js';
 
@@ -13,6 +14,8 @@ export interface Block {
   /** The token that the block began with. */
   readonly head: MarkedToken;
   readonly runs: readonly Tag[];
+  /** A code block's closing fence has arrived. */
+  readonly isClosed?: boolean;
 }
 
 export interface OpenBlock extends Block {
@@ -21,6 +24,13 @@ export interface OpenBlock extends Block {
 }
 
 const languageOf = ({ lang }: Tokens.Code): string => lang?.match(/^[^\s:{,]*/)?.[0] ?? '';
+
+function hasClosingFence({ raw, codeBlockStyle }: Tokens.Code): boolean {
+  const source = raw.trim();
+  const fence = codeBlockStyle ? undefined : /^(`+|~+)/.exec(source)?.[0];
+  const end = source.lastIndexOf('\n');
+  return Boolean(fence) && end > 0 && RegExp(`^ {0,3}${fence}+$`).test(source.slice(end + 1));
+}
 
 function dropLines(source: string, kept: number, dropped: number): [string, string] {
   const lines = source.split('\n');
@@ -71,10 +81,11 @@ export function blockOf(token: MarkedToken, context: Context, before?: Block): O
     case 'code': {
       const runs = codeRuns(token.text.replace(/\n$/, ''), languageOf(token), context.isLive());
       const settled = runs.slice(0, -1).reduce((sum, run) => sum + run.lines!, 0);
-      return block(
-        runs,
-        token.codeBlockStyle ? undefined : (source) => dropLines(source, 1, settled),
-      );
+      const resume = (source: string): [string, string] => dropLines(source, 1, settled);
+      return {
+        ...block(runs, token.codeBlockStyle ? undefined : resume),
+        isClosed: hasClosingFence(token),
+      };
     }
     case 'table': {
       const runs = chunks(token.rows, RUN_ROWS).map((rows, index) => {
@@ -122,10 +133,24 @@ function columns({ header, rows }: Tokens.Table): string {
   return `--_columns:${tracks.join(' ')};min-width:${least}ch`;
 }
 
-export function tagsOf({ head, runs }: Block, context: Context): readonly Tag[] {
+function code({ runs, isClosed }: Block, language: string, context: Context): Tag {
+  const { t, drawCode, isStreaming } = context;
+  const standard = codeBlock(runs, language, t);
+  if (!drawCode) return standard;
+  const block = { language, text: textOf(runs), complete: isClosed || !isStreaming };
+  return {
+    ...tag('slot', { class: 't-outlet' }),
+    lines: standard.lines,
+    fill: (slot) =>
+      drawCode(slot as HTMLSlotElement, block, (isShown) => patch(slot, isShown ? [standard] : [])),
+  };
+}
+
+export function tagsOf(block: Block, context: Context): readonly Tag[] {
+  const { head, runs } = block;
   switch (head.type) {
     case 'code':
-      return [codeBlock(runs, languageOf(head), context.t)];
+      return [code(block, languageOf(head), context)];
     case 'table': {
       const attributes = runs.length > 1 ? { class: 't-long', style: columns(head) } : {};
       const table = tag('table', attributes, [

@@ -1,12 +1,22 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { link, safeUrl } from '../drawing/links.js';
 import { glyph, tag, textOf, type Child, type Tag } from '../drawing/nodes.js';
+import type { CodeBlock } from '../extensions.js';
 import { icons } from '../icons.js';
 import type { Words } from '../strings.js';
+
+/** Offers a code block to the page's renderer. `drawDefault` is told whether the default is needed. */
+export type DrawCode = (
+  slot: HTMLSlotElement,
+  block: CodeBlock,
+  drawDefault: (isShown: boolean) => void,
+) => void;
 
 /** What drawing needs beyond the tokens. */
 export interface Context {
   readonly t: Words;
+  readonly isStreaming?: boolean;
+  readonly drawCode?: DrawCode;
   /** Resolves character references, such as `&copy;`. */
   decode(text: string): string;
   /** The remote images that the user has asked for. */

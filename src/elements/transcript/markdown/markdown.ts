@@ -2,7 +2,7 @@ import { Directive, directive } from 'lit/directive.js';
 import { lazy } from '../drawing/lazy.js';
 import { patch } from '../drawing/patch.js';
 import type { Words } from '../strings.js';
-import type { Context } from './inline.js';
+import type { Context, DrawCode } from './inline.js';
 import { MarkdownStream } from './stream.js';
 
 const entities = lazy(() => import('./entities.js'));
@@ -18,17 +18,20 @@ class Markdown extends Directive {
   readonly #element = Object.assign(document.createElement('div'), { className: 't-markdown' });
   readonly #allowed = new Set<string>();
   #t!: Words;
+  #drawCode?: DrawCode;
   #text = '';
   #isStreaming = false;
   #stream?: MarkdownStream;
   #written = 0;
   #timer?: ReturnType<typeof setTimeout>;
 
-  render(text: string, t: Words, isStreaming = false): Element {
+  render(text: string, t: Words, isStreaming = false, drawCode?: DrawCode): Element {
     const before = this.#text;
-    const isAlike = t === this.#t && isStreaming === this.#isStreaming;
+    const isAlike =
+      t === this.#t && isStreaming === this.#isStreaming && drawCode === this.#drawCode;
     if (isAlike && text === before) return this.#element;
     this.#t = t;
+    this.#drawCode = drawCode;
     this.#text = text;
     this.#isStreaming = isStreaming;
 
@@ -47,6 +50,8 @@ class Markdown extends Directive {
   readonly #restart = (): void => {
     const context: Context = {
       t: this.#t,
+      isStreaming: this.#isStreaming,
+      drawCode: this.#drawCode,
       decode: (text) =>
         /&#?\w+;/.test(text) ? (entities(this.#restart)?.decodeHTMLStrict(text) ?? text) : text,
       isLive: () => this.#isStreaming && this.#text.length - this.#written < MOST_LIVE,

@@ -5,7 +5,7 @@ export const markdownStyles: CSSResult = css`
   .t-markdown {
     overflow-wrap: anywhere;
 
-    & :where(p, ul, ol, blockquote, .t-box, .t-table) {
+    & :where(p, ul, ol, blockquote, .t-box, .t-table, .t-outlet) {
       margin: 0.75em 0 0;
     }
     & :where(h1, h2, h3, h4, h5, h6) {
@@ -42,7 +42,7 @@ export const markdownStyles: CSSResult = css`
       margin-top: 0.6em;
     }
     & > :first-child,
-    & :is(li, blockquote) > :first-child,
+    & :is(li, blockquote, .t-outlet) > :first-child,
     & .t-task > input + p,
     & :is(ul, ol)[data-skip] {
       margin-top: 0;

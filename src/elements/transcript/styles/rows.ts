@@ -90,23 +90,56 @@ export const rowStyles: CSSResult = css`
     color: var(--_muted);
     font-size: 0.86em;
   }
-  .t-reply > .t-drawn {
+  .t-outlet,
+  .t-outlet::slotted(*) {
+    display: block;
+  }
+  .t-row > .t-outlet[data-custom] {
+    padding-block: 6px;
+  }
+  .t-actions {
     position: absolute;
     inset-inline-end: 16px;
     bottom: 2px;
+    display: flex;
+    flex-wrap: wrap;
     border-radius: calc(var(--_radius) * 0.6);
     background: var(--_bg);
     opacity: 0;
   }
-  .t-reply:hover > .t-drawn,
-  .t-reply > .t-drawn:focus-within {
+  .t-reply:hover > .t-actions,
+  .t-actions:focus-within {
     opacity: 1;
   }
-  /* A reply that ends its turn has room for the button under it, also where nothing hovers. */
-  .t-row:has(+ [data-kind='turn-end']) > .t-reply > .t-drawn {
+  /* The page's actions, and the button of a reply that ends its turn, show without hovering. */
+  .t-actions[data-shown],
+  .t-row:has(+ [data-kind='turn-end']) > .t-reply > .t-actions {
     position: static;
     margin: 2px -5px -8px;
+    background: none;
     opacity: 1;
+  }
+  .t-action {
+    display: grid;
+    place-content: center;
+    min-width: 26px;
+    height: 26px;
+    padding: 0 5px;
+    border: 0;
+    border-radius: calc(var(--_radius) * 0.6);
+    background: none;
+    color: var(--_muted);
+    font: 0.86em var(--_font);
+    cursor: pointer;
+    user-select: none;
+  }
+  .t-action:hover {
+    background: var(--_hover);
+    color: var(--_text);
+  }
+  .t-action > :is(svg, img) {
+    width: 16px;
+    height: 16px;
   }
   .t-aside > summary {
     width: fit-content;
