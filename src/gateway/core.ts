@@ -1,8 +1,8 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Stream } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { InPageServer } from '../mcp/types.js';
 import type { Agent, Limits } from './config/types.js';
+import type { Exchange, RouteTable } from './http/router.js';
 
 /** Someone who has been let in. */
 export interface User {
@@ -30,6 +30,8 @@ export interface LocalConnection {
 export interface GatewayCore {
   /** Keep files in a folder of your own below it, for this user of the machine alone. */
   readonly dataDir: string;
+  /** The prefix of every route. */
+  readonly path: string;
   readonly limits: Readonly<Limits>;
   /** Whether the config turns on the file and git routes. */
   readonly workspace: boolean;
@@ -40,11 +42,6 @@ export interface GatewayCore {
   readonly log: Logger;
   /** Aborts when the gateway closes. */
   readonly signal: AbortSignal;
-  /**
-   * Checks Origin, Host and token, and sets the CORS headers. Resolves with undefined when it has
-   * answered the request itself: a preflight, or a refusal as `{ error: Problem }`.
-   */
-  authorize(request: IncomingMessage, response: ServerResponse): Promise<User | undefined>;
   /** Starts nothing until it is used. Throws the problem `unknown-agent`. */
   connect(user: User, agent: string | undefined, connectionId: string): LocalConnection;
   /**
@@ -54,9 +51,15 @@ export interface GatewayCore {
   confine(user: User, path: string): Promise<string>;
 }
 
+/** A request whose user has been let in. */
+export interface UserExchange extends Exchange {
+  readonly user: User;
+  /** Aborts once the response has ended or its client has gone. */
+  readonly signal: AbortSignal;
+}
+
 export interface Routes {
-  /** Resolves with false if the path, which has no query, is not one of these routes. */
-  handle(request: IncomingMessage, response: ServerResponse, path: string): Promise<boolean>;
+  readonly table: RouteTable<UserExchange>;
   close(): void | Promise<void>;
 }
 

@@ -1,9 +1,7 @@
-import { once, setMaxListeners } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { messageOf, ProblemError } from '../transport/problem.js';
 import { localChannel } from './acp/channel.js';
 import { Connections } from './acp/connections.js';
 import { Endpoint } from './acp/endpoint.js';
@@ -13,10 +11,15 @@ import type { Settings } from './config/settings.js';
 import { confine } from './confine.js';
 import type { GatewayCore, RoutePlugin } from './core.js';
 import { toAddress } from './http/address.js';
-import { Door } from './http/door.js';
-import { refuse, refuseUpgrade } from './http/respond.js';
-import { createRouter, notFound } from './http/router.js';
-import { Sockets } from './http/sockets.js';
+import { Authenticator } from './http/authenticator.js';
+import { ConnectionLimit } from './http/connection-limit.js';
+import { listen } from './http/listen.js';
+import { notFound } from './http/problems.js';
+import { createRefusalLog } from './http/refusal-log.js';
+import { createMiddleware } from './http/requests.js';
+import type { Edge } from './http/requests.js';
+import { refuseSocket } from './http/respond.js';
+import { socketProbes, Sockets } from './http/sockets.js';
 import { gatewayStopped } from './problems.js';
 
 /** Its functions are bound, so they can be passed on alone. */
@@ -27,7 +30,10 @@ export interface Gateway {
   readonly agents: readonly { readonly name: string; readonly title: string }[];
   /** Middleware. A request that is not the gateway's goes to `next`, or gets a 404. */
   readonly handle: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
-  /** For a server's `upgrade` event. Returns false, and leaves the socket alone, if it is not the gateway's. */
+  /**
+   * For a server's `upgrade` event. Returns false if the socket is not the gateway's, and leaves it
+   * to the server's other listeners. With no other listener, it gets a 404.
+   */
   readonly upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => boolean;
   /** Starts a server of its own on `port` and `host`. Resolves with its URL, `path` included. */
   readonly listen: () => Promise<string>;
@@ -35,29 +41,49 @@ export interface Gateway {
   readonly close: () => Promise<void>;
 }
 
+const NO_PATH =
+  'The gateway is mounted with no "path", so it answers / and /health in place of your site. ' +
+  'Give createGateway a path, such as "/agent".';
+
 export function assembleGateway(settings: Settings, plugins: readonly RoutePlugin[]): Gateway {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
   const services = { settings, connections: new Connections(settings), library: new Library() };
-  const door = new Door(settings);
-  const sockets = new Sockets(services, door);
-  const core = createCore(services, door, shutdown.signal);
+  const edge: Edge = {
+    settings,
+    authenticator: new Authenticator(settings),
+    limit: new ConnectionLimit(settings),
+    logRefusal: createRefusalLog(settings.log),
+    signal: shutdown.signal,
+  };
+  const sockets = new Sockets(services, edge);
+  const core = createCore(services, shutdown.signal);
   const routes = plugins.map((plugin) => plugin(core));
-  const route = createRouter(settings, door, core, routes);
+  const serve = createMiddleware(
+    edge,
+    Object.assign({}, socketProbes, ...routes.map(({ table }) => table)),
+  );
   let server: Server | undefined;
   let closing: Promise<void> | undefined;
+  let warned = false;
 
   const handle: Gateway['handle'] = (request, response, next) => {
-    route(request, response).then(
-      (handled) => handled || (next ? next() : refuse(response, notFound())),
-      (error: unknown) => {
-        if (!(error instanceof ProblemError)) settings.log.error({ err: error }, 'request failed');
-        refuse(response, error);
-      },
-    );
+    if (next && !settings.path && !warned) {
+      warned = true;
+      settings.log.warn(NO_PATH);
+    }
+    serve(request, response, next);
   };
-  const upgrade: Gateway['upgrade'] = (request, socket, head) =>
-    sockets.upgrade(request, socket, head);
+
+  function upgrade(this: unknown, request: IncomingMessage, socket: Duplex, head: Buffer): boolean {
+    // Node takes its own listener off an upgraded socket, so a reset would end the process.
+    socket.on('error', () => socket.destroy());
+    if (sockets.upgrade(request, socket, head)) return true;
+    // With no other listener, nothing would ever answer or close it.
+    const listeners = this instanceof EventEmitter ? this.listeners('upgrade') : [];
+    if (listeners.length === 1 && listeners[0] === upgrade) refuseSocket(socket, notFound());
+    return false;
+  }
 
   async function close(): Promise<void> {
     server?.close();
@@ -74,43 +100,21 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     handle,
     upgrade,
     listen() {
-      server ??= createServer(handle).on('upgrade', (request, socket, head) => {
-        if (!upgrade(request, socket, head))
-          refuseUpgrade(
-            socket.on('error', () => {}),
-            notFound(),
-          );
-      });
+      server ??= createServer(serve)
+        .on('connection', (socket) => edge.limit.add(socket))
+        .on('upgrade', upgrade);
       return listen(server, settings);
     },
     close: () => (closing ??= close()),
   };
 }
 
-async function listen(server: Server, { port, host, path, log }: Settings): Promise<string> {
-  try {
-    await once(server.listen(port, host), 'listening');
-  } catch (error) {
-    const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-    throw new ProblemError({
-      code: taken ? 'port-in-use' : 'cannot-listen',
-      message: taken ? `Port ${port} is in use.` : `Cannot listen: ${messageOf(error)}.`,
-      remedy: taken ? 'Choose another with --port.' : 'Check --host and --port.',
-    });
-  }
-  const bound = server.address() as AddressInfo;
-  const everywhere = ['0.0.0.0', '::'].includes(bound.address);
-  const name = everywhere ? 'localhost' : host.includes(':') ? `[${host}]` : host;
-  const url = `http://${name}:${bound.port}${path}`;
-  log.debug({ url }, 'listening');
-  return url;
-}
-
-function createCore(services: Services, door: Door, signal: AbortSignal): GatewayCore {
+function createCore(services: Services, signal: AbortSignal): GatewayCore {
   const { settings, connections } = services;
-  const { dataDir, limits, workspace, env, log } = settings;
+  const { dataDir, path, limits, workspace, env, log } = settings;
   return {
     dataDir,
+    path,
     limits,
     workspace,
     servers: Object.keys(settings.mcpServers),
@@ -118,20 +122,6 @@ function createCore(services: Services, door: Door, signal: AbortSignal): Gatewa
     log,
     signal,
     confine,
-    async authorize(request, response) {
-      if (door.cors(request, response)) return undefined;
-      try {
-        signal.throwIfAborted();
-        return await door.admit(request);
-      } catch (error) {
-        log.warn(
-          { cause: messageOf(error), from: request.socket.remoteAddress },
-          'request refused',
-        );
-        refuse(response, error);
-        return undefined;
-      }
-    },
     connect(user, agent, connectionId) {
       const address = toAddress(user, agent, connectionId);
       return {

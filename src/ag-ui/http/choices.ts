@@ -1,7 +1,7 @@
 // A session's modes and models. Agents offer models as a config option, and modes either way.
 import type { Session } from '../../session/types.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
-import { badField } from '../problems.js';
+import { badField } from '../../gateway/http/problems.js';
 
 export type Category = 'mode' | 'model';
 

@@ -2,20 +2,22 @@
 import type { RunAgentInput, UserMessage } from '@ag-ui/core';
 import { RunAgentInputSchema } from '@ag-ui/core/schemas';
 import { z } from 'zod';
-import { badField, problem } from '../problems.js';
+import { check } from '../../gateway/http/body.js';
+import { badField, problem } from '../../gateway/http/problems.js';
 import { prepareAnswers } from '../threads/interrupts.js';
 import { Run } from '../threads/run.js';
 import type { Thread } from '../threads/thread.js';
 import type { Threads } from '../threads/threads.js';
 import { backgroundOf, fingerprintOf, promptOf, unsentOf } from '../translate/prompt.js';
 import { answerApp, ProxiedRequest } from './app-proxy.js';
-import { check, chooseAgent, confined, PathText, readBody } from './call.js';
+import { chooseAgent, confined, PathText, readBody, ShortText } from './call.js';
 import type { Call, RouteTable } from './call.js';
-import { closeSignal, streamRun } from './sse.js';
+import { streamRun } from './stream-run.js';
 
 /** What the gateway asks of an input, beyond AG-UI's own schema. */
 const Demands = z.object({
-  threadId: z.string().min(1),
+  threadId: ShortText.min(1),
+  runId: ShortText,
   tools: z
     .array(
       z.object({
@@ -28,7 +30,7 @@ const Demands = z.object({
     }),
   forwardedProps: z
     .object({
-      agent: z.string().optional(),
+      agent: ShortText.optional(),
       cwd: PathText.optional(),
       __proxiedMCPRequest: ProxiedRequest.optional(),
     })
@@ -52,8 +54,7 @@ export function runRoutes(threads: Threads): RouteTable {
 
     const run = new Run(id, input.runId);
     if (props.__proxiedMCPRequest) {
-      const signal = closeSignal(call.response);
-      const answered = answerApp(thread, call.core.servers, props.__proxiedMCPRequest, signal);
+      const answered = answerApp(thread, call.core.servers, props.__proxiedMCPRequest, call.signal);
       void answered.then((result) => run.finish(undefined, result));
       return streamRun(call, run);
     }

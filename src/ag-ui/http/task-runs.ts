@@ -4,14 +4,15 @@ import type { ContentPart } from '@ag-ui/core';
 import { ContentPartSchema } from '@ag-ui/core/schemas';
 import { z } from 'zod';
 import type { ContentBlock } from '../../session/state.js';
-import { badField, problem } from '../problems.js';
+import { check } from '../../gateway/http/body.js';
+import { badField, problem } from '../../gateway/http/problems.js';
 import { checkOption, refuse } from '../threads/interrupts.js';
 import { Run } from '../threads/run.js';
 import type { Threads } from '../threads/threads.js';
 import { blocksOf } from '../translate/prompt.js';
 import { askedCallId } from '../translate/state.js';
-import { check, readBody, type Call, type RouteTable } from './call.js';
-import { streamRun } from './sse.js';
+import { readBody, type Call, type RouteTable } from './call.js';
+import { streamRun } from './stream-run.js';
 import { requireTask } from './tasks.js';
 
 /** How many finished runs, of all tasks together, keep their events. */

@@ -4,22 +4,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { given } from '../../session/timeline.js';
 import { toProblem } from '../../transport/problem.js';
-import { badField, problem } from '../problems.js';
+import { badField, problem } from '../../gateway/http/problems.js';
 import type { ThreadRecord } from '../threads/records.js';
 import type { Thread } from '../threads/thread.js';
 import type { Threads } from '../threads/threads.js';
 import { messagesOf } from '../translate/history.js';
-import { chooseAgent, confined, PathText, readBody } from './call.js';
+import { chooseAgent, confined, PathText, readBody, ShortText } from './call.js';
 import type { Call, Handler, RouteTable } from './call.js';
 import { choicesOf, choose, type Category } from './choices.js';
 
 const NewTask = z.object({
   cwd: PathText.min(1),
-  title: z.string().nullish(),
-  resumeSessionId: z.string().nullish(),
-  mode: z.string().nullish(),
-  model: z.string().nullish(),
-  agent: z.string().nullish(),
+  title: ShortText.nullish(),
+  resumeSessionId: ShortText.nullish(),
+  mode: ShortText.nullish(),
+  model: ShortText.nullish(),
+  agent: ShortText.nullish(),
   agentCommand: z.array(z.string()).nullish(),
   mcpServers: z
     .record(z.string(), z.unknown())
@@ -72,7 +72,7 @@ export function taskRoutes(threads: Threads): RouteTable {
       if (body.mode) await choose(session, 'mode', 'mode', body.mode);
       if (body.model) await choose(session, 'model', 'model', body.model);
       thread.note({ cwd: session.getSnapshot().cwd });
-      const url = `${call.mount}/v2/tasks/${taskId}`;
+      const url = `${call.core.path}/v2/tasks/${taskId}`;
       const modes = choicesOf(session, 'mode');
       return {
         taskId,
@@ -109,7 +109,7 @@ export function taskRoutes(threads: Threads): RouteTable {
   }
 
   async function rename(call: Call): Promise<object> {
-    const { title } = await readBody(call, z.object({ title: z.string() }));
+    const { title } = await readBody(call, z.object({ title: ShortText }));
     const thread = requireTask(threads, call);
     thread.note({ title });
     return summaryOf(thread);
@@ -124,7 +124,7 @@ export function taskRoutes(threads: Threads): RouteTable {
     (category: Category): Handler =>
     async (call) => {
       const field = `${category}Id`;
-      const id = (await readBody(call, z.object({ [field]: z.string() })))[field] as string;
+      const id = (await readBody(call, z.object({ [field]: ShortText })))[field] as string;
       await requireTask(threads, call).use(({ session }) => choose(session, category, field, id));
       return { success: true, [field]: id };
     };

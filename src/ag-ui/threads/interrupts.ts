@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
 import type { Elicitation, Session } from '../../session/types.js';
-import { badField, problem } from '../problems.js';
+import { badField, problem } from '../../gateway/http/problems.js';
 import { askedCallId } from '../translate/state.js';
 
 const FormContent = z

@@ -1,13 +1,22 @@
 import { EventEmitter, once } from 'node:events';
-import { EventType, PROTOCOL_VERSION, type Event, type RunFinishedOutcome } from '@ag-ui/core';
+import { EventType, omitOptionalNulls, PROTOCOL_VERSION } from '@ag-ui/core';
+import type { Event, RunFinishedOutcome } from '@ag-ui/core';
 import { given } from '../../session/timeline.js';
 import type { Problem } from '../../transport/problem.js';
 
+/** Kept as text: a delta is a slice of its message, and would keep every version of that alive. */
+interface StoredEvent {
+  readonly type: EventType;
+  readonly json: string;
+}
+
 /** The events of one run, from its start to its one end. Any number of readers join at any time. */
 export class Run {
-  readonly events: Event[] = [];
+  readonly events: StoredEvent[] = [];
   readonly done: Promise<unknown>;
   ended = false;
+  /** The length of all its events. */
+  size = 0;
   readonly #ids: { threadId: string; runId: string };
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
@@ -27,7 +36,11 @@ export class Run {
 
   add(events: readonly Event[]): void {
     if (this.ended || events.length === 0) return;
-    for (const event of events) this.events.push({ ...event, timestamp: Date.now() });
+    for (const event of events) {
+      const json = JSON.stringify(omitOptionalNulls({ ...event, timestamp: Date.now() }, 'Event'));
+      this.events.push({ type: event.type, json });
+      this.size += json.length;
+    }
     this.#changes.emit('events');
   }
 
@@ -40,12 +53,12 @@ export class Run {
     this.#end({ type: EventType.RUN_ERROR, code, message: text });
   }
 
-  /** Yields each event after the first `seen`, with its number. Throws on `signal`. */
-  async *read(seen: number, signal: AbortSignal): AsyncGenerator<[number, Event]> {
-    while (seen < this.events.length || !this.ended) {
+  /** Yields each event after the first `seen`, with its number. Ends early on `signal`. */
+  async *read(seen: number, signal: AbortSignal): AsyncGenerator<[number, StoredEvent]> {
+    while (!signal.aborted && (seen < this.events.length || !this.ended)) {
       const event = this.events[seen];
       if (event) yield [++seen, event];
-      else await once(this.#changes, 'events', { signal });
+      else await once(this.#changes, 'events', { signal }).catch(() => {});
     }
   }
 

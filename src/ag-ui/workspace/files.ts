@@ -2,15 +2,19 @@
 import { isUtf8 } from 'node:buffer';
 import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { z } from 'zod';
-import { check, confined, PathText, readBody, tooLarge } from '../http/call.js';
+import { confined, PathText, readBody } from '../http/call.js';
 import type { Call, Handler, RouteTable } from '../http/call.js';
-import { badField, problem } from '../problems.js';
-import { entryAt, writable } from './paths.js';
+import { check } from '../../gateway/http/body.js';
+import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
+import { entryAt, PARALLEL_LOOKUPS, writable } from './paths.js';
 
 const Base = z.object({ base: PathText.default('.') });
 const Named = z.object({ path: PathText.min(1) });
 const Written = Named.extend({ content: z.string().default('') });
+
+const byName = new Intl.Collator('en').compare;
 
 interface Item {
   name: string;
@@ -70,9 +74,12 @@ async function list(call: Call, base: string): Promise<object> {
       modifiedTime: stats.mtimeMs / 1000,
     };
   };
-  const described = await Promise.allSettled((await readdir(folder)).map(describe));
-  const items = described.flatMap((item) => (item.status === 'fulfilled' ? item.value : []));
-  items.sort((a, b) => +b.isDirectory - +a.isDirectory || a.name.localeCompare(b.name, 'en'));
+  // An entry can go while the folder is being read.
+  const described = await pLimit(PARALLEL_LOOKUPS).map(await readdir(folder), (name) =>
+    describe(name).catch(() => []),
+  );
+  const items = described.flat();
+  items.sort((a, b) => +b.isDirectory - +a.isDirectory || byName(a.name, b.name));
   return { items, path };
 }
 
@@ -80,7 +87,7 @@ async function read(call: Call, base: string): Promise<object> {
   const { path } = check(Named, call.query);
   const file = await locate(call, base, path);
   const limit = call.core.limits.maxMessageBytes;
-  if ((await sizeOfFile(file)) > limit) throw tooLarge('path', limit);
+  if ((await sizeOfFile(file)) > limit) throw fieldTooLarge('path', limit);
   const bytes = await readFile(file);
   if (!isUtf8(bytes)) throw badField('path', 'it is not UTF-8 text', 'Choose a text file.');
   return { content: bytes.toString(), path };

@@ -1,14 +1,8 @@
 // /api/git
 import { z } from 'zod';
-import {
-  check,
-  PathText,
-  readBody,
-  type Call,
-  type Handler,
-  type RouteTable,
-} from '../http/call.js';
-import { badField } from '../problems.js';
+import { PathText, readBody, type Call, type Handler, type RouteTable } from '../http/call.js';
+import { check } from '../../gateway/http/body.js';
+import { badField } from '../../gateway/http/problems.js';
 import { openRepository, type Repository } from './repository.js';
 
 const Dir = z.object({ dir: PathText.default('.') });
@@ -16,8 +10,11 @@ const OneFile = Dir.extend({ file: PathText.min(1) });
 const Log = Dir.extend({ limit: z.coerce.number().int().min(1).max(10_000).default(50) });
 const Diff = Dir.extend({ staged: z.stringbool().default(false), file: PathText.optional() });
 const Commit = Dir.extend({
-  message: PathText.regex(/\S/, 'it is empty'),
-  files: z.array(PathText.min(1)).nullish(),
+  message: z
+    .string()
+    .regex(/\S/, 'it is empty')
+    .regex(/^[^\0]*$/, 'it holds a NUL character'),
+  files: z.array(PathText.min(1)).max(10_000).nullish(),
 });
 
 async function requireRepository(call: Call, dir: string): Promise<Repository> {

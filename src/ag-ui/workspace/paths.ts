@@ -1,6 +1,9 @@
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { confined, type Call } from '../http/call.js';
-import { problem } from '../problems.js';
+import { problem } from '../../gateway/http/problems.js';
+
+/** More at once would fill Node's thread pool, where every other user's file work waits. */
+export const PARALLEL_LOOKUPS = 4;
 
 /** The real path of a folder's entry, which may itself be a link to anywhere. A root is no folder's entry. */
 export async function entryAt(

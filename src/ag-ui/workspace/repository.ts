@@ -3,9 +3,10 @@ import { stat } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { confined, tooLarge, type Call } from '../http/call.js';
-import { badField, problem } from '../problems.js';
-import { entryAt } from './paths.js';
+import pLimit from 'p-limit';
+import { confined, type Call } from '../http/call.js';
+import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
+import { entryAt, PARALLEL_LOOKUPS } from './paths.js';
 
 /** The file routes can write anything outside `.git`, so git must take no command from there. */
 const SAFEGUARDS = [
@@ -44,7 +45,7 @@ export async function openRepository(call: Call, dir: string): Promise<Repositor
     } catch (error) {
       const { code, stderr, stdout } = error as Record<string, string>;
       if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
-        throw tooLarge(field, limits.maxMessageBytes);
+        throw fieldTooLarge(field, limits.maxMessageBytes);
       if (code === 'ENOENT')
         throw problem('git-not-found', 'The gateway has no git.', 'Install it.');
       const said = (stderr || stdout || 'it was stopped').trim();
@@ -67,7 +68,7 @@ export async function openRepository(call: Call, dir: string): Promise<Repositor
     async pathspec(field, files) {
       const locate = async (file: string): Promise<string> =>
         resolve(cwd, file) === cwd ? '.' : relative(cwd, await entryAt(call, field, cwd, file));
-      return ['--', ...(await Promise.all(files.map(locate)))];
+      return ['--', ...(await pLimit(PARALLEL_LOOKUPS).map(files, locate))];
     },
   };
 }

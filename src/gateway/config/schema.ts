@@ -124,12 +124,19 @@ const config = z.strictObject({
     .strictObject({
       maxMessageBytes: whole(1024, 256 * MIB).default(32 * MIB),
       maxProcesses: whole(1).default(16),
+      maxConnections: whole(1).optional(),
+      maxWorkspaceRequests: whole(1).default(64),
+      maxRunBytes: whole(1024).default(64 * MIB),
       maxBufferedBytes: whole(1).default(MIB),
       graceMs: whole(0).default(5 * MINUTE),
       idleMs: whole(1).default(60 * MINUTE),
       startMs: whole(1).default(2 * MINUTE),
       heartbeatMs: whole(1).default(15_000),
     })
+    .transform(({ maxConnections, ...others }) => ({
+      ...others,
+      maxConnections: maxConnections ?? Math.max(512, 8 * others.maxProcesses),
+    }))
     .prefault({}),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   port: whole(0, 65_535).default(8787),

@@ -22,6 +22,12 @@ export interface Limits {
   maxMessageBytes: number;
   /** Agent processes at one time. 16. */
   maxProcesses: number;
+  /** Open sockets and requests. With `authenticate`, one user may hold half. 512, or 8 for each of `maxProcesses`. */
+  maxConnections: number;
+  /** One user's file and git requests that run or wait. 64. */
+  maxWorkspaceRequests: number;
+  /** What an agent may send in one AG-UI run, which the gateway holds in memory. 64 MiB. */
+  maxRunBytes: number;
   /** Unsent bytes at which the gateway stops reading from a slow client's agent. 1 MiB. */
   maxBufferedBytes: number;
   /** How long an agent waits for its page to return. 5 minutes. */

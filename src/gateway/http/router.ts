@@ -1,76 +1,63 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
-import type { GatewayCore, Routes } from '../core.js';
-import { locate, toAddress } from './address.js';
-import type { Door } from './door.js';
-import { serveBrowserBuild, serveFiles } from './files.js';
-import { READY_PAGE, READY_PAGE_HEADERS } from './ready-page.js';
-import { sendJson } from './respond.js';
-import { ACP_PATH, SOCKET_PATHS } from './sockets.js';
+import { unescape } from 'node:querystring';
+import { methodNotTaken } from './problems.js';
 
-const BUILD_PATH = '/acp-elements';
+/** One HTTP request that has matched a route. */
+export interface Exchange {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  /** Below the gateway's `path`, without the query. */
+  readonly path: string;
+  readonly query: Readonly<Record<string, string>>;
+  /** What stood for `:id` in the route. */
+  readonly id: string;
+}
 
-const upgradeRequired = (): ProblemError =>
-  new ProblemError({
-    code: 'upgrade-required',
-    message: 'This route takes only WebSockets.',
-    remedy: 'If a proxy is in between, have it pass the Upgrade and Connection headers.',
-  });
+/** An object to send as JSON, nothing if the handler has answered, or false to pass the request on. */
+type Answer = object | void | false;
 
-export const notFound = (): ProblemError =>
-  new ProblemError({
-    code: 'not-found',
-    message: 'There is no such route.',
-    remedy: 'Check the URL.',
-  });
+export type Handler<Input = Exchange> = (input: Input) => Answer | Promise<Answer>;
 
-/** Resolves with false for a request that is not the gateway's, and rejects to refuse one. */
-export type Router = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
+/** By path. `:id` stands for one segment and a final `*` for any rest. The first match wins. */
+export type RouteTable<Input = Exchange> = Record<string, Handler<Input>>;
 
-export function createRouter(
-  settings: Settings,
-  door: Door,
-  core: GatewayCore,
-  plugins: readonly Routes[],
-): Router {
-  const serveBuild = serveBrowserBuild();
-  const serveStatic = settings.static === undefined ? undefined : serveFiles(settings.static);
+export function findRoute<Route>(
+  table: Readonly<Record<string, Route>>,
+  path: string,
+): { route: Route; id: string } | undefined {
+  const given = path.split('/');
+  for (const [pattern, route] of Object.entries(table)) {
+    const wanted = pattern.split('/');
+    const fits = (segment: string, index: number): boolean =>
+      segment === ':id' ? Boolean(given[index]) : segment === '*' || segment === given[index];
+    if (given.length < wanted.length || !wanted.every(fits)) continue;
+    if (given.length > wanted.length && wanted.at(-1) !== '*') continue;
+    return { route, id: unescape(given[wanted.indexOf(':id')] ?? '') };
+  }
+  return undefined;
+}
 
-  return async (request, response) => {
-    const place = locate(request, settings.path);
-    if (!place) return false;
-    const { path, query } = place;
-
-    if (SOCKET_PATHS.includes(path)) {
-      // A page cannot read why its upgrade was refused, so it asks again here.
-      const user = await core.authorize(request, response);
-      if (!user) return true;
-      toAddress(user, query.get('agent'), query.get('connection'), path !== ACP_PATH);
-      throw upgradeRequired();
-    }
-    for (const routes of plugins) if (await routes.handle(request, response, path)) return true;
-    if (request.method !== 'GET' && request.method !== 'HEAD') return false;
-
-    if (path === '/health') {
-      sendJson(response, { status: 'ok' });
-      return true;
-    }
-    if (path.startsWith(`${BUILD_PATH}/`)) {
-      return serveBuild(request, response, path.slice(BUILD_PATH.length));
-    }
-    if (!serveStatic && path.length > 1) return false;
-    door.checkHost(request);
-    if (path === '') {
-      // The page's URLs are relative to its folder.
-      response.writeHead(308, {
-        Location: `${settings.path}/${query.size > 0 ? `?${query}` : ''}`,
-      });
-      response.end();
-      return true;
-    }
-    if (serveStatic?.(request, response, path)) return true;
-    if (path === '/') response.writeHead(200, READY_PAGE_HEADERS).end(READY_PAGE);
-    return path === '/';
+/** Chooses a handler by the request's method, and refuses other methods with 405. */
+export function byMethod<Input extends Pick<Exchange, 'request' | 'response'>>(
+  handlers: Record<string, Handler<Input>>,
+): Handler<Input> {
+  return (input) => {
+    const { method = '' } = input.request;
+    const handler = handlers[method];
+    if (handler) return handler(input);
+    const allowed = Object.keys(handlers).join(', ');
+    input.response.setHeader('Allow', allowed);
+    throw methodNotTaken(method, allowed);
   };
+}
+
+/** The path below `mount` and the query, or undefined for a request outside `mount`. */
+export function locate(
+  request: IncomingMessage & { originalUrl?: string },
+  mount: string,
+): Pick<Exchange, 'path' | 'query'> | undefined {
+  // Express and Connect cut their own prefix from `url`.
+  const url = URL.parse(`http://gateway${request.originalUrl ?? request.url}`);
+  if (!url || !`${url.pathname}/`.startsWith(`${mount}/`)) return undefined;
+  return { path: url.pathname.slice(mount.length), query: Object.fromEntries(url.searchParams) };
 }

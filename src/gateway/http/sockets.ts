@@ -4,30 +4,51 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import type { WebSocket } from 'ws';
 import { CLOSE_PROBLEM, RELAY_PATH, SUBPROTOCOL } from '../../transport/extensions.js';
-import { toProblem } from '../../transport/problem.js';
 import { closeSocket, keepAlive, socketChannel } from '../acp/channel.js';
 import type { Address } from '../acp/connection.js';
 import { logFor } from '../acp/connections.js';
 import { Endpoint } from '../acp/endpoint.js';
 import type { Services } from '../acp/endpoint.js';
-import { locate, toAddress } from './address.js';
-import type { Door } from './door.js';
-import { refuseUpgrade } from './respond.js';
+import type { UserExchange } from '../core.js';
+import { Quota } from '../quota.js';
+import { toAddress } from './address.js';
+import { upgradeRequired } from './problems.js';
+import type { Edge } from './requests.js';
+import { publicProblem, refuseSocket } from './respond.js';
+import { locate } from './router.js';
+import type { RouteTable } from './router.js';
 
-export const ACP_PATH = '/acp';
-export const SOCKET_PATHS = [ACP_PATH, ACP_PATH + RELAY_PATH];
+const ACP_PATH = '/acp';
+const SOCKET_PATHS = [ACP_PATH, ACP_PATH + RELAY_PATH];
+const LOGGED_SOCKETS_PER_MINUTE = 1000;
 const SERVICE_RESTART = 1012;
 const MAX_CLOSE_REASON = 123;
+
+function probe({ user, path, query }: UserExchange): never {
+  toAddress(user, query.agent, query.connection, path !== ACP_PATH);
+  throw upgradeRequired();
+}
+
+/** A page cannot read why its upgrade was refused, so it asks again with a plain request. */
+export const socketProbes: RouteTable<UserExchange> = Object.fromEntries(
+  SOCKET_PATHS.map((path) => [path, probe]),
+);
+
+function closeWithProblem(socket: WebSocket, error: unknown): void {
+  const reason = publicProblem(error).message.replace(/[^ -~]/g, '?');
+  closeSocket(socket, CLOSE_PROBLEM, reason.slice(0, MAX_CLOSE_REASON));
+}
 
 /** The two WebSocket routes. */
 export class Sockets {
   readonly #services: Services;
-  readonly #door: Door;
+  readonly #edge: Edge;
   readonly #server: WebSocketServer;
+  readonly #logQuota = new Quota(LOGGED_SOCKETS_PER_MINUTE);
 
-  constructor(services: Services, door: Door) {
+  constructor(services: Services, edge: Edge) {
     this.#services = services;
-    this.#door = door;
+    this.#edge = edge;
     this.#server = new WebSocketServer({
       noServer: true,
       // Above the limit itself, so that most refusals can be an answer that names it.
@@ -37,24 +58,24 @@ export class Sockets {
   }
 
   upgrade(request: IncomingMessage, raw: Duplex, head: Buffer): boolean {
-    const { path: mount, log } = this.#services.settings;
-    const place = locate(request, mount);
+    const { settings, authenticator, limit, logRefusal } = this.#edge;
+    const place = locate(request, settings.path);
     if (!place || !SOCKET_PATHS.includes(place.path)) return false;
     const { path, query } = place;
     const relay = path !== ACP_PATH;
-    raw.on('error', () => raw.destroy());
-    this.#door
+    limit.add(raw);
+    authenticator
       .admit(request)
       .then((user) => {
-        const address = toAddress(user, query.get('agent'), query.get('connection'), relay);
+        const address = toAddress(user, query.agent, query.connection, relay);
+        limit.check(user);
         this.#server.handleUpgrade(request, raw, head, (socket) => {
           this.#serve(socket, raw as Socket, address, relay);
         });
       })
       .catch((error: unknown) => {
-        const { code, message } = toProblem(error, 'internal-error', '');
-        log.warn({ code, cause: message, from: request.socket.remoteAddress }, 'socket refused');
-        refuseUpgrade(raw, error);
+        logRefusal('socket', request, error);
+        refuseSocket(raw, error);
       });
     return true;
   }
@@ -67,22 +88,38 @@ export class Sockets {
 
   #serve(socket: WebSocket, raw: Socket, address: Address, relay: boolean): void {
     const { settings, connections } = this.#services;
-    const log = logFor(address, settings).child({ socket: relay ? 'relay' : 'acp' });
-    log.info('socket opened');
-    socket.on('error', ({ message }) => log.warn({ cause: message }, 'socket failed'));
-    socket.once('close', (code) => log.info({ code }, 'socket closed'));
+    const quiet = !this.#logQuota.take();
+    if (this.#logQuota.justExceeded) settings.log.warn('more sockets are not logged this minute');
+    const log = quiet
+      ? undefined
+      : logFor(address, settings).child({ socket: relay ? 'relay' : 'acp' });
+    log?.info('socket opened');
+    socket.on('error', ({ message }) => log?.warn({ cause: message }, 'socket failed'));
+    socket.once('close', (code) => log?.info({ code }, 'socket closed'));
     keepAlive(socket, raw, settings.limits.heartbeatMs);
+    this.#count(socket, raw, address);
     if (!relay)
       return void new Endpoint(socketChannel(socket, settings.limits), address, this.#services);
     try {
       connections.claim(address).attachRelay(socket);
     } catch (error) {
-      const { message } = toProblem(error, 'internal-error', '');
-      closeSocket(
-        socket,
-        CLOSE_PROBLEM,
-        message.replace(/[^ -~]/g, '?').slice(0, MAX_CLOSE_REASON),
-      );
+      closeWithProblem(socket, error);
     }
+  }
+
+  /** A socket may be closed to make room until its first message. */
+  #count(socket: WebSocket, raw: Duplex, { user }: Address): void {
+    const { limit } = this.#edge;
+    limit.add(raw, (reason) => {
+      closeWithProblem(socket, reason);
+      raw.destroy();
+    });
+    socket.once('message', () => {
+      try {
+        socket.once('close', limit.use(raw, user));
+      } catch (error) {
+        closeWithProblem(socket, error);
+      }
+    });
   }
 }

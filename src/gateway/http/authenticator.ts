@@ -2,11 +2,15 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
 import { TOKEN_PREFIX } from '../../transport/extensions.js';
+import { toProblem } from '../../transport/problem.js';
 import { toUser } from '../config/settings.js';
 import type { Settings } from '../config/settings.js';
 import type { GatewayUser } from '../config/types.js';
 import type { User } from '../core.js';
 import { badToken, hostNotAllowed, originNotAllowed } from '../problems.js';
+import { Quota } from '../quota.js';
+import { problem } from './problems.js';
+import { LOG_LINES_PER_MINUTE } from './refusal-log.js';
 
 /** The user of a gateway that has one token. */
 const OWNER: GatewayUser = { id: 'owner' };
@@ -23,10 +27,11 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
   return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
 }
 
-/** Decides who is let in. */
-export class Door {
+/** Checks the Origin, the Host and the token of a request, and finds its user. */
+export class Authenticator {
   readonly #settings: Settings;
   readonly #hosts: Set<string | undefined>;
+  readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
 
   constructor(settings: Settings) {
     const { hosts, host, origins } = settings;
@@ -42,7 +47,16 @@ export class Door {
     const token = tokenOf(request);
     const user = await this.#identify(request, token);
     if (!user) throw badToken(token !== undefined);
-    return toUser(user, this.#settings);
+    try {
+      return toUser(user, this.#settings);
+    } catch (error) {
+      const { message } = toProblem(error, 'bad-user', '');
+      throw problem(
+        'bad-user',
+        message,
+        'Have it return { id: "a string" }, or nothing to refuse.',
+      );
+    }
   }
 
   /** Stops DNS rebinding, which needs a name whose address the attacker controls. */
@@ -92,7 +106,8 @@ export class Door {
       return await authenticate(request, given);
     } catch (error) {
       // Its message may quote the token.
-      log.warn({ error: error instanceof Error ? error.name : typeof error }, 'authenticate threw');
+      const name = error instanceof Error ? error.name : typeof error;
+      if (this.#logQuota.take()) log.warn({ error: name }, 'authenticate threw');
       return null;
     }
   }

@@ -1,0 +1,68 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Settings } from '../config/settings.js';
+import type { UserExchange } from '../core.js';
+import type { Authenticator } from './authenticator.js';
+import type { ConnectionLimit } from './connection-limit.js';
+import { notFound } from './problems.js';
+import type { RefusalLog } from './refusal-log.js';
+import { closeSignal, refuse, sendJson } from './respond.js';
+import { findRoute, locate } from './router.js';
+import type { Handler, RouteTable } from './router.js';
+import { siteRoutes } from './site-routes.js';
+
+/** What requests and upgrades share. */
+export interface Edge {
+  readonly settings: Settings;
+  readonly authenticator: Authenticator;
+  readonly limit: ConnectionLimit;
+  readonly logRefusal: RefusalLog;
+  /** Aborts when the gateway closes. */
+  readonly signal: AbortSignal;
+}
+
+export type Middleware = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  next?: () => void,
+) => void;
+
+/** Serves `userRoutes` to those who pass the Origin, Host and token checks, and the site to anyone. */
+export function createMiddleware(edge: Edge, userRoutes: RouteTable<UserExchange>): Middleware {
+  const { settings, authenticator, limit, logRefusal, signal } = edge;
+
+  const forUsers =
+    (handler: Handler<UserExchange>): Handler =>
+    async (exchange) => {
+      const { request, response } = exchange;
+      if (authenticator.cors(request, response)) return undefined;
+      signal.throwIfAborted();
+      const user = await authenticator.admit(request);
+      const closed = closeSignal(response);
+      if (closed.aborted) return undefined;
+      closed.addEventListener('abort', limit.use(request.socket, user));
+      return handler({ ...exchange, user, signal: closed });
+    };
+  const table: RouteTable = {
+    ...Object.fromEntries(Object.entries(userRoutes).map(([path, one]) => [path, forUsers(one)])),
+    ...siteRoutes(settings, authenticator),
+  };
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
+    const place = locate(request, settings.path);
+    const found = place && findRoute(table, place.path);
+    if (!found) return false;
+    const answer = await found.route({ request, response, ...place, id: found.id });
+    if (answer) sendJson(response, answer);
+    return answer !== false;
+  }
+
+  return (request, response, next) => {
+    serve(request, response).then(
+      (served) => served || (next ? next() : refuse(response, notFound())),
+      (error: unknown) => {
+        logRefusal('request', request, error);
+        refuse(response, error);
+      },
+    );
+  };
+}
