@@ -17,6 +17,9 @@ const SAFEGUARDS = [
   ),
 ];
 
+/** For all users together. */
+const inTurn = pLimit(8);
+
 export interface Repository {
   /** Resolves with stdout. A failure is blamed on `field`. */
   git(args: readonly string[], options?: { field?: string; input?: string }): Promise<string>;
@@ -31,7 +34,7 @@ export async function openRepository(call: Call, dir: string): Promise<Repositor
   const stats = await stat(cwd).catch(() => undefined);
   if (!stats?.isDirectory()) throw badField('dir', 'it is not a folder');
 
-  const git: Repository['git'] = async (args, { field = 'dir', input } = {}) => {
+  const run: Repository['git'] = async (args, { field = 'dir', input } = {}) => {
     const running = promisify(execFile)('git', [...SAFEGUARDS, ...args], {
       cwd,
       signal,
@@ -56,6 +59,7 @@ export async function openRepository(call: Call, dir: string): Promise<Repositor
       );
     }
   };
+  const git: Repository['git'] = (...command) => inTurn(run, ...command);
 
   const top = await git(['rev-parse', '--show-toplevel']).catch((error: Error) => {
     if (!/not a git repository|bare repository|work tree/.test(error.message)) throw error;

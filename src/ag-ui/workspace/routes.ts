@@ -7,11 +7,9 @@ import { gitRoutes } from './git.js';
 
 /** How many requests run at once. Each has at most one git process, or one file in memory. */
 const RUNNING_PER_USER = 2;
-const RUNNING = 8;
 
-/** The file and git routes, behind a queue for each user and one for all. */
+/** The file and git routes, behind a queue for each user. */
 export function workspaceRoutes({ maxWorkspaceRequests }: Limits): RouteTable {
-  const shared = pLimit(RUNNING);
   const queues = new Map<string, { run: LimitFunction; size: number }>();
 
   const queued =
@@ -28,9 +26,7 @@ export function workspaceRoutes({ maxWorkspaceRequests }: Limits): RouteTable {
       queues.set(call.user.id, queue);
       queue.size++;
       try {
-        return await queue.run(() =>
-          shared(() => (call.signal.aborted ? undefined : handler(call))),
-        );
+        return await queue.run(() => (call.signal.aborted ? undefined : handler(call)));
       } finally {
         if (--queue.size === 0) queues.delete(call.user.id);
       }
