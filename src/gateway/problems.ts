@@ -66,12 +66,43 @@ export function agentEnded(agent: Agent, exit: Exit, stderr: string): ProblemErr
   );
 }
 
-export const agentSilent = (agent: Agent, ms: number, stderr: string): ProblemError =>
+export const agentSilent = (
+  agent: Agent,
+  method: string,
+  ms: number,
+  stderr: string,
+): ProblemError =>
   problem(
     'agent-timeout',
-    `The agent "${agent.title}" did not answer within ${ms / 1000} s (limits.startMs).`,
-    'Check that its command starts it in ACP mode, or raise the limit.',
+    `The agent "${agent.title}" did not answer ${method} within ${ms / 1000} s (limits.startMs).`,
+    method === 'initialize'
+      ? 'Check that its command starts it in ACP mode, or raise the limit.'
+      : 'Try again. If it goes on, check the agent’s sign-in and MCP servers, or raise the limit.',
     stderr,
+  );
+
+export const agentStopped = (): ProblemError =>
+  problem('agent-ended', 'The agent was ended because it did not stop when asked.', GO_ON);
+
+export const agentOverLimit = (agent: Agent, limit: string): ProblemError =>
+  problem(
+    'output-flood',
+    `The agent "${agent.title}" was stopped for sending more than ${limit}.`,
+    'Restart it. If it happens again, report it to the agent’s makers.',
+  );
+
+export const tooManySessions = (limit: number): ProblemError =>
+  problem(
+    'too-many-sessions',
+    `The agent's process is at its limit of ${limit} sessions.`,
+    'Close some, or open another connection.',
+  );
+
+export const tooManyPrompts = (limit: number, mebibytes: number): ProblemError =>
+  problem(
+    'too-many-prompts',
+    `The conversation is at its limit of ${limit} waiting prompts, or of ${mebibytes} MiB in them.`,
+    'Wait for the running turn, or stop it.',
   );
 
 export const tooLarge = (limit: number): ProblemError =>

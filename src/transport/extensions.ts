@@ -16,6 +16,10 @@ export const PROBLEM = '_acp-elements/problem';
 export const TAKEN_OVER = '_acp-elements/taken_over';
 /** Notification to the client, with `{ messages }`: several `session/update` notifications, in order. */
 export const BATCH = '_acp-elements/batch';
+/** Notification to the client, with `{ text, last? }`: a piece of the JSON of a long message. */
+export const PART = '_acp-elements/part';
+/** Request from the client, with `{ sessionId }`: cancels its turn by ending the agent's process. */
+export const END_AGENT = '_acp-elements/end_agent';
 /** Request from the client, answered with `{}`. Pages cannot see WebSocket pings. */
 export const PING = '_acp-elements/ping';
 /** Request from the client, answered with `{ user }` as in {@link GatewayHello}. It needs no `initialize`. */
@@ -40,6 +44,8 @@ export interface ClientHello {
   instance: string;
   /** The client takes {@link BATCH}. */
   batch?: boolean;
+  /** The client takes {@link PART}. */
+  parts?: boolean;
 }
 
 /** In the `initialize` response. */

@@ -71,6 +71,7 @@ export class Peer {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw this.#closed;
       if (signal?.aborted) throw this.#mcp ? signal.reason : requestCancelled();
+      if (this.#sent.size >= MAX_OPEN_REQUESTS) throw tooManyRequests();
       const id = this.#nextId++;
       const cancel = (): void => {
         this.notify(this.#cancel, { requestId: id });

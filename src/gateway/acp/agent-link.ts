@@ -54,7 +54,7 @@ export class AgentLink {
   timed<Result = Params>(method: string, params: object): Promise<Result> {
     return new Promise((resolve, reject) => {
       const late = (): void =>
-        reject(agentSilent(this.#agent, this.#startMs, this.#process.stderrTail()));
+        reject(agentSilent(this.#agent, method, this.#startMs, this.#process.stderrTail()));
       const timer = setTimeout(late, this.#startMs);
       const answer = this.peer.request<Result>(method, params);
       answer.then(resolve, reject).finally(() => clearTimeout(timer));

@@ -5,18 +5,32 @@ import { toErrorObject } from '../../transport/json-rpc.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
-import type { ProblemError } from '../../transport/problem.js';
+import { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { Tunnel } from '../mcp-types.js';
-import { cannotContinue } from '../problems.js';
+import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentLink } from './agent-link.js';
 import { Asks, isToolCall, MCP_MESSAGE } from './asks.js';
-import type { AskRequest } from './asks.js';
-import type { Conversation } from './conversation.js';
+import type { Asker, AskRequest } from './asks.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+
+/** Sessions in one process, subagents included. */
+const MAX_SESSIONS = 10_000;
+const MAX_ID_LENGTH = 1024;
+const MAX_EARLY_LENGTH = 8 * 2 ** 20;
+
+/** What a process needs of a conversation that runs in it. */
+export interface HostedConversation extends Asker {
+  readonly facts: { readonly agentSessionId: string; readonly prompted?: boolean };
+  readonly turns: { readonly running: boolean };
+  readonly subagents: Set<unknown>;
+  update(params: Params): void;
+  toClient(params: Params): Params;
+  unbind(reason: Error): void;
+}
 
 export interface ProcessHost {
   readonly agent: Agent;
@@ -27,19 +41,23 @@ export interface ProcessHost {
   broke(reason: ProblemError): void;
 }
 
+const isSessionId = (id: unknown): id is string =>
+  typeof id === 'string' && id.length <= MAX_ID_LENGTH;
+
 /** One running agent: the conversations that live in it, and the way from it to their pages. */
 export class AgentProcess {
   readonly agent: Agent;
   readonly link: AgentLink;
   readonly asks = new Asks((ask) => this.#route(ask));
-  readonly conversations = new Set<Conversation>();
+  readonly conversations = new Set<HostedConversation>();
   readonly initialized: Promise<InitializeResponse>;
   capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
   readonly #host: ProcessHost;
   /** By the agent's own session ids, those of subagents included. */
-  readonly #sessions = new Map<unknown, Conversation>();
+  readonly #sessions = new Map<unknown, HostedConversation>();
   /** Updates for unknown sessions, kept while a `session/new` may still claim them. */
   #early: Params[] = [];
+  #earlyLength = 0;
   #opening = 0;
   #tunnel: Tunnel | undefined;
   #ended: ProblemError | undefined;
@@ -52,7 +70,7 @@ export class AgentProcess {
       notification: (method, params) => this.#notification(method, params),
       refused: (params, reason) => this.#refused(params, reason),
       congestion: () => this.#congestion(),
-      broke: (reason) => this.#ended ?? host.broke(reason),
+      broke: (reason) => this.stop(reason),
     });
     const params = { ...initialize, protocolVersion: PROTOCOL_VERSION };
     this.initialized = this.link.timed<InitializeResponse>('initialize', params).then((answer) => {
@@ -73,17 +91,23 @@ export class AgentProcess {
 
   /** Opens a new session. `adopt` must bind it, and runs before any of its updates is taken. */
   async create(setup: Setup, adopt: (id: string, answer: Params) => void): Promise<void> {
+    if (this.#sessions.size >= MAX_SESSIONS) throw tooManySessions(MAX_SESSIONS);
     this.#opening++;
     try {
-      const answer = await this.link.peer.request('session/new', await this.declare(setup));
+      const answer = await this.link.timed('session/new', await this.declare(setup));
       const { sessionId } = answer;
-      if (typeof sessionId !== 'string') throw new Error('The agent gave its session no id.');
+      if (!isSessionId(sessionId)) throw new Error('The agent gave its session no id.');
       // An agent that repeats an id has put the new session in the place of the old.
       this.#sessions.get(sessionId)?.unbind(cannotContinue(this.agent));
       adopt(sessionId, answer);
-      for (const params of this.#early.splice(0)) this.#notification('session/update', params);
+      for (const params of this.#takeEarly()) this.#notification('session/update', params);
+    } catch (error) {
+      // The next attempt gets a new process, unless this one still serves a conversation.
+      const silent = error instanceof ProblemError && error.problem.code === 'agent-timeout';
+      if (silent && this.conversations.size === 0) this.stop(error);
+      throw error;
     } finally {
-      if (--this.#opening === 0) this.#early = [];
+      if (--this.#opening === 0) this.#takeEarly();
     }
   }
 
@@ -105,16 +129,21 @@ export class AgentProcess {
     return this.#sessions.has(agentSessionId);
   }
 
-  add(conversation: Conversation): void {
+  add(conversation: HostedConversation): void {
     if (this.#ended) throw this.#ended;
     this.conversations.add(conversation);
     this.#sessions.set(conversation.facts.agentSessionId, conversation);
   }
 
-  remove(conversation: Conversation, reason: Error): void {
+  remove(conversation: HostedConversation, reason: Error): void {
     this.conversations.delete(conversation);
     for (const [id, owner] of this.#sessions) if (owner === conversation) this.#sessions.delete(id);
     this.asks.fail(reason, conversation);
+  }
+
+  /** Ends it through its connection, which tells the page why. */
+  stop(reason: ProblemError): void {
+    if (!this.#ended) this.#host.broke(reason);
   }
 
   async end(reason: ProblemError): Promise<void> {
@@ -129,11 +158,23 @@ export class AgentProcess {
     const conversation = this.#sessions.get(params.sessionId);
     if (method === 'session/update') {
       if (conversation) this.#update(conversation, params);
-      else if (this.#opening > 0) this.#early.push(params);
+      else if (this.#opening > 0) this.#keepEarly(params);
     } else if (!method.startsWith('_acp-elements/')) {
       const page = conversation ? conversation.holder : this.#anyPage();
       page?.peer.notify(method, conversation?.toClient(params) ?? params);
     }
+  }
+
+  #keepEarly(params: Params): void {
+    this.#earlyLength += JSON.stringify(params).length;
+    if (this.#earlyLength <= MAX_EARLY_LENGTH) return void this.#early.push(params);
+    const limit = `${MAX_EARLY_LENGTH / 2 ** 20} MiB of updates before it answered session/new`;
+    this.stop(agentOverLimit(this.agent, limit));
+  }
+
+  #takeEarly(): Params[] {
+    this.#earlyLength = 0;
+    return this.#early.splice(0);
   }
 
   /** Shows in the conversation that something is missing from it. */
@@ -147,9 +188,13 @@ export class AgentProcess {
     this.#notification('session/update', { sessionId, update });
   }
 
-  #update(conversation: Conversation, params: Params): void {
+  #update(conversation: HostedConversation, params: Params): void {
     const update = params.update as SessionUpdate | undefined;
     if (update?.sessionUpdate === 'subagent_update' && !this.#sessions.has(update.sessionId)) {
+      if (!isSessionId(update.sessionId)) return;
+      if (this.#sessions.size >= MAX_SESSIONS) {
+        return this.stop(agentOverLimit(this.agent, `${MAX_SESSIONS} sessions and subagents`));
+      }
       this.#sessions.set(update.sessionId, conversation);
       conversation.subagents.add(update.sessionId);
     }
@@ -195,7 +240,7 @@ export class AgentProcess {
   }
 
   #congestion(): Promise<void> | undefined {
-    let congestion: Promise<void> | undefined;
+    let congestion = this.#host.page()?.congestion();
     for (const { holder } of this.conversations) congestion ??= holder?.congestion();
     return congestion;
   }

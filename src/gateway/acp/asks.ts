@@ -1,7 +1,6 @@
 import { requestCancelled } from '../../transport/json-rpc.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { outcomeLost } from '../problems.js';
-import type { Conversation } from './conversation.js';
 import type { Page } from './page.js';
 
 export const MCP_MESSAGE = 'mcp/message';
@@ -18,11 +17,18 @@ const HARMLESS = [
   'terminal/release',
 ];
 
+/** The conversation that a request belongs to. */
+export interface Asker {
+  readonly holder: Page | undefined;
+  /** The holder, once it can be asked things. */
+  readonly audience: Page | undefined;
+}
+
 export interface AskRequest {
   method: string;
   params: Params;
   /** Absent when the request names no session. */
-  conversation?: Conversation;
+  conversation?: Asker;
   signal: AbortSignal;
   /** Takes the page's notifications about an MCP request. */
   notify?(params: Params): void;
@@ -83,7 +89,7 @@ export class Asks {
   }
 
   /** Fails the requests of one conversation, or all. */
-  fail(error: Error, conversation?: Conversation): void {
+  fail(error: Error, conversation?: Asker): void {
     for (const ask of this.#open) {
       if (!conversation || ask.conversation === conversation) this.#drop(ask).reject(error);
     }

@@ -1,11 +1,9 @@
-import type { Socket } from 'node:net';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import type { WebSocket } from 'ws';
 import type { Limits } from '../config/types.js';
+import { closeSocket, writerOf } from './socket.js';
 
-/** How long the other end has to confirm a close. */
-const CLOSE_MS = 2000;
-const MISSED_BEATS = 2;
+export { closeSocket, keepAlive } from './socket.js';
 
 /** Carries a client's messages as text. */
 export interface Channel {
@@ -14,6 +12,8 @@ export interface Channel {
   send(text: string): void;
   /** While the client is behind: resolves when it has caught up, or gone. */
   congestion(): Promise<void> | undefined;
+  /** Long messages may go in parts from now on. */
+  allowParts?(): void;
   close(code: number): void;
 }
 
@@ -32,41 +32,27 @@ class Gate {
   };
 }
 
-/** Ends a socket from which not one byte comes back to pings. */
-export function keepAlive(socket: WebSocket, raw: Socket, heartbeatMs: number): void {
-  let read = raw.bytesRead;
-  let missed = 0;
-  const timer = setInterval(() => {
-    missed = raw.bytesRead === read ? missed + 1 : 0;
-    read = raw.bytesRead;
-    if (missed > MISSED_BEATS) socket.terminate();
-    else socket.ping();
-  }, heartbeatMs);
-  socket.once('close', () => clearInterval(timer));
-}
-
-export function closeSocket(socket: WebSocket, code: number, reason?: string): void {
-  if (socket.readyState === socket.CLOSED) return;
-  const timer = setTimeout(() => socket.terminate(), CLOSE_MS);
-  socket.once('close', () => clearTimeout(timer)).close(code, reason);
-}
-
 export function socketChannel(socket: WebSocket, limits: Limits): Channel {
   const gate = new Gate();
   const isBehind = (): boolean =>
     socket.readyState === socket.OPEN && socket.bufferedAmount > limits.maxBufferedBytes;
   const sent = (): void => void (isBehind() || gate.open());
-  socket.once('close', gate.open);
+  const writer = writerOf(socket);
+  // Pausing the agent does not stop a client that keeps asking, or pinging, and never reads.
+  const dropIfUnread = (): void => {
+    const limit = limits.maxBufferedBytes + 2 * limits.maxMessageBytes;
+    if (socket.bufferedAmount > limit) socket.terminate();
+  };
+  socket.once('close', gate.open).on('ping', dropIfUnread);
   return {
     listen(onMessage, onClose) {
       socket.on('message', (data) => onMessage(String(data))).once('close', onClose);
     },
     send(text) {
-      // Pausing the agent does not stop a client that keeps asking and never reads.
-      const hopeless = socket.bufferedAmount > limits.maxBufferedBytes + 2 * limits.maxMessageBytes;
-      if (hopeless) socket.terminate();
-      else socket.send(text, sent);
+      dropIfUnread();
+      if (socket.readyState === socket.OPEN) writer.send(text, sent);
     },
+    allowParts: () => void (writer.takesParts = true),
     congestion: () => (isBehind() ? gate.wait() : undefined),
     close(code) {
       closeSocket(socket, code);

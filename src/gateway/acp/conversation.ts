@@ -2,15 +2,21 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
 import type { TurnNotification } from '../../transport/extensions.js';
+import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Facts, Journal } from '../journal/journal.js';
-import { cannotContinue, gatewayStopped, sessionClosed, takenOver } from '../problems.js';
+import {
+  agentStopped,
+  cannotContinue,
+  gatewayStopped,
+  sessionClosed,
+  takenOver,
+} from '../problems.js';
 import type { AgentProcess } from './agent-process.js';
 import { factsOfPrompt, factsOfUpdate, isState, settingsOf, settingUpdates } from './facts.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
-import type { Params } from '../../transport/json-rpc.js';
 import { needsSignIn, Turns } from './turns.js';
 import type { Prompt } from './turns.js';
 
@@ -18,6 +24,8 @@ import type { Prompt } from './turns.js';
 const CLOSE_MS = 5000;
 const briefly = (step: Promise<unknown>): Promise<unknown> =>
   Promise.race([step.catch(() => {}), delay(CLOSE_MS, undefined, { ref: false })]);
+
+type Holder = Page<Conversation>;
 
 /** How a holder would open a conversation that is not running, and in which process. */
 interface Way {
@@ -33,7 +41,7 @@ export class Conversation {
   process: AgentProcess | undefined;
   readonly #journal: Journal;
   readonly #onUnused: () => void;
-  #feed: Feed | undefined;
+  #feed: Feed<Holder> | undefined;
   #way: Way | undefined;
   #reviving: Promise<AgentProcess> | undefined;
   /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
@@ -50,12 +58,12 @@ export class Conversation {
     return this.#journal.facts;
   }
 
-  get holder(): Page | undefined {
+  get holder(): Holder | undefined {
     return this.#feed?.page;
   }
 
   /** The holder, once it can be asked things: it has every record, or the agent may be waiting on it. */
-  get audience(): Page | undefined {
+  get audience(): Holder | undefined {
     return this.#feed?.live || this.#reviving ? this.holder : undefined;
   }
 
@@ -68,7 +76,7 @@ export class Conversation {
   }
 
   /** Gives a new conversation to the page that asked for it. */
-  begin(page: Page, process: AgentProcess, setup: Setup, answer: Params): void {
+  begin(page: Holder, process: AgentProcess, setup: Setup, answer: Params): void {
     this.#journal.note(settingsOf(answer));
     this.#bind(process);
     this.#hold(page, { process, setup: async () => setup }).live = true;
@@ -76,7 +84,7 @@ export class Conversation {
   }
 
   /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
-  async open(page: Page, way: Way, after: number | undefined, answer: () => void): Promise<void> {
+  async open(page: Holder, way: Way, after: number | undefined, answer: () => void): Promise<void> {
     if (page.closed) return this.#settle();
     const feed = this.#hold(page, way);
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
@@ -143,6 +151,14 @@ export class Conversation {
     );
   }
 
+  /** For an agent that ignores `session/cancel`. The other turns in its process fail. */
+  endAgent(): void {
+    if (!this.turns.running) return;
+    this.cancel();
+    this.turns.end({ stopReason: 'cancelled' });
+    this.process?.stop(agentStopped());
+  }
+
   /** Ends its turn, and closes it in an agent that can close sessions. */
   async close(): Promise<void> {
     const feed = this.#feed;
@@ -158,7 +174,7 @@ export class Conversation {
   }
 
   /** Removes it from the journal, and from the agent's own store. */
-  async delete(by: Page): Promise<void> {
+  async delete(by: Holder, own: AgentProcess | undefined): Promise<void> {
     await this.#stop();
     const { process } = this;
     this.unbind(sessionClosed());
@@ -167,8 +183,8 @@ export class Conversation {
     this.#journal.remove();
     await this.#offer(process, 'close');
     // In another process, the same id may name another session.
-    if (process || !by.process?.has(this.facts.agentSessionId))
-      await this.#offer(process ?? by.process, 'delete');
+    if (process || !own?.has(this.facts.agentSessionId))
+      await this.#offer(process ?? own, 'delete');
   }
 
   /** Takes a `session/update` of the agent. */
@@ -212,7 +228,7 @@ export class Conversation {
     if (!this.turns.running) this.#journal.rest();
   }
 
-  #hold(page: Page, way: Way): Feed {
+  #hold(page: Holder, way: Way): Feed<Holder> {
     const before = this.holder;
     this.#unhold();
     this.#way = way;

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { META, ownMeta, PING, USER } from '../../transport/extensions.js';
+import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
+import type { Params } from '../../transport/json-rpc.js';
+import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import { confine } from '../confine.js';
@@ -21,13 +23,14 @@ import { checked, confineSetup, readSetup, vendorMeta, withSafeMeta } from './gu
 import { greet } from './hello.js';
 import type { Library } from './library.js';
 import { Page } from './page.js';
-import type { Incoming, Params } from './peer.js';
 
 /** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
-const clientHello = z.object({ instance: z.string(), batch: z.boolean().optional() }).optional();
+const clientHello = z
+  .object({ instance: z.string(), batch: z.boolean().optional(), parts: z.boolean().optional() })
+  .optional();
 const ofSession = z.object({ sessionId: z.string() });
 const loadMeta = z.object({ after: z.int().min(0).default(0) }).prefault({});
 const listParams = z.object({ cwd: z.string().nullish(), cursor: z.string().nullish() });
@@ -47,11 +50,13 @@ export interface Services {
 
 /** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
 export class Endpoint {
-  readonly page: Page;
+  readonly page: Page<Conversation>;
   readonly #address: Address;
   readonly #services: Services;
   readonly #shelf: Shelf;
   readonly #log: Logger;
+  /** The process of its own connection, from `initialize` on. */
+  #process: AgentProcess | undefined;
 
   constructor(channel: Channel, address: Address, services: Services) {
     const { settings } = services;
@@ -62,6 +67,10 @@ export class Endpoint {
     const handlers = {
       request: (incoming: Incoming) => this.#request(incoming),
       notification: (method: string, params: Params) => this.#notification(method, params),
+      left: () => {
+        for (const conversation of this.page.held.values()) conversation.release();
+        this.#process?.asks.deliver();
+      },
     };
     this.page = new Page(channel, handlers, settings, this.#log);
   }
@@ -73,9 +82,9 @@ export class Endpoint {
     if (method === USER)
       return { user: opaqueUserId(this.#services.settings, this.#address.user.id) };
     page.activeAt = Date.now();
-    this.#log.debug({ method }, 'request');
+    this.#log.debug({ method: method.slice(0, 100) }, 'request');
     if (method === 'initialize') return this.#initialize(incoming);
-    const { process } = page;
+    const process = this.#process;
     if (!process) throw badRequest('initialize must come first');
     if (!page.present) await process.initialized;
 
@@ -94,6 +103,8 @@ export class Endpoint {
         return this.#root(params).close();
       case 'session/delete':
         return this.#delete(params);
+      case END_AGENT:
+        return this.#root(params).endAgent();
       default:
         return this.#pass(incoming, process);
     }
@@ -107,9 +118,9 @@ export class Endpoint {
       conversation?.cancel(params.sessionId);
     } else if (method === MCP_MESSAGE) {
       const held = [...page.held.values()].map(({ process }) => process);
-      for (const process of new Set([page.process, ...held])) process?.asks.notify(page, params);
+      for (const process of new Set([this.#process, ...held])) process?.asks.notify(page, params);
     } else if (method.startsWith('_')) {
-      const process = params.sessionId === undefined ? page.process : conversation?.process;
+      const process = params.sessionId === undefined ? this.#process : conversation?.process;
       const safe = withSafeMeta(params, this.#services.settings);
       process?.link.peer.notify(method, conversation?.toAgent(safe) ?? safe);
     }
@@ -118,16 +129,14 @@ export class Endpoint {
   async #initialize({ params, reply }: Incoming): Promise<void> {
     const { page } = this;
     const { settings, connections } = this.#services;
-    const hello = checked(clientHello, ownMeta(params));
-    page.instance ??= hello?.instance;
-    page.takesBatches ||= hello?.batch === true;
+    page.introduce(checked(clientHello, ownMeta(params)));
     let connection;
     try {
-      if (!page.process) {
+      if (!this.#process) {
         connection = connections.claim(this.#address);
-        page.process = connection.admit(page, withSafeMeta(params, settings));
+        this.#process = connection.admit(page, withSafeMeta(params, settings));
       }
-      const { agent, initialized, asks } = page.process;
+      const { agent, initialized, asks } = this.#process;
       reply(greet(await initialized, agent, this.#address.user, settings));
       page.present = !page.closed;
       asks.deliver();
@@ -179,7 +188,7 @@ export class Endpoint {
   async #delete(params: Params): Promise<void> {
     const { sessionId } = checked(ofSession, params);
     const conversation = await this.#services.library.get(this.#shelf, sessionId).catch(() => {});
-    if (conversation) await conversation.delete(this.page);
+    if (conversation) await conversation.delete(this.page, this.#process);
     else this.#shelf.remove(sessionId);
   }
 

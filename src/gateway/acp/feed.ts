@@ -4,15 +4,15 @@ import type { Journal, JournalRecord } from '../journal/journal.js';
 import type { Page } from './page.js';
 
 /** Brings a conversation's records to one page: each once, and in order. */
-export class Feed {
-  readonly page: Page;
+export class Feed<Reader extends Page> {
+  readonly page: Reader;
   /** Whether records go out as they come. Until then they wait in the journal. */
   live = false;
   stopped = false;
   /** Those that come while the journal is being read. */
   #backlog: JournalRecord[] | undefined;
 
-  constructor(page: Page) {
+  constructor(page: Reader) {
     this.page = page;
   }
 

@@ -1,45 +1,51 @@
 import type { Logger } from 'pino';
 import { CLOSE_PROBLEM, PROBLEM } from '../../transport/extensions.js';
+import type { ClientHello } from '../../transport/extensions.js';
 import { INVALID_REQUEST, parseMessage, RpcError } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import { tooLarge } from '../problems.js';
-import type { AgentProcess } from './agent-process.js';
+import { Quota } from '../quota.js';
 import { Batch } from './batch.js';
 import type { Channel } from './channel.js';
-import type { Conversation } from './conversation.js';
 
 const POLICY_VIOLATION = 1008;
 const NOT_JSON_RPC = 'Invalid request: not a JSON-RPC message';
+const WARNINGS_A_MINUTE = 20;
+
+export interface PageHandlers extends PeerHandlers {
+  /** The socket has closed. */
+  left(): void;
+}
 
 /** One client on one socket. */
-export class Page {
+export class Page<Held = unknown> {
   readonly peer: Peer;
   /** The conversations that it holds, by id. */
-  readonly held = new Map<string, Conversation>();
-  /** The process of its own connection, from `initialize` on. */
-  process: AgentProcess | undefined;
+  readonly held = new Map<string, Held>();
   /** Set for a client that knows our extensions. */
   instance: string | undefined;
-  /** Set for a client that takes updates in batches. */
-  takesBatches = false;
   /** Its `initialize` has been answered, and it has not gone. */
   present = false;
   closed = false;
   /** When it last asked for something other than a ping. */
   activeAt = Date.now();
   readonly #channel: Channel;
+  readonly #left: () => void;
+  #takesBatches = false;
   readonly #deadline: NodeJS.Timeout;
   readonly #batch = new Batch((text) => this.#write(text));
 
-  constructor(channel: Channel, handlers: PeerHandlers, { limits }: Settings, log: Logger) {
+  constructor(channel: Channel, handlers: PageHandlers, { limits }: Settings, log: Logger) {
     this.#channel = channel;
+    this.#left = handlers.left;
     this.peer = new Peer({ ...handlers, send: (message) => this.send(JSON.stringify(message)) });
-    this.#deadline = setTimeout(() => this.process ?? this.close(POLICY_VIOLATION), limits.startMs);
+    this.#deadline = setTimeout(() => this.close(POLICY_VIOLATION), limits.startMs);
     this.#deadline.unref();
 
+    const warnings = new Quota(WARNINGS_A_MINUTE);
     const receive = (text: string): void => {
       if (this.closed) return;
       const { maxMessageBytes } = limits;
@@ -51,10 +57,18 @@ export class Page {
         if (fault && received?.message.id === undefined) this.peer.refuse(null, fault);
         else if (received) this.peer.receive(received);
       } catch (error) {
-        log.warn({ err: error }, 'client message skipped');
+        if (warnings.take()) log.warn({ err: error }, 'client message skipped');
       }
     };
     channel.listen(receive, () => this.#leave());
+  }
+
+  /** Takes what its `initialize` says about it. */
+  introduce(hello: ClientHello | undefined): void {
+    clearTimeout(this.#deadline);
+    this.instance ??= hello?.instance;
+    this.#takesBatches ||= hello?.batch === true;
+    if (hello?.parts) this.#channel.allowParts?.();
   }
 
   send(text: string): void {
@@ -64,7 +78,7 @@ export class Page {
 
   /** A `session/update` may wait a moment for the next ones. */
   sendUpdate(text: string): void {
-    if (this.takesBatches) this.#batch.add(text);
+    if (this.#takesBatches) this.#batch.add(text);
     else this.#write(text);
   }
 
@@ -99,7 +113,6 @@ export class Page {
     this.present = false;
     clearTimeout(this.#deadline);
     this.peer.close(new Error('The page has gone.'));
-    for (const conversation of this.held.values()) conversation.release();
-    this.process?.asks.deliver();
+    this.#left();
   }
 }

@@ -1,8 +1,13 @@
 import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import { sameJson } from '../../transport/checks.js';
 import type { PromptMeta, TurnNotification } from '../../transport/extensions.js';
 import { AUTH_REQUIRED, RpcError } from '../../transport/json-rpc.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import type { Problem } from '../../transport/problem.js';
+import { tooManyPrompts } from '../problems.js';
+
+const MAX_WAITING = 256;
+const MAX_WAITING_MIB = 32;
 
 export interface Prompt extends PromptMeta {
   prompt: ContentBlock[];
@@ -20,6 +25,8 @@ export class Turns {
   #queue: Promise<unknown> = Promise.resolve();
   /** Changes with each cancel, which drops the prompts that are waiting. */
   #epoch = 0;
+  /** The prompts that wait for their turn. They outlive the socket that sent them. */
+  readonly #waiting = { count: 0, length: 0 };
   #open:
     | { promptId: string; prompt: ContentBlock[]; heard?: boolean; settle?(outcome: Outcome): void }
     | undefined;
@@ -45,7 +52,9 @@ export class Turns {
     const { promptId } = prompt;
     if (!this.#outcomes.has(promptId)) {
       const epoch = this.#epoch;
+      const leaveQueue = this.#enterQueue(prompt);
       const outcome = this.#queue.then(async (): Promise<Outcome> => {
+        leaveQueue();
         const send = epoch === this.#epoch ? await prepare() : undefined;
         return send && epoch === this.#epoch
           ? this.#start(prompt, send)
@@ -73,8 +82,7 @@ export class Turns {
       open.heard ||= /^(agent_|tool_call)/.test(update.sessionUpdate);
       return false;
     }
-    const content = JSON.stringify(update.content);
-    return !open.heard || open.prompt.some((block) => JSON.stringify(block) === content);
+    return !open.heard || open.prompt.some((block) => sameJson(block, update.content));
   }
 
   /** Ends the open turn, if there is one. */
@@ -94,6 +102,20 @@ export class Turns {
     }
     this.#outcomes.set(promptId, outcome);
     settle?.(outcome);
+  }
+
+  #enterQueue({ prompt }: Prompt): () => void {
+    const waiting = this.#waiting;
+    if (waiting.count >= MAX_WAITING || waiting.length > MAX_WAITING_MIB * 2 ** 20) {
+      throw tooManyPrompts(MAX_WAITING, MAX_WAITING_MIB);
+    }
+    const { length } = JSON.stringify(prompt);
+    waiting.count++;
+    waiting.length += length;
+    return () => {
+      waiting.count--;
+      waiting.length -= length;
+    };
   }
 
   #start({ promptId, prompt, origin }: Prompt, send: Send): Promise<Outcome> {

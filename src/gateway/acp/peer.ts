@@ -1,2 +1,0 @@
-export type { Params } from '../../transport/json-rpc.js';
-export type { Incoming } from '../../transport/peer.js';
