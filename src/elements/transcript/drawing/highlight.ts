@@ -1,4 +1,4 @@
-import type { Emitter, LanguageFn } from 'highlight.js';
+import type { LanguageFn } from 'highlight.js';
 import core from 'highlight.js/lib/core';
 import { lazy, type Lazy } from './lazy.js';
 import { tag, type Child } from './nodes.js';
@@ -38,41 +38,26 @@ const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
   'yaml yml': () => import('highlight.js/lib/languages/yaml'),
 };
 
-/** Collects tags in place of the library's HTML string. */
-class TagEmitter implements Emitter {
-  readonly root: Child[] = [];
-  readonly #open = [this.root];
-
-  addText(text: string): void {
-    const siblings = this.#open.at(-1)!;
-    if (typeof siblings.at(-1) === 'string') siblings.push((siblings.pop() as string) + text);
-    else if (text) siblings.push(text);
-  }
-  startScope(scope: string): void {
-    const children: Child[] = [];
-    this.#open.at(-1)!.push(tag('span', { class: `t-is-${scope.split('.')[0]}` }, children));
-    this.#open.push(children);
-  }
-  endScope(): void {
-    if (this.#open.length > 1) this.#open.pop();
-  }
-  openNode(scope: string): void {
-    this.startScope(scope);
-  }
-  closeNode(): void {
-    this.endScope();
-  }
-  __addSublanguage(emitter: Emitter): void {
-    this.#open.at(-1)!.push(...(emitter as TagEmitter).root);
-  }
-  finalize(): void {}
-  toHTML(): string {
-    return '';
-  }
-}
-
 const library = core.newInstance();
-library.configure({ __emitter: TagEmitter });
+library.configure({ classPrefix: 't-is-' });
+
+const ESCAPES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'" };
+
+/** The library writes only nested spans and escaped text. Read as tags, none of it is parsed as HTML. */
+function toChildren(html: string): Child[] {
+  const open: Child[][] = [[]];
+  for (const [, scope, text] of html.matchAll(/<span class="([\w-]*)[^>]*>|<\/span>|([^<]+)/g)) {
+    const siblings = open.at(-1)!;
+    if (text) siblings.push(text.replace(/&(#?\w+);/g, (all, name) => ESCAPES[name] ?? all));
+    else if (scope === undefined) open.pop();
+    else {
+      const children: Child[] = [];
+      siblings.push(tag('span', { class: scope }, children));
+      open.push(children);
+    }
+  }
+  return open[0]!;
+}
 
 const grammars = new Map<string, Lazy<string>>();
 for (const [key, load] of Object.entries(GRAMMARS)) {
@@ -89,5 +74,5 @@ export function highlight(code: string, name: string, ready: () => void): Child[
   const language = code.length < MOST_CHARACTERS && grammars.get(name.toLowerCase())?.(ready);
   if (!language) return undefined;
   const result = library.highlight(code, { language, ignoreIllegals: true });
-  return result.errorRaised ? undefined : (result._emitter as TagEmitter).root;
+  return result.errorRaised ? undefined : toChildren(result.value);
 }
