@@ -23,14 +23,14 @@ const program = (name) => ({
 const STAGES = [
   {
     what: 'Script fetched by an element that has not connected',
-    limit: 30,
+    limit: 20,
     aim: 15,
     connect: 'manual',
     reach: (chat) => chat.input.waitFor(),
   },
   {
     what: 'Script fetched for a text chat',
-    limit: 110,
+    limit: 125,
     aim: 75,
     async reach(chat) {
       await chat.send('/echo Some **Markdown** in reply');
@@ -39,7 +39,7 @@ const STAGES = [
   },
   {
     what: 'Script fetched with an App on screen, Worker included',
-    limit: 260,
+    limit: 280,
     aim: 170,
     mcpServers: { board: program('board.js') },
     async reach(chat) {

@@ -1,3 +1,4 @@
+import '../transport/jitless.js';
 import { agent, PROTOCOL_VERSION, type AgentContext } from '@agentclientprotocol/sdk';
 import type { AppHost, Servers } from '../apps/types.js';
 import { createClient } from '../session/client.js';

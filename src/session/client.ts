@@ -1,3 +1,4 @@
+import '../transport/jitless.js';
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import { randomId } from '../transport/id.js';
 import { ProblemError } from '../transport/problem.js';

@@ -1,3 +1,4 @@
+import '../transport/jitless.js';
 import type { Transport } from '@modelcontextprotocol/client';
 import { transfer } from 'comlink';
 import { connectPeer, ignore, type Peer } from './bridge/peer.js';

@@ -1,3 +1,4 @@
+import '../transport/jitless.js';
 import {
   agent,
   PROTOCOL_VERSION,

@@ -63,26 +63,30 @@ export const engineApart = {
     source === './engine.js' ? { id: './sidecar-engine.js', external: true } : null,
 };
 
-/**
- * Zod keeps its settings on `globalThis`, where a bundled copy would change the page's own. Ours
- * are private, and turn off the `eval` probe that a strict CSP reports.
- */
-const privateZod = {
-  name: 'private-zod',
-  transform: (code, id) =>
-    /zod.v4.core.core\.js$/.test(id)
-      ? code.replace(
-          /^.*__zod_globalConfig \?\?.*\n.*globalThis\.__zod_globalConfig;/m,
-          'export const globalConfig = { jitless: true };',
-        )
-      : null,
+/** Runs `step` before a build starts, or after its files are written. */
+export const before = (step) => ({ name: 'before', buildStart: step });
+export const after = (step) => ({ name: 'after', writeBundle: step });
+
+/** Lit's style sheets are strings, which no minifier enters. */
+const minifyLitStyles = {
+  name: 'minify-lit-styles',
+  transform(source, id) {
+    if (!id.endsWith('.ts')) return null;
+    const code = source.replace(/\bcss`[^`]*`/g, (sheet) =>
+      sheet
+        .replace(/\/\*.*?\*\//gs, '')
+        .replace(/\s+/g, ' ')
+        .replace(/(?<=[{};:,]) | (?=[{}])/g, ''),
+    );
+    return { code, map: null };
+  },
 };
 
 export const sourcePlugins = () => [inline(), esbuild({ target: 'es2022' }), json()];
 
 export const browserPlugins = () => [
+  minifyLitStyles,
   ...sourcePlugins(),
-  privateZod,
   nodeResolve({ browser: true, exportConditions: ['production'] }),
   commonjs(),
   minify({ target: 'es2022' }),
