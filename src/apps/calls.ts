@@ -42,3 +42,6 @@ export class Calls {
     this.#changed();
   }
 }
+
+/** Whether the App has saved anything that it gets back when it starts again. */
+export const hasSavedState = ({ viewState }: AppCall): boolean => viewState != null;

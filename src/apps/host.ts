@@ -21,7 +21,7 @@ import { guarded, toLocalTools } from './page-tools.js';
 import { Placement, sessionsFor } from './placement.js';
 import { toSources } from './servers.js';
 import type { AppStorage } from './storage.js';
-import type { AppHost, AppHostOptions, AppHostState, PageTool, Servers } from './types.js';
+import type { AppCall, AppHost, AppHostOptions, AppHostState, PageTool, Servers } from './types.js';
 
 const NO_MCP: Problem = {
   code: 'apps-off',
@@ -42,7 +42,7 @@ export function createAppHost(options: AppHostOptions = {}): AppHost {
 
 class Host implements AppHost {
   readonly sidecar: Sidecar;
-  readonly #store = new WritableStore<AppHostState>({ servers: [], calls: [] });
+  readonly #store = new WritableStore<AppHostState>({ servers: [], calls: [], silent: [] });
   readonly getSnapshot = this.#store.getSnapshot;
   readonly subscribe = this.#store.subscribe;
   readonly #client: Client | undefined;
@@ -137,6 +137,18 @@ class Host implements AppHost {
     return Object.values(this.#own).flatMap((source) =>
       Object.values((source as Partial<HttpServer>).headers ?? {}),
     );
+  }
+
+  adopt(call: AppCall): void {
+    this.#calls.put(call);
+  }
+
+  keep(key: string, call: AppCall): void {
+    this.#stored((storage) => storage.save(key, call));
+  }
+
+  async recall(key: string): Promise<AppCall | undefined> {
+    return (await this.#stored((storage) => storage.load(key)))?.at(-1);
   }
 
   remove(callId: string): void {
@@ -239,12 +251,13 @@ class Host implements AppHost {
 
   #heard(event: SidecarEvent): void {
     if (event.type === 'traffic') this.#traffic.emit(event.record);
+    else if (event.type === 'silent') this.#store.patch({ silent: event.calls });
     else if (event.type === 'app-call') this.#shownAs.set(event.call.id, this.#started(event.call));
     else if (event.type === 'server') {
       const known = new Map(this.getSnapshot().servers.map((server) => [server.name, server]));
       known.set(event.server.name, event.server);
       this.#store.patch({ servers: this.#names.flatMap((name) => known.get(name) ?? []) });
-    } else {
+    } else if (event.type === 'app-end') {
       const end =
         'result' in event
           ? ({ status: 'done', result: event.result } as const)
@@ -277,10 +290,12 @@ class Host implements AppHost {
   }
 
   /** Where storage is refused or full, Apps work all the same and only do not outlive the page. */
-  #stored(use: (storage: AppStorage) => Promise<void>): void {
+  async #stored<Result>(
+    use: (storage: AppStorage) => Promise<Result>,
+  ): Promise<Result | undefined> {
     const scope = this.#scope;
-    if (scope === undefined) return;
+    if (scope === undefined) return undefined;
     this.#storage ??= import('./storage.js').then(({ AppStorage }) => new AppStorage(scope));
-    this.#storage.then(use).catch(() => undefined);
+    return this.#storage.then(use).catch(() => undefined);
   }
 }

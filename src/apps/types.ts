@@ -7,6 +7,7 @@ import type {
   ServerState,
   Sidecar,
   SidecarOptions,
+  SilentCall,
   TrafficRecord,
 } from '../mcp/types.js';
 import type { Problem } from '../transport/problem.js';
@@ -57,6 +58,8 @@ export interface AppHostState {
   readonly servers: readonly ServerState[];
   /** The calls of all open sessions, oldest first. */
   readonly calls: readonly AppCall[];
+  /** @internal The running calls, with or without an App, whose server has gone quiet. */
+  readonly silent: readonly SilentCall[];
   /** Why the agent gets none of the servers and tools that were given. */
   readonly problem?: Problem;
 }
@@ -86,6 +89,12 @@ export interface AppHost extends Store<AppHostState> {
   readonly sidecar: Sidecar;
   /** @internal The header values of the page's servers. */
   secrets(): string[];
+  /** @internal Puts a finished call that belongs to no transcript into `calls`. */
+  adopt(call: AppCall): void;
+  /** @internal Stores a call that belongs to no transcript, under `key`. */
+  keep(key: string, call: AppCall): void;
+  /** @internal The call that was last kept under `key`. */
+  recall(key: string): Promise<AppCall | undefined>;
   /** @internal Cancels a launched call if it still runs, and takes it out of `calls`. */
   remove(callId: string): void;
   /** @internal */

@@ -73,7 +73,21 @@ export interface TrafficRecord {
   readonly message: unknown;
 }
 
+/** A tool call whose server has sent neither progress nor a result for too long. */
+export interface SilentCall {
+  /** For a call made by `launch`, the id that it was given. */
+  readonly id: string;
+  readonly server: string;
+  readonly tool: string;
+  /** The conversation, where the agent has named it. */
+  readonly sessionId?: string;
+  readonly problem: Problem;
+}
+
 export type SidecarEvent =
+  | { type: 'silent'; calls: readonly SilentCall[] }
+  /** The server has reported progress on a call made by `launch`. */
+  | { type: 'progress'; id: string }
   | { type: 'server'; server: ServerState }
   | { type: 'app-call'; call: AppCallStart }
   | ({ type: 'app-end'; id: string } & AppCallEnd)
@@ -129,6 +143,10 @@ export interface Sidecar {
     call: { id: string; server: string; tool: string; arguments: Record<string, unknown> },
     signal?: AbortSignal,
   ): Promise<void>;
+  /** Gives up on a {@link SilentCall}. The agent gets a tool error, and its turn goes on. */
+  cancel(id: string): void;
+  /** How long a call may be quiet before it is a {@link SilentCall}. Default: 30 seconds. */
+  setSilenceLimit(ms: number | undefined): void;
   /** Makes a request for an App that has no frame here, under {@link AppBackend.request}'s rules. */
   appRequest(
     server: string,

@@ -1,8 +1,10 @@
+import { randomId } from '../transport/id.js';
 import type { McpHandler } from '../transport/mcp.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
-import { AgentServer } from '../mcp/agent-server.js';
+import { AgentServer, type Upstreams } from '../mcp/agent-server.js';
+import { CallWatch } from './call-watch.js';
 import type { EngineLink } from './engine-link.js';
-import { LISTS, type ServerInfo } from '../mcp/protocol.js';
+import { LISTS, toolError, type Json, type ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
 import type { ServerSource, ServerState, Sidecar, SidecarOptions } from '../mcp/types.js';
 
@@ -28,8 +30,9 @@ class Facade implements Sidecar {
   readonly #servers = new Map<string, Entry>();
   readonly #agent = new AgentServer({
     find: (name) => this.#servers.get(name),
-    forward: async (...call) => (await this.#engine()).forward(...call),
+    forward: (...call) => this.#forward(...call),
   });
+  readonly #watch = new CallWatch((calls) => this.#options.onEvent({ type: 'silent', calls }));
   #link: Promise<EngineLink> | undefined;
   #tracing = false;
   #closed = false;
@@ -74,8 +77,18 @@ class Facade implements Sidecar {
     return (await this.#engine()).template(server, uri, maxBytes);
   }
 
-  async launch(...call: Parameters<Sidecar['launch']>): Promise<void> {
-    return (await this.#engine()).launch(...call);
+  async launch(...[call, signal]: Parameters<Sidecar['launch']>): Promise<void> {
+    const engine = await this.#engine();
+    const { id, server, tool } = call;
+    return this.#watch.run({ id, server, tool }, signal, (either) => engine.launch(call, either));
+  }
+
+  cancel(id: string): void {
+    this.#watch.cancel(id);
+  }
+
+  setSilenceLimit(ms: number | undefined): void {
+    this.#watch.setLimit(ms);
   }
 
   async appRequest(...request: Parameters<Sidecar['appRequest']>): Promise<unknown> {
@@ -99,8 +112,45 @@ class Facade implements Sidecar {
     this.#closed = true;
     this.#servers.clear();
     this.#agent.close();
+    this.#watch.close();
     this.#ifLoaded((link) => link.close());
     this.#link = undefined;
+  }
+
+  async #forward(...[request, signal, report]: Parameters<Upstreams['forward']>): Promise<Json> {
+    const engine = await this.#engine();
+    if (request.method !== 'tools/call') return engine.forward(request, signal, report);
+    const call = {
+      id: randomId(),
+      server: request.serverId,
+      tool: String(request.params?.name),
+      sessionId: request.sessionId ?? undefined,
+    };
+    return this.#watch.run(call, signal, async (either) => {
+      try {
+        return await engine.forward(request, either, (progress) => {
+          this.#watch.heard(call.id);
+          report(progress);
+        });
+      } catch (error) {
+        if (!either.aborted || signal.aborted) throw error;
+        return toolError(
+          `The user cancelled this call, because the server “${call.server}” had gone silent. It may have run.`,
+        );
+      }
+    });
+  }
+
+  /** The caller's options, with the signs of life passed to the watch. */
+  #engineOptions(): SidecarOptions {
+    const { elicit, onEvent } = this.#options;
+    return {
+      ...this.#options,
+      onEvent: (event) =>
+        event.type === 'progress' ? this.#watch.heard(event.id) : onEvent(event),
+      elicit:
+        elicit && ((server, ...rest) => this.#watch.whileAsking(server, elicit(server, ...rest))),
+    };
   }
 
   #add(name: string, source: ServerSource): Entry {
@@ -139,7 +189,9 @@ class Facade implements Sidecar {
     if (this.#closed) return Promise.reject(new Error('The sidecar is closed.'));
     return (this.#link ??= import('./engine-link.js')
       .then(async ({ linkEngine }) => {
-        const link = await linkEngine(this.#options, (...change) => this.#agent.changed(...change));
+        const link = await linkEngine(this.#engineOptions(), (...change) =>
+          this.#agent.changed(...change),
+        );
         link.trace(this.#tracing);
         return link;
       })

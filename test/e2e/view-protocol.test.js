@@ -69,7 +69,8 @@ describe('to the App', () => {
     await view.inPage((f) => f.box.style.setProperty('--acp-background', '#102030'));
     await view.untilApp(background, 'rgb(16, 32, 48)');
     await view.inPage((f) => void (f.view.style.cssText = 'width: 402px; height: 202px'));
-    await view.untilApp(() => app.getHostContext().containerDimensions.height === 200);
+    const height = 200 - (await view.inPage((f) => f.part('toolbar').offsetHeight));
+    await view.untilApp((px) => app.getHostContext().containerDimensions.height === px, height);
   });
 
   it('list changes and progress arrive, and the App can cancel its own call', async () => {

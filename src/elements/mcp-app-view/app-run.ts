@@ -67,7 +67,7 @@ export class AppRun {
   get modes(): AppDisplayMode[] | undefined {
     const listed = this.meta?.availableDisplayModes;
     const declared = Array.isArray(listed) ? listed : this.#handshakeModes;
-    return declared && DISPLAY_MODES.filter((mode) => declared.includes(mode));
+    return declared?.length ? DISPLAY_MODES.filter((mode) => declared.includes(mode)) : undefined;
   }
 
   /** Whether the App was started for another call, or through a sidecar that has been replaced. */
@@ -218,6 +218,7 @@ export class AppRun {
       },
       flooded: () => fail(problems.flooded(limitOf(setting, 'requestsPerSecond'))),
       setTools: (tools) => this.#offerTools(tools),
+      failed: (request) => requests.failed(request),
       log: (entry) => requests.log(entry),
       authorize: (call, signal) => requests.authorize(call, signal),
       message: (params, signal) => requests.message(params, signal),

@@ -1,63 +1,89 @@
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
-import { ownName, sameServer, sharedServer, type Launch, type Target } from './target.js';
+import { findCallProblem, type CallProblem } from './call-problem.js';
+import { CanvasRecord } from './canvas-record.js';
+import { limitOf, type Setting } from './settings.js';
+import { ownName, sameServer, sharedServer } from './target.js';
+import type { Launch, Target, TargetProperties } from './target.js';
 import type { AppServer } from './types.js';
+
+const succeeded = (call: AppCall | undefined): call is AppCall =>
+  call?.status === 'done' && !call.result?.isError;
 
 /** Follows the call that a view shows, and makes it if the view stands alone. */
 export class CallSource {
   target: Target = {};
   apps?: AppHost;
   call?: AppCall;
+  /** Why there is no call. */
   problem?: Problem;
+  callProblem?: CallProblem;
 
+  readonly #view: HTMLElement & TargetProperties;
+  readonly #setting: Setting;
   readonly #changed: () => void;
-  readonly #workerUrl: () => string | undefined;
   #own?: { server: AppServer; apps: AppHost };
   #following?: AbortController;
+  #record?: CanvasRecord;
+  #written?: AppCall;
+  /** The gateway's user for whom a canvas has made its call. */
+  #user?: string;
 
-  constructor(changed: () => void, workerUrl: () => string | undefined) {
+  constructor(view: HTMLElement & TargetProperties, setting: Setting, changed: () => void) {
+    this.#view = view;
+    this.#setting = setting;
     this.#changed = changed;
-    this.#workerUrl = workerUrl;
   }
 
   get isOpen(): boolean {
     return this.#following !== undefined;
   }
 
-  /** Follows `target`. Without one, takes up the last again, and does not repeat a finished call. */
+  /** Follows `target`. Without one, takes up the last again, and repeats its call unless that succeeded. */
   open(target?: Target): void {
-    const finished = !target && this.call?.status === 'done' ? this.call : undefined;
+    const finished = !target && succeeded(this.call) ? this.call : undefined;
     this.#unfollow();
     this.target = target ?? this.target;
     const { link, callId, launch, problem } = this.target;
-    if (!sameServer(this.#own?.server, launch?.server)) this.#closeOwn();
+    // A server that has failed or gone silent gets a new connection.
+    if (this.callProblem || !sameServer(this.#own?.server, launch?.server)) this.#closeOwn();
     this.call = finished;
     this.problem = problem;
+    this.callProblem = undefined;
+    this.#record = link && launch && new CanvasRecord(this.#view, link, launch);
 
     const { signal } = (this.#following = new AbortController());
     if (launch) {
       this.#launch(launch, finished, signal).catch((error: unknown) => {
         if (signal.aborted) return;
         this.problem = toProblem(error, 'launch-failed', 'Check the view’s server and tool.');
-        // The next attempt then connects afresh.
         this.#closeOwn();
         this.#changed();
       });
     }
     if (!link) return;
-    const stop = link.subscribe(({ apps }) => {
+    const stop = link.subscribe(({ apps, client }) => {
+      const before = this.#user;
+      this.#user = client?.getSnapshot().gateway?.user ?? before;
       if (callId && apps && !this.apps) this.#follow(apps, callId, signal);
+      else if (launch && before && before !== this.#user) this.open(this.target);
       // Another agent has come with another sidecar.
       else if (apps && this.apps && apps !== this.apps && !this.#own) this.open();
+      this.#store();
       this.#changed();
     });
-    signal.addEventListener('abort', stop);
+    if (signal.aborted) stop();
+    else signal.addEventListener('abort', stop);
+  }
+
+  /** Tries the call's server again, if it has failed. */
+  reconnect(): void {
+    const server = this.apps?.getSnapshot().servers.find(({ name }) => name === this.call?.server);
+    if (server?.status === 'failed') void this.apps!.sidecar.reconnect(server.name);
   }
 
   setViewState(viewState: Record<string, unknown> | null): void {
-    if (!this.call) return;
-    this.call = { ...this.call, viewState };
-    this.apps?.setViewState(this.call.id, viewState);
+    if (this.call) this.apps?.setViewState(this.call.id, viewState);
   }
 
   /** Lets go of everything but the call's last state. */
@@ -69,15 +95,13 @@ export class CallSource {
   async #launch(launch: Launch, finished: AppCall | undefined, signal: AbortSignal): Promise<void> {
     const shared = sharedServer(this.target);
     const { link } = this.target;
+    const earlier = finished ?? (await this.#record?.read());
     const apps = shared ? (await link!.ready()).apps : await this.#ownHost(launch.server, signal);
     signal.throwIfAborted();
+    const server = shared ?? ownName(launch.server);
+    if (earlier) apps.adopt(earlier);
     const id =
-      finished?.id ??
-      (await apps.launch({
-        server: shared ?? ownName(launch.server),
-        tool: launch.tool,
-        arguments: launch.input,
-      }));
+      earlier?.id ?? (await apps.launch({ server, tool: launch.tool, arguments: launch.input }));
     if (signal.aborted) return apps.remove(id);
     this.#follow(apps, id, signal);
     signal.addEventListener('abort', () => {
@@ -90,22 +114,37 @@ export class CallSource {
   async #ownHost(server: AppServer, signal: AbortSignal): Promise<AppHost> {
     const { createAppHost } = await import('../../apps/host.js');
     signal.throwIfAborted();
+    const workerUrl = this.#setting('workerUrl');
     this.#own ??= {
       server,
-      apps: createAppHost({ servers: { [ownName(server)]: server }, workerUrl: this.#workerUrl() }),
+      apps: createAppHost({ servers: { [ownName(server)]: server }, workerUrl }),
     };
+    this.#own.apps.sidecar.setSilenceLimit(limitOf(this.#setting, 'silenceMs'));
     return this.#own.apps;
   }
 
   #follow(apps: AppHost, callId: string, signal: AbortSignal): void {
     this.apps = apps;
-    const stop = apps.subscribe(({ calls }) => {
-      const call = calls.findLast(({ id }) => id === callId);
-      if (!call || call === this.call) return;
+    const stop = apps.subscribe((state) => {
+      const call = state.calls.findLast(({ id }) => id === callId);
+      if (!call) return;
+      const found = findCallProblem(call, state, this.target.launch !== undefined);
+      if (call === this.call && found?.problem === this.callProblem?.problem) return;
       this.call = call;
+      this.callProblem = found;
+      this.#store();
       this.#changed();
     });
     signal.addEventListener('abort', stop);
+  }
+
+  #store(): void {
+    const { call } = this;
+    // Until a conversation is open, it is not known whose storage this is.
+    const { apps, session } = this.target.link?.getSnapshot() ?? {};
+    if (!apps || !session || !succeeded(call) || call === this.#written) return;
+    this.#written = call;
+    this.#record?.write(apps, call);
   }
 
   #unfollow(): void {

@@ -40,14 +40,14 @@ const NOT_LOADED = {
  * @fires {CustomEvent<AppMessageDetail>} mcp-app-message - The App wants to send a prompt. Cancel the event to refuse.
  * @fires {CustomEvent<AppOpenLinkDetail>} mcp-app-open-link - The App wants to open a link. Cancel the event to refuse, or to open it yourself.
  * @fires {CustomEvent<AppLogDetail>} mcp-app-log - The App has logged something.
- * @fires {CustomEvent<Problem>} mcp-app-error - The App cannot be shown, and the view says why.
+ * @fires {CustomEvent<Problem>} mcp-app-error - The App cannot be shown, or its tool or server has failed. The view says why.
  *
  * @csspart stage - The box around the App. It fills the window in fullscreen, and floats in picture-in-picture.
  * @csspart frame - The App's frame.
  * @csspart toolbar - The App's name and the display mode buttons.
  * @csspart confirm - The question before a message, a link or a download.
  * @csspart notice - A short note, such as a limit that the App has reached.
- * @csspart problem - Why the App is not shown, with the tool's text result.
+ * @csspart problem - What has gone wrong, with the tool's text result.
  *
  * @cssprop [--acp-app-height=320px] - The App's height until it reports its own.
  * @cssprop [--acp-app-max-height=2000px] - The height beyond which an inline App scrolls.

@@ -1,8 +1,10 @@
+import type { AppCall } from '../../apps/types.js';
 import { EMBEDDERS_META, type Refusal } from '../../sandbox/messages.js';
 import type { Problem } from '../../transport/problem.js';
 
 const USE_SANDBOX_URL =
   'Serve sandbox.html without that policy, and give its address in the sandbox-url attribute.';
+const MAX_REASON = 300;
 const TELL_AUTHOR = 'Try again, and tell the App’s author if it keeps happening.';
 
 export const refused = (reason: Refusal): Problem =>
@@ -62,6 +64,20 @@ export const KEEPS_LEAVING: Problem = {
   message: 'The App keeps reloading or trying to go to another page.',
   remedy: TELL_AUTHOR,
 };
+
+export const toolFailed = ({ server, tool, result }: AppCall): Problem => ({
+  code: 'tool-failed',
+  message: `The tool “${tool.name}” of the MCP server “${server}” failed: ${summary(result)}`,
+  remedy: 'Check its arguments and the server, then try again.',
+});
+
+function summary(result: AppCall['result']): string {
+  const texts = (result?.content ?? []).flatMap((block) =>
+    block.type === 'text' ? block.text : [],
+  );
+  const text = texts.join(' ').trim() || 'it gave no reason.';
+  return text.length > MAX_REASON ? `${text.slice(0, MAX_REASON)}…` : text;
+}
 
 export const badArguments = (cause: string): Problem => ({
   code: 'bad-arguments',

@@ -5,6 +5,7 @@ import type { ContentBlock } from '../../session/state.js';
 import type { Session } from '../../session/types.js';
 import { RateLimit } from '../../sidecar-worker/bridge/rate-limit.js';
 import type { Verdict, ViewApi } from '../../sidecar-worker/bridge/types.js';
+import { sameJson } from '../../transport/checks.js';
 import { messageOf } from '../../transport/problem.js';
 import { emit } from '../shared/emit.js';
 import type { CallSource } from './call-source.js';
@@ -12,7 +13,7 @@ import { describe, modalities, toPromptBlock, type Accepted } from './content.js
 import type { Dialogs } from './dialogs.js';
 import { fileName, openableUrl, openInNewTab, saveFile } from './outbound.js';
 import { limitOf, type Setting } from './settings.js';
-import type { Words } from './strings.js';
+import type { ViewStringKey, Words } from './strings.js';
 import type { AppIdentity } from './types.js';
 
 type Params<Name extends keyof ViewApi> = Parameters<ViewApi[Name]>[0];
@@ -21,6 +22,18 @@ const refuse = (message: string): Verdict => ({ isError: true, message });
 const DECLINED = refuse('The user declined.');
 const CANCELLED = refuse('The page declined.');
 const NO_CONVERSATION = 'This App is not attached to a conversation.';
+
+/** The same message again within this time of a click is the second half of a double click. */
+const DOUBLE_CLICK_MS = 800;
+const MAX_SHOWN_URL = 80;
+
+/** The requests whose failure the user would otherwise take for a dead button, or not notice. */
+const FAILURE_NOTICES = new Map<string, ViewStringKey>([
+  ['tools/call', 'app.callFailed'],
+  ['ui/message', 'app.messageRefused'],
+  ['ui/set-view-state', 'app.saveFailed'],
+  ['ui/download-file', 'app.downloadFailed'],
+]);
 
 export function identify({ server, tool }: AppCall): AppIdentity {
   return { server, tool: tool.name, app: tool.title ?? tool.annotations?.title ?? tool.name };
@@ -41,6 +54,7 @@ export interface RequestScope {
 export class Requests {
   readonly #scope: RequestScope;
   #messages?: { perMinute: number; limit: RateLimit };
+  #lastMessage?: { content: unknown; context: unknown; at: number; verdict: Promise<Verdict> };
   #context?: { callId: string; content: ContentBlock[]; givenTo?: Session };
 
   constructor(scope: RequestScope) {
@@ -76,32 +90,59 @@ export class Requests {
     return session?.authorize({ source: 'app', server, name, input, kind }, signal) ?? true;
   }
 
+  /** A double click sends one prompt, and the App gets the same answer for both clicks. */
   async message(params: Params<'message'>, signal: AbortSignal): Promise<Verdict> {
-    const { element, source, setting, dialogs, t, justActed, isCovering } = this.#scope;
+    const { setting, justActed } = this.#scope;
+    const at = performance.now();
+    const acted = await justActed();
+    const [last, context] = [this.#lastMessage, this.#context];
+    // Clicks in an App with a dedicated origin cannot be seen from here.
+    const clicked = acted || setting('appSandbox')?.dedicatedOrigin;
+    if (
+      clicked &&
+      last &&
+      at - last.at < DOUBLE_CLICK_MS &&
+      sameJson(last.content, params.content)
+    ) {
+      const verdict = await last.verdict;
+      // The second click may have repeated the context too, which has gone with the first.
+      if (!verdict.isError && context && sameJson(context.content, last.context)) {
+        this.#session?.setContext(context.callId);
+      }
+      return verdict;
+    }
+    const verdict = this.#send(params, acted, signal);
+    this.#lastMessage = { content: params.content, context: context?.content, at, verdict };
+    return verdict;
+  }
+
+  async #send(params: Params<'message'>, acted: boolean, signal: AbortSignal): Promise<Verdict> {
+    const { element, source, setting, dialogs, t, isCovering } = this.#scope;
+    const turnDown = (reason: string): Verdict => this.#turnDown('ui/message', reason);
     const { link } = source.target;
     const rule = setting('appMessages') ?? 'gesture';
     const identity = this.#identity;
-    if (params.content.length === 0) return refuse('The message is empty.');
-    const acted = rule === 'gesture' && (await justActed());
+    if (params.content.length === 0) return turnDown('The message is empty.');
 
     const everything = { image: true, audio: true, embeddedContext: true };
     const offered = params.content.flatMap((block) => toPromptBlock(block, everything) ?? []);
     const detail = { ...identity, content: offered };
     if (!emit(element, 'mcp-app-message', detail, { cancelable: true })) return CANCELLED;
+    // With no conversation the page may well have taken the message from the event.
     if (!link) return refuse(NO_CONVERSATION);
-    if (rule === 'off') return refuse('This page does not take messages from Apps.');
+    if (rule === 'off') return turnDown('This page does not take messages from Apps.');
     const overLimit = this.#countMessage();
     if (overLimit) return overLimit;
 
     const text = describe(offered);
-    if (rule !== 'send' && !acted) {
+    if (rule !== 'send' && !(rule === 'gesture' && acted)) {
       const question = { title: t('app.confirmMessage', { ...identity }), action: t('app.send') };
       if (!(await dialogs.confirm({ ...question, detail: text }, signal))) return DECLINED;
     }
     const session = this.#session ?? (await link.ready()).session;
     const blocks = params.content.map((block) => toPromptBlock(block, this.#accepted));
     const untaken = params.content[blocks.indexOf(undefined)];
-    if (untaken) return refuse(`The agent does not take ${untaken.type} content.`);
+    if (untaken) return turnDown(`The agent does not take ${untaken.type} content.`);
 
     this.shareContext();
     // The App hears that its message is queued. The turn may take minutes.
@@ -136,8 +177,12 @@ export class Requests {
   async openLink(text: string, signal: AbortSignal): Promise<Verdict> {
     const { element, dialogs, t, justActed } = this.#scope;
     const url = openableUrl(text);
-    if (!url) return refuse('Only http, https and mailto links can be opened.');
     const identity = this.#identity;
+    if (!url) {
+      const shown = text.length > MAX_SHOWN_URL ? `${text.slice(0, MAX_SHOWN_URL)}…` : text;
+      dialogs.notify(t('app.linkRefused', { ...identity, url: shown }));
+      return refuse('Only http, https and mailto links can be opened.');
+    }
     if (!emit(element, 'mcp-app-open-link', { ...identity, url }, { cancelable: true })) {
       return CANCELLED;
     }
@@ -175,7 +220,7 @@ export class Requests {
         const { sidecar } = source.apps!;
         const read = await sidecar.appRequest(identity.server, 'resources/read', { uri }, signal);
         const [file] = (read as ReadResourceResult).contents;
-        if (!file) return refuse(`The resource ${uri} is empty.`);
+        if (!file) return this.#turnDown('ui/download-file', `The resource ${uri} is empty.`);
         saveFile({ ...file, uri });
       }
     }
@@ -190,6 +235,18 @@ export class Requests {
 
   log({ level, logger, data }: Params<'log'>): void {
     emit(this.#scope.element, 'mcp-app-log', { ...this.#identity, level, logger, data });
+  }
+
+  failed({ method, message }: Params<'failed'>): void {
+    const { dialogs, t } = this.#scope;
+    const key = FAILURE_NOTICES.get(method);
+    if (key) dialogs.notify(t(key, { ...this.#identity, reason: message }));
+  }
+
+  /** A refusal that neither the user nor the page's own handler has made, so the user is told. */
+  #turnDown(method: string, message: string): Verdict {
+    this.failed({ method, message });
+    return refuse(message);
   }
 
   #countMessage(): Verdict | undefined {

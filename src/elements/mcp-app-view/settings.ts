@@ -1,10 +1,17 @@
-import type { McpAppView } from './mcp-app-view.js';
-import type { AppLimits } from './types.js';
+import { SILENCE_MS } from '../../sidecar-worker/call-watch.js';
+import type { Strings } from '../strings.js';
+import type { AppLimits, AppMessages, AppSandbox, SamplingHandler } from './types.js';
 
-export type Settings = Pick<
-  McpAppView,
-  'appMessages' | 'sandboxUrl' | 'workerUrl' | 'appSandbox' | 'sampling' | 'strings' | 'theme'
->;
+/** The properties that a view shares with its conversation element. */
+export interface Settings {
+  readonly appMessages: AppMessages | undefined;
+  readonly sandboxUrl: string | undefined;
+  readonly workerUrl: string | undefined;
+  readonly appSandbox: AppSandbox | undefined;
+  readonly sampling: SamplingHandler | undefined;
+  readonly strings: Strings | undefined;
+  readonly theme: string | undefined;
+}
 
 /** Reads one setting as it is now. */
 export type Setting = <Name extends keyof Settings>(name: Name) => Settings[Name];
@@ -20,6 +27,7 @@ const DEFAULT_LIMITS: AppLimits = {
   requestsPerSecond: 100,
   messagesPerMinute: 10,
   startMs: 10_000,
+  silenceMs: SILENCE_MS,
   teardownMs: 2000,
 };
 

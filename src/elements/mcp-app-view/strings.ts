@@ -21,6 +21,12 @@ export const strings = {
   'app.sent': 'Sent to the agent: {text}',
   'app.waiting': 'The conversation is waiting for your answer.',
   'app.tooManyMessages': '{app} has reached its limit of {count} messages a minute.',
+  'app.afresh': 'Started afresh, with no saved state',
+  'app.linkRefused': '{app} cannot open {url}: only http, https and mailto links are allowed.',
+  'app.messageRefused': 'The message from {app} was not sent. {reason}',
+  'app.callFailed': 'A request from {app} to its server failed. {reason}',
+  'app.saveFailed': 'Your work in {app} was not saved. {reason}',
+  'app.downloadFailed': 'The download from {app} failed. {reason}',
   'app.result': 'Result',
 } as const;
 

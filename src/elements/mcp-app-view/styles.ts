@@ -103,6 +103,7 @@ export const styles: CSSResult = css`
   }
   [part='toolbar'] {
     gap: 2px;
+    min-height: 30px;
     padding-block: 2px;
     padding-inline: 12px 2px;
     color: var(--_muted);
@@ -119,6 +120,12 @@ export const styles: CSSResult = css`
     overflow: hidden;
     text-overflow: ellipsis;
     white-space: nowrap;
+  }
+  .afresh {
+    padding-inline: 8px;
+    font-weight: 400;
+    line-height: 1.2;
+    text-align: end;
   }
   .stand-in {
     padding-block: 6px;

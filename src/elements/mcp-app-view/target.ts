@@ -3,9 +3,17 @@ import { isRecord, sameJson } from '../../transport/checks.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
 import type { ConversationLink } from '../shared/conversation.js';
 import type { LinkFinder } from '../shared/link-finder.js';
-import type { McpAppView } from './mcp-app-view.js';
 import { badArguments, missing, noConversation } from './problems.js';
 import type { AppServer } from './types.js';
+
+/** The properties of a view that decide which call it shows. */
+export interface TargetProperties {
+  readonly server: AppServer | undefined;
+  readonly tool: string | undefined;
+  readonly arguments: Record<string, unknown> | string | undefined;
+  readonly for: string | undefined;
+  readonly embedded: { link: ConversationLink; callId: string } | undefined;
+}
 
 export interface Launch {
   readonly server: AppServer;
@@ -21,7 +29,7 @@ export interface Target {
   readonly problem?: Problem;
 }
 
-export function findTarget(view: McpAppView, finder: LinkFinder): Target {
+export function findTarget(view: TargetProperties, finder: LinkFinder): Target {
   finder.stop();
   if (view.embedded) return view.embedded;
   if (!view.for) return launchTarget(view);
@@ -32,7 +40,7 @@ export function findTarget(view: McpAppView, finder: LinkFinder): Target {
 
 /** The target of a view outside a transcript. */
 export function launchTarget(
-  { server, tool, arguments: given }: Pick<McpAppView, 'server' | 'tool' | 'arguments'>,
+  { server, tool, arguments: given }: Pick<TargetProperties, 'server' | 'tool' | 'arguments'>,
   link?: ConversationLink,
 ): Target {
   // A framework may set the properties after it has inserted the element.

@@ -20,7 +20,10 @@ export interface ViewModel {
   readonly bordered: boolean;
   /** The conversation behind a fullscreen App needs the user. */
   readonly waiting: boolean;
+  /** The App has come back with nothing of what was done in it. */
+  readonly afresh: boolean;
   readonly problem?: Problem;
+  readonly canRetry: boolean;
   readonly result?: AppCall['result'];
   readonly dialogs: Dialogs;
   setMode(mode: AppDisplayMode): void;
@@ -33,18 +36,26 @@ const ICONS = {
   pip: 'M2 3.5h12v9H2zM8.5 8.5h3v1.5h-3z',
 };
 
+/** These buttons give way to others, on which the second half of a double click would land. */
+const onClick =
+  (act: () => void) =>
+  ({ detail: clicks }: MouseEvent): void => {
+    if (clicks < 2) act();
+  };
+
 function iconButton(path: string, label: string, act: () => void): TemplateResult {
-  return html`<button class="s-quiet" aria-label=${label} title=${label} @click=${act}>
+  return html`<button class="s-quiet" aria-label=${label} title=${label} @click=${onClick(act)}>
     ${icon(path)}
   </button>`;
 }
 
-function toolbar({ t, app, mode, modes, setMode }: ViewModel): unknown {
+function toolbar({ t, app, mode, modes, afresh, setMode }: ViewModel): unknown {
   const others = modes.filter((other) => other !== mode && other !== 'inline');
   if (mode !== 'inline') others.push('inline');
-  if (others.length === 0) return nothing;
+  if (others.length === 0 && !afresh) return nothing;
   return html`<div part="toolbar">
     <bdi>${app}</bdi>
+    ${afresh ? html`<span class="afresh" role="note">${t('app.afresh')}</span>` : nothing}
     ${others.map((other) => iconButton(ICONS[other], t(`app.${other}`), () => setMode(other)))}
   </div>`;
 }
@@ -56,8 +67,14 @@ function confirm({ t, dialogs }: ViewModel): unknown {
     <strong id="question">${question.title}</strong>
     <div class="text" dir="auto" tabindex="0" .textContent=${question.detail}></div>
     <div class="actions">
-      <button class="s-button" @click=${() => dialogs.answer(false)}>${t('app.decline')}</button>
-      <button class="s-button s-primary" ?disabled=${!armed} @click=${() => dialogs.answer(true)}>
+      <button class="s-button" @click=${onClick(() => dialogs.answer(false))}>
+        ${t('app.decline')}
+      </button>
+      <button
+        class="s-button s-primary"
+        ?disabled=${!armed}
+        @click=${onClick(() => dialogs.answer(true))}
+      >
         ${question.action}
       </button>
     </div>
@@ -78,9 +95,10 @@ function notice({ t, dialogs, waiting, setMode }: ViewModel): unknown {
   </div>`;
 }
 
-function problemCard({ t, problem, result, retry }: ViewModel): unknown {
+function problemCard({ t, problem, result, canRetry, retry }: ViewModel): unknown {
   if (!problem) return nothing;
-  const text = describe(result?.content ?? []);
+  const said = describe(result?.content ?? []);
+  const text = problem.message.includes(said.trim()) ? '' : said;
   const plain = (label: string | undefined, body: string | undefined): unknown =>
     body
       ? html`${label && html`<span class="label">${label}</span>`}
@@ -89,7 +107,7 @@ function problemCard({ t, problem, result, retry }: ViewModel): unknown {
   return html`<div part="problem">
     <div class="row">
       <p role="alert"><strong>${problem.message}</strong> <span>${problem.remedy}</span></p>
-      <button class="s-button" @click=${retry}>${t('app.retry')}</button>
+      ${canRetry ? html`<button class="s-button" @click=${onClick(retry)}>${t('app.retry')}</button>` : nothing}
     </div>
     ${plain(undefined, problem.detail)} ${plain(t('app.result'), text)}
   </div>`;
@@ -97,7 +115,7 @@ function problemCard({ t, problem, result, retry }: ViewModel): unknown {
 
 function row(text: string, label: string, act: () => void): TemplateResult {
   return html`<div class="stand-in">
-    <span>${text}</span><button class="s-button" @click=${act}>${label}</button>
+    <span>${text}</span><button class="s-button" @click=${onClick(act)}>${label}</button>
   </div>`;
 }
 
@@ -107,6 +125,7 @@ export function renderView(view: ViewModel): TemplateResult {
   const shown = hasFrame && (loaded || !problem);
   const escape = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || mode === 'inline') return;
+    event.preventDefault();
     event.stopPropagation();
     setMode('inline');
   };

@@ -30,6 +30,8 @@ export interface AppLimits {
   messagesPerMinute: number;
   /** How long it may take over its handshake before the view says so. Default: 10,000. */
   startMs: number;
+  /** How long a tool call may go with no progress before the user is told. It holds for tools with no App too. Default: 30,000. */
+  silenceMs: number;
   /** How long it may take over `ui/resource-teardown`. Default: 2,000. */
   teardownMs: number;
 }

@@ -1,7 +1,9 @@
 import type { McpUiResourceMeta } from '@modelcontextprotocol/ext-apps/app-bridge';
-import type { ReactiveController, TemplateResult } from 'lit';
+import type { LitElement, ReactiveController, TemplateResult } from 'lit';
+import { hasSavedState } from '../../apps/calls.js';
 import type { Session } from '../../session/types.js';
 import { RateLimit } from '../../sidecar-worker/bridge/rate-limit.js';
+import { sameJson } from '../../transport/checks.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
 import { adopt } from '../shared/adopt.js';
 import { ColorScheme } from '../shared/color-scheme.js';
@@ -13,14 +15,13 @@ import { theme } from '../shared/theme.js';
 import { AppRun, type RunScope } from './app-run.js';
 import { CallSource } from './call-source.js';
 import { Dialogs } from './dialogs.js';
-import type { McpAppView } from './mcp-app-view.js';
 import { KEEPS_LEAVING } from './problems.js';
 import { identify, Requests } from './requests.js';
-import { settingsOf, type Setting } from './settings.js';
+import { settingsOf, type Setting, type Settings } from './settings.js';
 import { strings, type Words } from './strings.js';
 import { styles } from './styles.js';
 import { DISPLAY_MODES, Surface } from './surface.js';
-import { findTarget, sameTarget } from './target.js';
+import { findTarget, sameTarget, type TargetProperties } from './target.js';
 import { renderView } from './template.js';
 import type { AppDisplayMode, AppViewStatus } from './types.js';
 
@@ -29,9 +30,14 @@ export { keepSpareFrame } from './frames.js';
 /** A view that is back in the page within this time keeps its connection and its running call. */
 const MOVE_MS = 1000;
 
+/** The user's choice for an App that declares no display modes. Any layout can fill a window. */
+const DEFAULT_MODES: readonly AppDisplayMode[] = ['inline', 'fullscreen'];
+
+type View = LitElement & Settings & TargetProperties;
+
 /** The working part of a view: it keeps one App running for the view's call, and says why if it cannot. */
 export class ViewController implements ReactiveController {
-  readonly #view: McpAppView;
+  readonly #view: View;
   readonly #setting: Setting;
   readonly #t: Words;
   readonly #finder: LinkFinder;
@@ -45,6 +51,8 @@ export class ViewController implements ReactiveController {
   #run?: AppRun;
   #failure?: Problem;
   #reported?: Problem;
+  /** The call whose App has already run in this view. */
+  #shownCallId?: string;
   #closed = false;
   #closing?: Promise<void>;
   #release?: ReturnType<typeof setTimeout>;
@@ -54,13 +62,13 @@ export class ViewController implements ReactiveController {
   /** Once set, only the user takes the App out of the page's flow: directly, or by acting in it. */
   #userChoseMode = false;
 
-  constructor(view: McpAppView) {
+  constructor(view: View) {
     this.#view = view;
     const setting = settingsOf(view, () => this.#source.target.link?.element);
     this.#setting = setting;
     this.#t = translator(strings, () => setting('strings'));
     this.#finder = new LinkFinder(view);
-    this.#source = new CallSource(this.#changed, () => setting('workerUrl'));
+    this.#source = new CallSource(view, setting, this.#changed);
     this.#dialogs = new Dialogs(this.#changed);
     this.#requests = new Requests({
       element: view,
@@ -141,7 +149,7 @@ export class ViewController implements ReactiveController {
     this.#requests.shareContext();
 
     const problem = this.#problem;
-    if (problem && problem !== this.#reported) emit(this.#view, 'mcp-app-error', problem);
+    if (problem && !sameJson(problem, this.#reported)) emit(this.#view, 'mcp-app-error', problem);
     this.#reported = problem;
   }
 
@@ -152,11 +160,13 @@ export class ViewController implements ReactiveController {
       app: this.#name,
       status: this.status,
       mode: this.displayMode,
-      modes: run?.modes ?? [],
+      modes: run ? (run.modes ?? DEFAULT_MODES) : [],
       hasFrame: run !== undefined,
       loaded: run !== undefined && run.phase !== 'starting',
       bordered: run?.meta?.prefersBorder !== false,
       waiting: this.#waiting && this.displayMode === 'fullscreen',
+      afresh: this.#startedAfresh,
+      canRetry: Boolean(this.#startProblem ?? this.#source.callProblem?.retry),
       problem: this.#problem && wordProblem(this.#problem, this.#setting('strings')),
       result: this.#source.call?.result,
       dialogs: this.#dialogs,
@@ -166,7 +176,17 @@ export class ViewController implements ReactiveController {
   }
 
   get #problem(): Problem | undefined {
+    return this.#startProblem ?? (this.#closed ? undefined : this.#source.callProblem?.problem);
+  }
+
+  get #startProblem(): Problem | undefined {
     return this.#source.problem ?? this.#failure ?? this.#run?.delay;
+  }
+
+  get #startedAfresh(): boolean {
+    const { call } = this.#source;
+    if (!call || !this.#run || hasSavedState(call)) return false;
+    return call.restored === true || call.id === this.#shownCallId;
   }
 
   get #name(): string {
@@ -208,6 +228,7 @@ export class ViewController implements ReactiveController {
 
   #dropRun(): void {
     if (!this.#run) return;
+    if (this.#run.phase === 'ready') this.#shownCallId = this.#source.call?.id;
     this.#run.close();
     this.#run = undefined;
     this.#surface?.setMode('inline');
@@ -220,13 +241,14 @@ export class ViewController implements ReactiveController {
   }
 
   #retry(): void {
-    const { apps, call, problem } = this.#source;
-    this.#dropRun();
+    const source = this.#source;
+    const way = this.#closed ? undefined : source.callProblem?.retry;
+    // An App that has only lost its server keeps its frame, and with it the user's work.
+    if (this.#startProblem || way !== 'reconnect') this.#dropRun();
     this.#failure = undefined;
     this.#closed = false;
-    if (problem) this.#source.open();
-    const server = apps?.getSnapshot().servers.find(({ name }) => name === call?.server);
-    if (server?.status === 'failed') void apps!.sidecar.reconnect(server.name);
+    if (source.problem || way === 'call') source.open();
+    else source.reconnect();
     this.#changed();
   }
 

@@ -66,10 +66,12 @@ export class Calls {
     const resourceUri = tool && apps.resourceUriOf(tool);
     if (!tool || resourceUri === undefined) throw noApp(call, await upstream.tools());
     const params = { name: tool.name, arguments: call.arguments };
+    const onprogress = (): void => this.#emit({ type: 'progress', id: call.id });
     // Its failure is in the event that ends it.
-    await this.#runApp(upstream, { ...call, tool, resourceUri }, params, { signal }).catch(
-      () => undefined,
-    );
+    await this.#runApp(upstream, { ...call, tool, resourceUri }, params, {
+      signal,
+      onprogress,
+    }).catch(() => undefined);
   }
 
   close(): void {

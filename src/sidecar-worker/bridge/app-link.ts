@@ -46,6 +46,7 @@ export class AppLink {
     const transport = new AppTransport(port, backend, requestsPerSecond);
     transport.onclose = () => (this.#initialized = false);
     transport.onflood = () => this.#tell('flooded', undefined);
+    transport.onfailure = (request) => this.#tell('failed', request);
     void bridge.connect(transport);
   }
 

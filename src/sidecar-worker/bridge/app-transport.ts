@@ -13,7 +13,7 @@ interface Incoming {
   jsonrpc?: unknown;
   id?: string | number;
   method?: unknown;
-  params?: { content?: unknown } | null;
+  params?: { content?: unknown; requestId?: unknown } | null;
 }
 
 /** The port of one App. Limits apply before any schema is checked, so that a flood costs little. */
@@ -21,6 +21,7 @@ export class AppTransport implements Transport {
   onmessage?: Transport['onmessage'];
   onclose?: () => void;
   onflood?: () => void;
+  onfailure?: (request: { method: string; message: string }) => void;
 
   readonly #port: MessagePort;
   readonly #backend: AppBackend;
@@ -28,6 +29,8 @@ export class AppTransport implements Transport {
   readonly #requests: RateLimit;
   readonly #logs: RateLimit;
   readonly #everything: RateLimit;
+  /** The method of each request of the App that has no answer yet. */
+  readonly #unanswered = new Map<unknown, string>();
   #closed = false;
 
   constructor(port: MessagePort, backend: AppBackend, requestsPerSecond: number) {
@@ -46,6 +49,10 @@ export class AppTransport implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     this.#backend.trace('out', message);
     this.#port.postMessage(message);
+    if ('method' in message) return;
+    const method = this.#unanswered.get(message.id);
+    this.#unanswered.delete(message.id);
+    if (method && 'error' in message) this.onfailure?.({ method, message: message.error.message });
   }
 
   async close(): Promise<void> {
@@ -71,6 +78,8 @@ export class AppTransport implements Transport {
       return;
     }
     this.#backend.trace('in', message);
+    if (typeof method === 'string' && id !== undefined) this.#unanswered.set(id, method);
+    if (method === 'notifications/cancelled') this.#unanswered.delete(params?.requestId);
     // The specification's example has one block where its schema has a list.
     if (method === 'ui/message' && params?.content) params.content = [params.content].flat();
     this.onmessage?.(message as JSONRPCMessage);

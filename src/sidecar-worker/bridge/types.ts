@@ -57,6 +57,8 @@ export interface ViewApi {
   requestTeardown(): void;
   /** The App sent so much that the bridge has stopped listening. */
   flooded(): void;
+  /** A request of the App has been answered with an error. */
+  failed(request: { method: string; message: string }): void;
   authorize(
     call: { name: string; input: unknown; readOnly: boolean },
     signal: AbortSignal,

@@ -1,0 +1,26 @@
+import type { AppCall, AppHostState } from '../../apps/types.js';
+import type { Problem } from '../../transport/problem.js';
+import { toolFailed } from './problems.js';
+
+/** What is wrong with a call or its server, and what Try again then does. The App keeps running. */
+export interface CallProblem {
+  readonly problem: Problem;
+  readonly retry?: 'call' | 'reconnect';
+}
+
+/**
+ * In a transcript, the conversation reports silent and lost servers, and the tool card reports a
+ * failed call. A view on its own, or an App with no tool card, has no one to say so for it.
+ */
+export function findCallProblem(
+  call: AppCall,
+  { servers, silent }: AppHostState,
+  standsAlone: boolean,
+): CallProblem | undefined {
+  const failed = call.result?.isError ? toolFailed(call) : undefined;
+  if (!standsAlone) return failed && !call.toolCallId ? { problem: failed } : undefined;
+  const problem = failed ?? silent.find(({ id }) => id === call.id)?.problem;
+  if (problem) return { problem, retry: 'call' };
+  const server = servers.find(({ name }) => name === call.server);
+  return server?.problem && { problem: server.problem, retry: 'reconnect' };
+}

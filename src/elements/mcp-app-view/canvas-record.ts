@@ -1,0 +1,53 @@
+import type { AppCall, AppHost } from '../../apps/types.js';
+import { randomId } from '../../transport/id.js';
+import type { ConversationLink } from '../shared/conversation.js';
+import { ownName, type Launch, type TargetProperties } from './target.js';
+
+/** Holds a random id that stands for this tab, or with `persist="local"` for this browser. */
+const OWNER_KEY = 'acp-elements:canvas:v1';
+
+type View = HTMLElement & TargetProperties;
+
+/**
+ * Where a canvas's call is stored between page loads. It lies with the conversation element's Apps,
+ * and so is its user's alone, but belongs to no one conversation: a canvas outlasts them.
+ */
+export class CanvasRecord {
+  readonly #link: ConversationLink;
+  readonly #name: string;
+
+  constructor(view: View, link: ConversationLink, { server, tool, input }: Launch) {
+    this.#link = link;
+    const views = (view.getRootNode() as ParentNode).querySelectorAll<View>(view.localName);
+    const twins = [...views].filter((other) => other.for === view.for && other.tool === tool);
+    const place = view.id || twins.indexOf(view);
+    this.#name = JSON.stringify([view.for, place, ownName(server), tool, input]);
+  }
+
+  async read(): Promise<AppCall | undefined> {
+    const key = this.#key(false);
+    // A canvas with a server of its own waits for its conversation only if something may be stored.
+    const parts = key ? await this.#link.ready().catch(() => undefined) : undefined;
+    const call = await parts?.apps.recall(key!);
+    return call && { ...call, restored: true };
+  }
+
+  write(apps: AppHost, call: AppCall): void {
+    const key = this.#key(true);
+    if (key) apps.keep(key, call);
+  }
+
+  #key(create: boolean): string | undefined {
+    const persist: unknown = Reflect.get(this.#link.element, 'persist') ?? 'tab';
+    if (persist !== 'tab' && persist !== 'local') return undefined;
+    try {
+      const storage = persist === 'local' ? localStorage : sessionStorage;
+      if (create && !storage.getItem(OWNER_KEY)) storage.setItem(OWNER_KEY, randomId());
+      const owner = storage.getItem(OWNER_KEY);
+      return owner ? `canvas:${owner}:${this.#name}` : undefined;
+    } catch {
+      // Where web storage is refused, the tool runs again after a reload.
+      return undefined;
+    }
+  }
+}
