@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { InPageServer } from '../mcp/types.js';
 import type { Agent, Limits } from './config/types.js';
 import type { Exchange, RouteTable } from './http/router.js';
+import type { Store } from './store/types.js';
 
 /** Someone who has been let in. */
 export interface User {
@@ -28,8 +29,7 @@ export interface LocalConnection {
 
 /** What the gateway gives to routes beside its own. */
 export interface GatewayCore {
-  /** Keep files in a folder of your own below it, for this user of the machine alone. */
-  readonly dataDir: string;
+  readonly store: Store;
   /** The prefix of every route. */
   readonly path: string;
   readonly limits: Readonly<Limits>;

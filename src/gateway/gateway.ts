@@ -21,6 +21,8 @@ import type { Edge } from './http/requests.js';
 import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
 import { gatewayStopped } from './problems.js';
+import { FileStore } from './store/files/file-store.js';
+import type { Store } from './store/types.js';
 
 /** Its functions are bound, so they can be passed on alone. */
 export interface Gateway {
@@ -48,6 +50,7 @@ const NO_PATH =
 export function assembleGateway(settings: Settings, plugins: readonly RoutePlugin[]): Gateway {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
+  const store = new FileStore(settings.dataDir);
   const services = { settings, connections: new Connections(settings), library: new Library() };
   const edge: Edge = {
     settings,
@@ -57,7 +60,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     signal: shutdown.signal,
   };
   const sockets = new Sockets(services, edge);
-  const core = createCore(services, shutdown.signal);
+  const core = createCore(services, store, shutdown.signal);
   const routes = plugins.map((plugin) => plugin(core));
   const serve = createMiddleware(
     edge,
@@ -91,6 +94,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     shutdown.abort(gatewayStopped());
     const routesClosed = routes.map(async (one) => one.close());
     await Promise.allSettled([socketsClosed, services.connections.close(), ...routesClosed]);
+    await store.close().catch((err: unknown) => settings.log.error({ err }, 'store not closed'));
     server?.closeAllConnections();
   }
 
@@ -109,11 +113,11 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   };
 }
 
-function createCore(services: Services, signal: AbortSignal): GatewayCore {
+function createCore(services: Services, store: Store, signal: AbortSignal): GatewayCore {
   const { settings, connections } = services;
-  const { dataDir, path, limits, workspace, env, log } = settings;
+  const { path, limits, workspace, env, log } = settings;
   return {
-    dataDir,
+    store,
     path,
     limits,
     workspace,

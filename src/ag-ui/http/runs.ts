@@ -45,8 +45,9 @@ export function runRoutes(threads: Threads): RouteTable {
     const agent = chooseAgent(call, 'agent', named);
     const cwd = await confined(call, 'cwd', call.query.cwd ?? props.cwd ?? '.');
     const id = input.threadId;
-    const thread = threads.find(call.user, id) ?? threads.create(call.user, { id, agent, cwd });
-    if (!thread.record.sessionId && !thread.running) thread.note({ agent, cwd });
+    const thread =
+      (await threads.find(call.user, id)) ?? threads.create(call.user, { id, agent, cwd });
+    if (!thread.record.sessionId && !thread.running) void thread.note({ agent, cwd });
     if (named && thread.record.agent !== agent) {
       const message = `agent: this thread is with ${JSON.stringify(thread.record.agent)}.`;
       throw problem('other-agent', message, 'Use a new threadId for another agent.');
@@ -107,7 +108,7 @@ function startRun(thread: Thread, run: Run, input: RunAgentInput): void {
     if (prompt.length === 0) return;
     // The user has moved on from what the turn waits for.
     if (live.busy && !answered) live.cancel();
-    thread.note({ lastPrompt: fingerprintOf(unsent.at(-1) as UserMessage) });
+    void thread.note({ lastPrompt: fingerprintOf(unsent.at(-1) as UserMessage) });
     live.prompt(prompt);
   });
 }

@@ -59,7 +59,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
   const keyOf = ({ user, id }: Call, runId: string): string => JSON.stringify([user.id, id, runId]);
 
   async function start(call: Call, prompt: readonly ContentBlock[]): Promise<string> {
-    const thread = requireTask(threads, call);
+    const thread = await requireTask(threads, call);
     await thread.hold(() => thread.settle());
     thread.checkFree('taskId');
     const run = new Run(call.id, randomUUID());
@@ -92,7 +92,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
   }
 
   async function events(call: Call): Promise<void> {
-    const thread = requireTask(threads, call);
+    const thread = await requireTask(threads, call);
     const lastId = call.request.headers['last-event-id'] || undefined;
     const asked = check(EventsRequest, { ...call.query, 'Last-Event-ID': lastId });
     const run = runs.get(keyOf(call, asked.runId));
@@ -109,7 +109,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
 
   async function approval(call: Call): Promise<object> {
     const { callId, approved, optionId } = await readBody(call, Approval);
-    const session = requireTask(threads, call).live?.session;
+    const session = (await requireTask(threads, call)).live?.session;
     const state = session?.getSnapshot();
     const request = state?.permissions.find((one) => askedCallId(one, state) === callId);
     if (!session || !request) {
@@ -128,8 +128,8 @@ export function taskRunRoutes(threads: Threads): RouteTable {
     return { success: true, callId };
   }
 
-  function cancel(call: Call): object {
-    requireTask(threads, call).cancel();
+  async function cancel(call: Call): Promise<object> {
+    (await requireTask(threads, call)).cancel();
     return { success: true, taskId: call.id };
   }
 

@@ -36,8 +36,8 @@ const FIELD_OF: Record<string, string> = {
   'session-not-found': 'resumeSessionId',
 };
 
-export function requireTask(threads: Threads, { user, id }: Call): Thread {
-  const thread = threads.find(user, id);
+export async function requireTask(threads: Threads, { user, id }: Call): Promise<Thread> {
+  const thread = await threads.find(user, id);
   if (thread?.record.sessionId) return thread;
   const message = `taskId: there is no task ${JSON.stringify(id)}.`;
   throw problem('not-found', message, 'GET /v2/tasks lists yours.');
@@ -71,7 +71,7 @@ export function taskRoutes(threads: Threads): RouteTable {
     const created = thread.use(async ({ session }) => {
       if (body.mode) await choose(session, 'mode', 'mode', body.mode);
       if (body.model) await choose(session, 'model', 'model', body.model);
-      thread.note({ cwd: session.getSnapshot().cwd });
+      await thread.note({ cwd: session.getSnapshot().cwd });
       const url = `${call.core.path}/v2/tasks/${taskId}`;
       const modes = choicesOf(session, 'mode');
       return {
@@ -94,7 +94,7 @@ export function taskRoutes(threads: Threads): RouteTable {
   }
 
   async function remove(call: Call): Promise<object> {
-    const thread = requireTask(threads, call);
+    const thread = await requireTask(threads, call);
     thread.cancel();
     await thread.settle();
     // A task whose agent no longer starts must still be removable.
@@ -110,13 +110,13 @@ export function taskRoutes(threads: Threads): RouteTable {
 
   async function rename(call: Call): Promise<object> {
     const { title } = await readBody(call, z.object({ title: ShortText }));
-    const thread = requireTask(threads, call);
-    thread.note({ title });
+    const thread = await requireTask(threads, call);
+    await thread.note({ title });
     return summaryOf(thread);
   }
 
   async function stop(call: Call): Promise<object> {
-    const wasStopped = await requireTask(threads, call).release();
+    const wasStopped = await (await requireTask(threads, call)).release();
     return { success: true, taskId: call.id, wasStopped };
   }
 
@@ -125,22 +125,24 @@ export function taskRoutes(threads: Threads): RouteTable {
     async (call) => {
       const field = `${category}Id`;
       const id = (await readBody(call, z.object({ [field]: ShortText })))[field] as string;
-      await requireTask(threads, call).use(({ session }) => choose(session, category, field, id));
+      await (
+        await requireTask(threads, call)
+      ).use(({ session }) => choose(session, category, field, id));
       return { success: true, [field]: id };
     };
 
-  const messages: Handler = (call) =>
-    requireTask(threads, call).use(({ session }) => ({
+  const messages: Handler = async (call) =>
+    (await requireTask(threads, call)).use(({ session }) => ({
       messages: messagesOf(session.getSnapshot()),
     }));
 
-  const list: Handler = ({ user }) => ({ tasks: threads.list(user).map(summaryOf) });
+  const list: Handler = async ({ user }) => ({ tasks: (await threads.list(user)).map(summaryOf) });
 
   return {
     '/v2/tasks': { GET: list, POST: create },
     '/v2/tasks/resumable': { GET: list },
     '/v2/tasks/:id': {
-      GET: (call) => summaryOf(requireTask(threads, call)),
+      GET: async (call) => summaryOf(await requireTask(threads, call)),
       PATCH: rename,
       DELETE: remove,
     },

@@ -1,9 +1,6 @@
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { problem } from '../problems.js';
+import { problem } from '../../gateway/http/problems.js';
+import type { Documents, Store } from '../../gateway/store/types.js';
 
 const VERSION = 1;
 
@@ -24,29 +21,17 @@ const Stored = z.object({
 /** Which ACP session a thread is. The conversation itself is in the gateway's journal. */
 export type ThreadRecord = Omit<z.infer<typeof Stored>, 'version'>;
 
-/** Ids come from clients, so none reaches a path as it is. */
-const fileName = (id: string): string => createHash('sha256').update(id).digest('hex').slice(0, 32);
+/** The stored threads of one user. */
+export class ThreadRecords {
+  readonly #documents: Documents;
 
-function parse(file: string): ThreadRecord | undefined {
-  try {
-    return Stored.parse(JSON.parse(readFileSync(file, 'utf8')));
-  } catch {
-    return undefined;
-  }
-}
-
-/** The threads of one user, a small file each. Synchronous, so that no two requests make the same thread. */
-export class Records {
-  readonly #folder: string;
-
-  constructor(dataDir: string, userId: string) {
-    this.#folder = join(dataDir, 'ag-ui', fileName(userId));
+  constructor(store: Store, userId: string) {
+    this.#documents = store.documents('ag-ui', userId);
   }
 
-  read(id: string): ThreadRecord | undefined {
-    if (!existsSync(this.#file(id))) return undefined;
-    const record = parse(this.#file(id));
-    if (record) return record;
+  async read(id: string): Promise<ThreadRecord | undefined> {
+    const { success, data } = Stored.optional().safeParse(await this.#documents.get(id));
+    if (success) return data;
     throw problem(
       'thread-unreadable',
       `The record of the thread ${JSON.stringify(id)} is damaged, or is from a newer acp-elements.`,
@@ -55,25 +40,22 @@ export class Records {
   }
 
   /** The latest first. */
-  list(): ThreadRecord[] {
-    return (existsSync(this.#folder) ? readdirSync(this.#folder) : [])
-      .filter((name) => name.endsWith('.json'))
-      .flatMap((name) => parse(join(this.#folder, name)) ?? [])
+  async list(): Promise<ThreadRecord[]> {
+    return (await this.#documents.list())
+      .flatMap((value) => Stored.safeParse(value).data ?? [])
       .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   }
 
-  write(record: ThreadRecord): void {
-    const file = this.#file(record.id);
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(`${file}.new`, JSON.stringify({ version: VERSION, ...record }), { mode: 0o600 });
-    renameSync(`${file}.new`, file);
+  /** Of a stored thread only `changes` are written, which keeps what another gateway has changed. */
+  write(record: ThreadRecord, changes: Partial<ThreadRecord>): Promise<void> {
+    return this.#documents.update(record.id, (value) => {
+      const stored = Stored.safeParse(value).data;
+      const base = stored?.sessionId === record.sessionId ? stored : record;
+      return { version: VERSION, ...base, ...changes };
+    });
   }
 
-  remove(id: string): void {
-    rmSync(this.#file(id), { force: true });
-  }
-
-  #file(id: string): string {
-    return join(this.#folder, `${fileName(id)}.json`);
+  remove(id: string): Promise<void> {
+    return this.#documents.update(id, () => undefined);
   }
 }

@@ -3,15 +3,15 @@ import type { Tool } from '@ag-ui/core';
 import { createAppHost } from '../../apps/host.js';
 import type { AppHost } from '../../apps/types.js';
 import type { GatewayCore, LocalConnection, User } from '../../gateway/core.js';
+import { problem } from '../../gateway/http/problems.js';
 import { createClient } from '../../session/client.js';
 import type { TurnOutcome } from '../../session/fold.js';
 import type { Client, Policy } from '../../session/types.js';
 import { toProblem } from '../../transport/problem.js';
-import { problem } from '../problems.js';
 import { FrontendTools } from './frontend-tools.js';
 import { isAsking } from './interrupts.js';
 import { LiveSession, type RunOptions } from './live-session.js';
-import type { Records, ThreadRecord } from './records.js';
+import type { ThreadRecord, ThreadRecords } from './records.js';
 import type { Run } from './run.js';
 
 /** The frontend runs its own tools, so it needs no question before it hears of a call. */
@@ -33,7 +33,7 @@ export class Thread {
   user: User;
   live: LiveSession | undefined;
   readonly #core: GatewayCore;
-  readonly #records: Records;
+  readonly #records: ThreadRecords;
   readonly #forget: () => void;
   #process: Process | undefined;
   #released: Promise<void> = Promise.resolve();
@@ -46,7 +46,7 @@ export class Thread {
   constructor(
     core: GatewayCore,
     user: User,
-    records: Records,
+    records: ThreadRecords,
     record: ThreadRecord,
     forget: () => void,
   ) {
@@ -62,10 +62,14 @@ export class Thread {
     return this.#run?.ended === false || this.live?.busy === true;
   }
 
-  /** A thread is stored once it has a session. */
-  note(changes: Partial<ThreadRecord>): void {
-    this.record = { ...this.record, ...changes, updatedAt: new Date().toISOString() };
-    if (this.record.sessionId && !this.#removed) this.#records.write(this.record);
+  /** Changes the record at once, and stores it if there is a session. A failure is also logged. */
+  note(given: Partial<ThreadRecord>): Promise<void> {
+    const changes = { ...given, updatedAt: new Date().toISOString() };
+    this.record = { ...this.record, ...changes };
+    if (!this.record.sessionId || this.#removed) return Promise.resolve();
+    const stored = this.#records.write(this.record, changes);
+    stored.catch((error: unknown) => this.#core.log.error({ err: error }, 'thread not stored'));
+    return stored;
   }
 
   /** Keeps the process for as long as `work` takes. */
@@ -110,13 +114,11 @@ export class Thread {
       begin(live);
       live.attach(run, options);
     }).catch((error) => run.fail(toProblem(error, 'run-failed', 'Start the run again.')));
-    run.done
-      .then(() => {
-        this.#rest();
-        const title = this.record.title ?? this.live?.session.getSnapshot().title;
-        this.note({ failed: run.failed, title });
-      })
-      .catch((error: unknown) => this.#core.log.error({ err: error }, 'thread not stored'));
+    void run.done.then(() => {
+      this.#rest();
+      const title = this.live?.session.getSnapshot().title;
+      void this.note({ failed: run.failed, ...(this.record.title === undefined && { title }) });
+    });
   }
 
   cancel(): void {
@@ -148,13 +150,12 @@ export class Thread {
   forgetSession(): void {
     this.#run = undefined;
     void this.release();
-    this.note({ sessionId: undefined, lastPrompt: undefined });
+    void this.note({ sessionId: undefined, lastPrompt: undefined });
   }
 
   async remove(): Promise<void> {
     this.#removed = true;
-    this.#records.remove(this.record.id);
-    await this.close();
+    await Promise.all([this.#records.remove(this.record.id), this.close()]);
   }
 
   async close(outcome?: TurnOutcome): Promise<void> {
@@ -202,7 +203,7 @@ export class Thread {
     const session = await (sessionId
       ? client.loadSession(sessionId, { cwd })
       : client.newSession({ cwd }));
-    if (!sessionId) this.note({ sessionId: session.id });
+    if (!sessionId) await this.note({ sessionId: session.id });
     const live = new LiveSession(session, host, frontend, this.#core.limits.graceMs);
     if (this.#process?.client === client) this.live = live;
     stopKeeping();

@@ -1,11 +1,11 @@
 import type { GatewayCore, User } from '../../gateway/core.js';
 import { gatewayStopped } from '../../gateway/problems.js';
-import { Records, type ThreadRecord } from './records.js';
+import { ThreadRecords, type ThreadRecord } from './records.js';
 import { Thread } from './thread.js';
 
 const keyOf = (user: User, id: string): string => JSON.stringify([user.id, id]);
 
-/** Every user's threads: those in use are in memory, and all are on disk. */
+/** Every user's threads: those in use are in memory, and all are in the store. */
 export class Threads {
   readonly #core: GatewayCore;
   readonly #inUse = new Map<string, Thread>();
@@ -14,25 +14,22 @@ export class Threads {
     this.#core = core;
   }
 
-  find(user: User, id: string): Thread | undefined {
-    const thread = this.#inUse.get(keyOf(user, id));
-    if (thread) return Object.assign(thread, { user });
-    const record = this.#records(user).read(id);
+  async find(user: User, id: string): Promise<Thread | undefined> {
+    const record = this.#inUse.get(keyOf(user, id))?.record ?? (await this.#records(user).read(id));
     return record && this.#add(user, record);
   }
 
+  /** Returns the thread with this id instead, if another request has just made it. */
   create(user: User, facts: Omit<ThreadRecord, 'createdAt' | 'updatedAt'>): Thread {
     const now = new Date().toISOString();
     return this.#add(user, { ...facts, createdAt: now, updatedAt: now });
   }
 
-  list(user: User): { record: ThreadRecord; running: boolean }[] {
-    return this.#records(user)
-      .list()
-      .map((record) => ({
-        record,
-        running: this.#inUse.get(keyOf(user, record.id))?.running ?? false,
-      }));
+  async list(user: User): Promise<{ record: ThreadRecord; running: boolean }[]> {
+    return (await this.#records(user).list()).map((record) => ({
+      record,
+      running: this.#inUse.get(keyOf(user, record.id))?.running ?? false,
+    }));
   }
 
   async close(): Promise<void> {
@@ -42,6 +39,8 @@ export class Threads {
 
   #add(user: User, record: ThreadRecord): Thread {
     const key = keyOf(user, record.id);
+    const known = this.#inUse.get(key);
+    if (known) return Object.assign(known, { user });
     const thread = new Thread(this.#core, user, this.#records(user), record, () => {
       if (this.#inUse.get(key) === thread) this.#inUse.delete(key);
     });
@@ -49,7 +48,7 @@ export class Threads {
     return thread;
   }
 
-  #records(user: User): Records {
-    return new Records(this.#core.dataDir, user.id);
+  #records(user: User): ThreadRecords {
+    return new ThreadRecords(this.#core.store, user.id);
   }
 }

@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { journalFailed } from '../problems.js';
+import type { Documents } from '../types.js';
+import { fileName, namesIn, parseJson, readText, removeFile, replaceFile } from './disk.js';
+import type { Locks } from './locks.js';
+
+/** How many files are read before other work gets its turn. */
+const SLICE = 250;
+
+function read(path: string): unknown {
+  const text = readText(path);
+  return text === undefined ? undefined : parseJson(text);
+}
+
+/** The documents of one store, a file each. */
+export class FileDocuments {
+  readonly #locks: Locks;
+  readonly #waitMs: number;
+  /** The last update that waits or runs, by file. */
+  readonly #updates = new Map<string, Promise<unknown>>();
+
+  /** `waitMs` must outlast a lock that nobody renews. */
+  constructor(locks: Locks, waitMs: number) {
+    this.#locks = locks;
+    this.#waitMs = waitMs;
+  }
+
+  in(folder: string): Documents {
+    const pathOf = (id: string): string => join(folder, `${fileName(id)}.json`);
+    const fail = (error: unknown): never => {
+      throw journalFailed(error);
+    };
+    return {
+      get: (id) =>
+        Promise.resolve(this.#updates.get(pathOf(id)))
+          .then(() => read(pathOf(id)))
+          .catch(fail),
+      list: () => this.#list(folder).catch(fail),
+      update: (id, change) =>
+        this.#inOrder(pathOf(id), async () => {
+          const lock = await this.#locks.acquire(folder, fileName(id), this.#waitMs);
+          try {
+            const value = change(read(pathOf(id)));
+            lock.check();
+            if (value === undefined) removeFile(pathOf(id));
+            else replaceFile(pathOf(id), JSON.stringify(value));
+          } finally {
+            lock.release();
+          }
+        }).catch(fail),
+    };
+  }
+
+  /** Resolves when the updates that have been asked for are done. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#updates.values());
+  }
+
+  async #list(folder: string): Promise<unknown[]> {
+    const values: unknown[] = [];
+    for (const [index, name] of namesIn(folder).entries()) {
+      if (index % SLICE === SLICE - 1) await nextTurn();
+      const value = name.endsWith('.json') ? read(join(folder, name)) : undefined;
+      if (value !== undefined) values.push(value);
+    }
+    return values;
+  }
+
+  #inOrder(path: string, update: () => Promise<void>): Promise<void> {
+    const done = Promise.resolve(this.#updates.get(path)).then(update);
+    const forget = (): void =>
+      void (this.#updates.get(path) === last && this.#updates.delete(path));
+    const last = done.then(forget, forget);
+    this.#updates.set(path, last);
+    return done;
+  }
+}

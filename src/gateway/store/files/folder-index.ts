@@ -1,0 +1,133 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Facts, Listing, ListQuery, Summary } from '../types.js';
+import { ChangeReader } from './change-log.js';
+import { CONVERSATION_FILE, ConversationFiles } from './conversation-files.js';
+import { namesIn, statOf } from './disk.js';
+import { lockedNames } from './locks.js';
+
+/** How many files are looked at before other work gets its turn. */
+const SLICE = 250;
+/** How many conversations that turn out to be worth keeping one search for unused ones looks at. */
+const PRUNE_LOOKS = 10;
+
+type Listed = Pick<Facts, 'sessionId' | 'cwd' | 'title' | 'prompted'>;
+
+interface Entry {
+  readonly name: string;
+  readonly updatedAt: number;
+  /** Read when a page first needs it. Null if the files do not say whose they are. */
+  facts?: Listed | null;
+}
+
+type Position = Pick<Entry, 'name' | 'updatedAt'>;
+
+const latestFirst = (a: Position, b: Position): number =>
+  b.updatedAt - a.updatedAt || (a.name < b.name ? 1 : a.name > b.name ? -1 : 0);
+
+/**
+ * The conversations of one folder in order of time, kept in memory so that a page reads only its
+ * own files. The files stay the truth: nothing here is stored.
+ */
+export class FolderIndex {
+  readonly #folder: string;
+  readonly #changes: ChangeReader;
+  /** Replaced on a change, so that a listing that is under way keeps its own. */
+  #sorted: readonly Entry[] = [];
+  #folderChangedAt: number | undefined;
+  #refreshed: Promise<unknown> = Promise.resolve();
+  #stale = true;
+  #looks = 0;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#changes = new ChangeReader(folder);
+  }
+
+  async list({ limit, cursor, cwd, search = '', unprompted = [] }: ListQuery): Promise<Listing> {
+    const entries = await this.#current();
+    const [time, name = ''] = cursor?.split(' ') ?? [];
+    const after = { updatedAt: Number(time ?? Infinity), name };
+    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+    const conversations: Summary[] = [];
+    let last: Entry | undefined;
+    for (const entry of entries) {
+      if (!(latestFirst(after, entry) < 0)) continue;
+      const facts = entry.facts === undefined ? await this.#readFacts(entry) : entry.facts;
+      if (!facts || !(facts.prompted || unprompted.includes(facts.sessionId))) continue;
+      if (cwd !== undefined && (facts.cwd ?? cwd) !== cwd) continue;
+      const missing = words.filter((word) => !facts.title?.toLowerCase().includes(word));
+      if (missing.length > 0 && !(await this.#files(entry.name).mentions(missing))) continue;
+      if (last && conversations.length === limit) {
+        return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
+      }
+      const updatedAt = new Date(entry.updatedAt).toISOString();
+      conversations.push({
+        sessionId: facts.sessionId,
+        cwd: facts.cwd,
+        title: facts.title,
+        updatedAt,
+      });
+      last = entry;
+    }
+    return { conversations };
+  }
+
+  /** The names of conversations with no prompt and no change since `before`, the oldest first. */
+  async *unused(before: number): AsyncGenerator<string> {
+    const entries = await this.#current();
+    for (let index = entries.length - 1, kept = 0; index >= 0 && kept < PRUNE_LOOKS; index--) {
+      const entry = entries[index]!;
+      if (entry.facts?.prompted || entry.facts === null) continue;
+      const isOld = (this.#files(entry.name).updatedAt ?? Infinity) < before;
+      const facts = isOld && (await this.#readFacts(entry));
+      if (facts && !facts.prompted) yield entry.name;
+      else kept++;
+    }
+  }
+
+  #files(name: string): ConversationFiles {
+    return new ConversationFiles(this.#folder, name);
+  }
+
+  async #readFacts(entry: Entry): Promise<Listed | null> {
+    if (++this.#looks % SLICE === 0) await nextTurn();
+    const stored = await this.#files(entry.name).readFacts();
+    if (!stored) return (entry.facts = null);
+    const { sessionId, cwd, title, prompted } = stored.facts;
+    return (entry.facts = { sessionId, cwd, title, prompted });
+  }
+
+  #current(): Promise<readonly Entry[]> {
+    const current = this.#refreshed.then(() => this.#refresh());
+    this.#refreshed = current.catch(() => (this.#stale = true));
+    return current;
+  }
+
+  async #refresh(): Promise<readonly Entry[]> {
+    // A writer logs its change before it unlocks, so in this order none falls between the two.
+    const locked = lockedNames(this.#folder);
+    const logged = this.#changes.read();
+    const changedAt = statOf(this.#folder)?.mtimeMs;
+    // Files that were copied in or deleted by hand change the folder and not the log.
+    const isUnlogged = changedAt !== this.#folderChangedAt && !logged?.length && !locked.length;
+    const rescan = this.#stale || !logged || isUnlogged;
+    this.#folderChangedAt = changedAt;
+    this.#stale = false;
+
+    const names = new Set(rescan ? this.#allNames() : [...locked, ...logged]);
+    if (names.size === 0) return this.#sorted;
+    const fresh: Entry[] = [];
+    for (const name of names) {
+      if (++this.#looks % SLICE === 0) await nextTurn();
+      const { updatedAt } = this.#files(name);
+      if (updatedAt !== undefined) fresh.push({ name, updatedAt });
+    }
+    const unchanged = rescan ? [] : this.#sorted.filter(({ name }) => !names.has(name));
+    return (this.#sorted = fresh.concat(unchanged).sort(latestFirst));
+  }
+
+  #allNames(): string[] {
+    const found = namesIn(this.#folder).flatMap((file) => CONVERSATION_FILE.exec(file)?.[1] ?? []);
+    return found.concat(this.#sorted.map(({ name }) => name));
+  }
+}

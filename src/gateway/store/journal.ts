@@ -1,0 +1,120 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { ProblemError } from '../../transport/problem.js';
+import { journalFailed } from './problems.js';
+import { toRecord } from './records.js';
+import type { Facts, JournalRecord, Lease } from './types.js';
+
+/** Above this many unwritten characters, the agent is not read until the store has caught up. */
+const MAX_PENDING = 1024 * 1024;
+
+export interface JournalListener {
+  /** Called for each record in order, once the store has it. */
+  stored(record: JournalRecord): void;
+  /** Called once. Nothing is written afterwards. */
+  failed(reason: ProblemError): void;
+}
+
+interface Batch {
+  readonly records: JournalRecord[];
+  changes?: Partial<Facts>;
+  characters: number;
+}
+
+/** Writes one conversation through its lease: takes changes at once, and stores them in batches. */
+export class Journal {
+  /** With the changes that are not stored yet. */
+  readonly facts: Facts;
+  /** The number of the last record that is stored. */
+  seq: number;
+  failure: ProblemError | undefined;
+  readonly #lease: Lease;
+  readonly #listener: JournalListener;
+  #lastNumber: number;
+  /** The batch that still takes changes. */
+  #batch: Batch | undefined;
+  #writing: Promise<void> | undefined;
+  #ended: Promise<void> | undefined;
+
+  constructor(lease: Lease, listener: JournalListener) {
+    this.#lease = lease;
+    this.#listener = listener;
+    this.facts = { ...lease.facts };
+    this.seq = this.#lastNumber = lease.seq;
+    lease.lost.addEventListener('abort', () => this.#fail(lease.lost.reason));
+  }
+
+  append(method: string, params: object): void {
+    const record = toRecord(this.#lastNumber + 1, method, params);
+    const batch = this.#openBatch();
+    if (!batch) return;
+    this.#lastNumber++;
+    batch.records.push(record);
+    batch.characters += record.line.length;
+  }
+
+  note(changes: Partial<Facts>): void {
+    const changed = Object.entries(changes).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(this.facts[key as keyof Facts]),
+    );
+    const batch = changed.length > 0 && this.#openBatch();
+    if (!batch) return;
+    batch.changes = { ...batch.changes, ...Object.fromEntries(changed) };
+    Object.assign(this.facts, changes);
+  }
+
+  /** While changes wait: resolves when those made so far are stored, or have failed. */
+  pending(): Promise<void> | undefined {
+    return this.#writing;
+  }
+
+  /** As {@link pending}, but only while the store is far behind. */
+  congestion(): Promise<void> | undefined {
+    return this.#batch && this.#batch.characters > MAX_PENDING ? this.#writing : undefined;
+  }
+
+  read(after?: number): AsyncIterable<JournalRecord> {
+    return this.#lease.read(after);
+  }
+
+  /** Stores what waits, and gives up the lease. */
+  close(): Promise<void> {
+    return this.#end(() => this.#lease.release());
+  }
+
+  remove(): Promise<void> {
+    return this.#end(() => this.#lease.remove().finally(() => this.#lease.release()));
+  }
+
+  #end(last: () => Promise<void>): Promise<void> {
+    return (this.#ended ??= Promise.resolve(this.#writing).then(last));
+  }
+
+  #openBatch(): Batch | undefined {
+    if (this.failure || this.#ended) return undefined;
+    if (this.#batch) return this.#batch;
+    const batch: Batch = (this.#batch = { records: [], characters: 0 });
+    // Waiting for the event loop joins all the messages of one read from the agent.
+    const writing = (this.#writing ?? nextTurn()).then(async () => {
+      await this.#write(batch).catch((error: unknown) => this.#fail(error));
+      if (this.#writing === writing) this.#writing = undefined;
+    });
+    this.#writing = writing;
+    return batch;
+  }
+
+  async #write({ records, changes }: Batch): Promise<void> {
+    this.#batch = undefined;
+    if (this.failure) return;
+    await this.#lease.write(records, changes);
+    for (const record of records) {
+      this.seq = record.seq;
+      this.#listener.stored(record);
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (this.failure) return;
+    this.failure = journalFailed(error);
+    this.#listener.failed(this.failure);
+  }
+}

@@ -1,0 +1,58 @@
+// Making records, and what they say about their conversation. The same for every store.
+import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
+import { META, TURN } from '../../transport/extensions.js';
+import type { RecordMeta, TurnNotification } from '../../transport/extensions.js';
+import type { Facts, JournalRecord } from './types.js';
+
+const TITLE_LENGTH = 80;
+
+export function toRecord(seq: number, method: string, given: object): JournalRecord {
+  const { _meta } = given as { _meta?: object };
+  const params = { ...given, _meta: { ..._meta, [META]: { seq } satisfies RecordMeta } };
+  return { seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) };
+}
+
+export function factsOfUpdate(update: SessionUpdate, { modes }: Facts): Partial<Facts> {
+  switch (update.sessionUpdate) {
+    case 'session_info_update':
+      return typeof update.title === 'string' ? { title: update.title } : {};
+    case 'current_mode_update':
+      return modes ? { modes: { ...modes, currentModeId: update.currentModeId } } : {};
+    case 'config_option_update':
+      return { configOptions: update.configOptions };
+    default:
+      return {};
+  }
+}
+
+export function factsOfPrompt(
+  prompt: readonly ContentBlock[],
+  { title }: Pick<Facts, 'title'>,
+): Partial<Facts> {
+  const text = prompt.find((block) => block.type === 'text')?.text ?? '';
+  const words = String(text)
+    .trim()
+    .slice(0, 4 * TITLE_LENGTH)
+    .replace(/\s+/g, ' ');
+  return {
+    prompted: true,
+    title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined),
+  };
+}
+
+/** The prompt of a record that starts a turn. */
+export function promptOf({ method, params }: JournalRecord): ContentBlock[] | undefined {
+  const turn = params as TurnNotification;
+  return method === TURN && turn.phase === 'start' ? turn.prompt : undefined;
+}
+
+const textOf = (block: ContentBlock | undefined): string =>
+  block?.type === 'text' && typeof block.text === 'string' ? block.text : '';
+
+/** What a record adds to the text that is searched. A word may be split between two records. */
+export function searchableText(record: JournalRecord): string {
+  const prompt = promptOf(record);
+  if (prompt) return `\n${prompt.map(textOf).join('\n')}\n`;
+  const update = record.params.update as SessionUpdate | undefined;
+  return update?.sessionUpdate === 'agent_message_chunk' ? textOf(update.content) : '';
+}

@@ -1,0 +1,104 @@
+// What the gateway needs of storage. test/node/store/contract.js holds every store to it.
+import type { SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
+
+/** Whose conversations: those of one user with one agent. */
+export interface Scope {
+  readonly user: string;
+  readonly agent: string;
+}
+
+/** What is known of a conversation without reading its records. */
+export interface Facts {
+  sessionId: string;
+  /** It differs when the agent gave an id that was taken, or had to open the session anew. */
+  agentSessionId: string;
+  /** Absent only where damage has cost it. */
+  cwd?: string;
+  prompted?: boolean;
+  title?: string;
+  modes?: SessionModeState | null;
+  configOptions?: SessionConfigOption[] | null;
+}
+
+/** A numbered notification. `line` is all of it as JSON, which is what clients are sent. */
+export interface JournalRecord {
+  readonly seq: number;
+  readonly method: string;
+  readonly params: Record<string, unknown>;
+  readonly line: string;
+}
+
+/**
+ * The right to write one conversation, which the store renews until it is released. Call one
+ * writing method at a time. Each resolves once a killed gateway could no longer lose the change,
+ * and rejects with `lease-lost`, having changed nothing, once another lease has been granted.
+ */
+export interface Lease {
+  /** Greater than that of every earlier lease on this conversation. */
+  readonly fence: number;
+  /** The facts when the lease was granted. */
+  readonly facts: Readonly<Facts>;
+  /** The number of the last record when the lease was granted, or 0. */
+  readonly seq: number;
+  /** Aborts, with `lease-lost`, when the store finds that the lease has passed to another. */
+  readonly lost: AbortSignal;
+  /** Adds records, whose numbers go on from the last with no gap, and changes facts. */
+  write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void>;
+  /** The records above `after`, in order. */
+  read(after?: number): AsyncIterable<JournalRecord>;
+  /** Deletes the conversation, and ends the lease. */
+  remove(): Promise<void>;
+  /** Harmless on a lease that has ended. */
+  release(): Promise<void>;
+}
+
+export interface Summary extends Pick<Facts, 'sessionId' | 'cwd' | 'title'> {
+  /** When its last record was written, in ISO 8601. */
+  readonly updatedAt: string;
+}
+
+export interface ListQuery {
+  readonly limit: number;
+  /** The `nextCursor` of the page before. A change between pages repeats nothing. */
+  readonly cursor?: string;
+  readonly cwd?: string;
+  /** Words that must all occur, in any letter case, in the title, the prompts or the replies. */
+  readonly search?: string;
+  /** A conversation that has had no prompt is listed only if its id is here. */
+  readonly unprompted?: readonly string[];
+}
+
+export interface Listing {
+  /** The latest first. */
+  readonly conversations: Summary[];
+  readonly nextCursor?: string;
+}
+
+/** Small JSON values by id. A value that cannot be read back is given as `null`. */
+export interface Documents {
+  /** Resolves with undefined if there is none. */
+  get(id: string): Promise<unknown>;
+  list(): Promise<unknown[]>;
+  /**
+   * Replaces a value with what `change` makes of it, with no other gateway's update in between.
+   * Undefined stands for no value, both ways. Updates of one id apply in the order of the calls.
+   */
+  update(id: string, change: (value: unknown) => unknown): Promise<void>;
+}
+
+/** Several gateways may share one. Every failure is a `ProblemError`. */
+export interface Store {
+  /** Resolves with undefined if the scope has a conversation with this id. */
+  create(scope: Scope, facts: Facts): Promise<Lease | undefined>;
+  /** Rejects with `session-not-found`, `conversation-in-use` or `journal-unreadable`. */
+  acquire(scope: Scope, sessionId: string): Promise<Lease>;
+  /** Deletes a conversation, readable or not, if it exists. Rejects with `conversation-in-use`. */
+  remove(scope: Scope, sessionId: string): Promise<void>;
+  list(scope: Scope, query: ListQuery): Promise<Listing>;
+  /** Deletes conversations with no prompt, no lease and no change since `before`; at least the oldest. */
+  prune(scope: Scope, before: Date): Promise<void>;
+  /** `collection` is a name in the code, such as `ag-ui`. `owner` is any text, such as a user's id. */
+  documents(collection: string, owner: string): Documents;
+  /** Releases the leases that are left. */
+  close(): Promise<void>;
+}
