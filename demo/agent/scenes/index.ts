@@ -6,6 +6,7 @@ import { boardScenes } from './board.js';
 import { contentScenes } from './content.js';
 import { lifecycleScenes } from './lifecycle.js';
 import { mcpScenes } from './mcp.js';
+import { travelScenes } from './travel.js';
 import { workScenes } from './work.js';
 
 const CONTEXT_WINDOW = 200_000;
@@ -28,6 +29,7 @@ const scenes: Scene[] = [
   ...boardScenes,
   ...mcpScenes,
   ...contentScenes,
+  ...travelScenes,
   ...workScenes,
   ...askingScenes,
   ...lifecycleScenes,
