@@ -1,11 +1,12 @@
 import type { SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
-import { block, checkUpdate, toolCall } from '../session/check-update.js';
+import { block, sessionUpdate, toolCall } from '../session/check-update.js';
 import type { ContentBlock, PermissionOption, StopReason, Terminal } from '../session/state.js';
 import type { AppTemplate, Exchange } from '../mcp/types.js';
-import { isRecord, list, object, tagged, text, type Check } from '../transport/checks.js';
+import { isRecord } from '../transport/checks.js';
 import type { PromptOrigin } from '../transport/extensions.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
+import { list, object, tagged, text, type Schema } from '../transport/schemas.js';
 
 export const FORMAT = 'acp-elements-recording';
 export const FORMAT_VERSION = 1;
@@ -61,7 +62,7 @@ const content = list(block);
 
 const STEP = tagged('type', {
   prompt: object({ content }, { origin: object({ app: text }), context: list(text) }),
-  update: object({ update: checkUpdate }, { subagent: text }),
+  update: object({ update: sessionUpdate }, { subagent: text }),
   tool: object(
     { call: toolCall },
     { app, subagent: text, terminals: anything, permission: object({ name: text, kind: text }) },
@@ -99,11 +100,11 @@ export function checkRecording(json: unknown, name: string): Recording {
     });
   }
   if (version !== FORMAT_VERSION) throw damaged(name, 'it has no valid format version');
-  const every = (key: string, check: Check): unknown[] => {
+  const every = (key: string, schema: Schema): unknown[] => {
     const items = json[key];
     if (!Array.isArray(items)) throw damaged(name, `it has no list of ${key}`);
     return items.map((item, index) => {
-      const checked = check(item);
+      const checked = schema.safeParse(item).data;
       if (checked === undefined) throw damaged(name, `${key}[${index}] is malformed`);
       return checked;
     });
@@ -111,8 +112,8 @@ export function checkRecording(json: unknown, name: string): Recording {
   return {
     format: FORMAT,
     version,
-    agent: text(json.agent) as string | undefined,
-    title: text(json.title) as string | undefined,
+    agent: text.safeParse(json.agent).data,
+    title: text.safeParse(json.title).data,
     steps: every('steps', STEP) as Step[],
     servers: every('servers', SERVER) as RecordedServer[],
   };

@@ -1,17 +1,9 @@
 // The SDK does not export its validators, and skips a faulty update without telling the client.
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import {
-  either,
-  list,
-  number,
-  object,
-  oneOf,
-  tagged,
-  text,
-  typed,
-  type Check,
-} from '../transport/checks.js';
+import * as z from 'zod/mini';
+import { list, object, tagged, text } from '../transport/schemas.js';
 
+const number = z.number();
 const media = object({ data: text, mimeType: text });
 export const block = tagged('type', {
   text: object({ text }),
@@ -22,10 +14,10 @@ export const block = tagged('type', {
     { title: text, description: text, mimeType: text, size: number },
   ),
   resource: object({
-    resource: either(
+    resource: z.union([
       object({ uri: text, text }, { mimeType: text }),
       object({ uri: text, blob: text }, { mimeType: text }),
-    ),
+    ]),
   }),
 });
 const chunk = object({ content: block }, { messageId: text });
@@ -36,8 +28,8 @@ export const toolCall = object(
   {
     title: text,
     name: text,
-    kind: oneOf(...kinds),
-    status: oneOf('pending', 'in_progress', 'completed', 'failed'),
+    kind: z.enum(kinds),
+    status: z.enum(['pending', 'in_progress', 'completed', 'failed']),
     locations: list(object({ path: text }, { line: number })),
     content: list(
       tagged('type', {
@@ -54,17 +46,17 @@ const entries = list(object({ content: text, status: text }));
 const choice = object({ value: text, name: text });
 const configOptions = list(
   tagged('type', {
-    boolean: object({ id: text, name: text, currentValue: typed('boolean') }),
+    boolean: object({ id: text, name: text, currentValue: z.boolean() }),
     select: object({
       id: text,
       name: text,
       currentValue: text,
-      options: list(either(choice, object({ group: text, name: text, options: list(choice) }))),
+      options: list(z.union([choice, object({ group: text, name: text, options: list(choice) })])),
     }),
   }),
 );
 
-const UPDATES: Record<SessionUpdate['sessionUpdate'], Check> = {
+const UPDATES: Record<SessionUpdate['sessionUpdate'], z.ZodMiniObject> = {
   user_message_chunk: chunk,
   agent_message_chunk: chunk,
   agent_thought_chunk: chunk,
@@ -105,7 +97,8 @@ const UPDATES: Record<SessionUpdate['sessionUpdate'], Check> = {
   session_message_chunk: object({ messageId: text, content: block }),
 };
 
+export const sessionUpdate = tagged('sessionUpdate', UPDATES);
+
 /** The update in a form that the fold and the views can trust, or undefined if it is unknown or malformed. */
-export const checkUpdate = tagged('sessionUpdate', UPDATES) as (
-  value: unknown,
-) => SessionUpdate | undefined;
+export const checkUpdate = (value: unknown): SessionUpdate | undefined =>
+  sessionUpdate.safeParse(value).data as SessionUpdate | undefined;

@@ -7,6 +7,7 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { Endpoint } from '../transport/endpoint.js';
+import { AUTH_REQUIRED } from '../transport/json-rpc.js';
 import type { McpRequest } from '../transport/mcp.js';
 import { messageOf, ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import { Listeners, WritableStore } from '../transport/store.js';
@@ -24,7 +25,6 @@ import { Sessions } from './sessions.js';
 import { given } from './timeline.js';
 import type { Client, ClientEvents, ClientOptions, ClientState } from './types.js';
 
-const AUTH_REQUIRED = -32000;
 const AUDIT_LENGTH = 500;
 /** As long as a gateway keeps an agent waiting, by default. */
 const RECONNECT_MS = 5 * 60_000;
@@ -91,6 +91,7 @@ export class Core implements Hub {
       open: () => this.#open(),
       canReconnect: () => this.#state.capabilities.load || this.#state.capabilities.resume,
       wire: (event) => this.emit('wire', event),
+      refused: (problem) => this.emit('problem', problem),
       take: (method, params) => this.#take(method, params),
       // Until the sessions are back, the gateway may still have a call to send again.
       checkpoint: () => (this.#state.status === 'ready' ? this.mcp.checkpoint() : undefined),

@@ -1,8 +1,8 @@
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import type { Broker } from './broker.js';
 import type { Link } from './link.js';
-import type { OpenSession } from './session.js';
-import type { Client, ClientEvents } from './types.js';
+import type { Ledger } from './ledger.js';
+import type { Client, ClientEvents, Session } from './types.js';
 
 /** What a session needs of its client. */
 export interface Hub {
@@ -15,10 +15,10 @@ export interface Hub {
   once<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result | undefined>;
   sendCancel(sessionId: string): void;
   /** Stops the tool calls and questions that a cancelled turn leaves behind. */
-  abortWork(session: OpenSession): void;
+  abortWork(session: Session & { readonly ledger: Ledger }): void;
   emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void;
   updated(event: ClientEvents['update']): void;
   turnEnded(event: ClientEvents['turn-end']): void;
   skipped(update: unknown): void;
-  release(session: OpenSession): void;
+  release(session: Session): void;
 }

@@ -20,6 +20,9 @@ import {
   type GatewayHello,
 } from '../transport/extensions.js';
 import { randomId } from '../transport/id.js';
+import { errorResponse } from '../transport/json-rpc.js';
+import { jsonProblem } from '../transport/json.js';
+import { PartJoiner } from '../transport/parts.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import { intercept, tapOutgoing, type WireEvent } from '../transport/streams.js';
 import { VERSION } from '../transport/version.js';
@@ -33,6 +36,8 @@ export interface LinkHost {
   /** Whether the open sessions would survive a new connection. */
   canReconnect(): boolean;
   wire(event: WireEvent): void;
+  /** A message from the agent was over a limit, and was skipped. */
+  refused(problem: Problem): void;
   /** Returns true for a notification that the SDK need not see. */
   take(method: string, params: unknown): boolean;
   /** Brings the sessions back. The link counts as up when this resolves. */
@@ -58,6 +63,12 @@ export const CLIENT_CLOSED: Problem = {
   message: 'The client was closed.',
   remedy: 'Create a new client to go on.',
 };
+export const timedOut = (method: string, ms: number): ProblemError =>
+  new ProblemError({
+    code: 'agent-timeout',
+    message: `The agent did not answer ${method} within ${ms / 1000} s.`,
+    remedy: 'Check the agent’s logs, then try again.',
+  });
 const PASSING = ['unreachable', 'connection-lost', 'token-failed'];
 
 /** Keeps one initialized ACP connection up: opens it, watches it, and opens it again when it drops. */
@@ -65,7 +76,7 @@ export class Link {
   connection: ClientConnection | undefined;
   gateway: GatewayHello | undefined;
   readonly #host: LinkHost;
-  readonly #hello: ClientHello = { instance: randomId(), batch: true };
+  readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true };
   #ready: Promise<void> | undefined;
   /** What the gateway said before it closed the socket. */
   #farewell: Problem | undefined;
@@ -123,7 +134,14 @@ export class Link {
     this.#farewell = undefined;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
     const stream = tapOutgoing(await host.open(), (event) => host.wire(event));
-    const connection = app.connect(intercept(stream, (message) => this.#take(message)));
+    const parts = new PartJoiner();
+    const filter = (piece: AnyMessage): AnyMessage | undefined => {
+      this.#heard = true;
+      const whole = parts.take(piece);
+      const message = whole === undefined ? whole : this.#limit(whole, stream.send);
+      return message === undefined || this.#take(message) ? undefined : message;
+    };
+    const connection = app.connect(intercept(stream, filter));
     this.connection = connection;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
 
@@ -137,7 +155,8 @@ export class Link {
   }
 
   async #initialize(connection: ClientConnection, timeoutMs: number): Promise<InitializeResponse> {
-    const timer = setTimeout(() => connection.close(), timeoutMs);
+    let late = false;
+    const timer = setTimeout(() => ((late = true), connection.close()), timeoutMs);
     let response: InitializeResponse;
     try {
       response = await connection.agent.request('initialize', {
@@ -148,6 +167,8 @@ export class Link {
       });
     } catch (error) {
       if (!connection.signal.aborted || this.#closed) throw error;
+      const silent = late && timeoutMs === START_TIMEOUT_MS;
+      if (silent) throw timedOut('initialize', timeoutMs);
       const problem = this.#farewell ?? (await this.#host.endpoint?.diagnose()) ?? CONNECTION_LOST;
       throw new ProblemError(problem, { cause: error });
     } finally {
@@ -161,8 +182,20 @@ export class Link {
     });
   }
 
+  /** A gateway has applied the limits already, and its batches add levels of their own. */
+  #limit(message: AnyMessage, send: (message: AnyMessage) => void): AnyMessage | undefined {
+    const refusal = this.gateway ? undefined : jsonProblem(message);
+    if (!refusal) return message;
+    this.#host.refused(refusal.problem);
+    const { id, method } = message as { id?: unknown; method?: unknown };
+    if (typeof id !== 'string' && typeof id !== 'number') return undefined;
+    const response = errorResponse(id, refusal) as AnyMessage;
+    if (method === undefined) return response;
+    send(response);
+    return undefined;
+  }
+
   #take(message: AnyMessage): boolean {
-    this.#heard = true;
     const notice = isRecord(message) && !('id' in message) ? message : undefined;
     if (notice?.method === BATCH && this.gateway) {
       for (const each of (notice.params as { messages: AnyMessage[] }).messages) this.#take(each);
@@ -188,6 +221,8 @@ export class Link {
   #dropped(): void {
     if (this.#closed) return;
     const host = this.#host;
+    // A user has ended the agent, so that a new one can go on.
+    if (this.#farewell?.code === 'agent-ended') this.#farewell = undefined;
     if (this.#farewell || host.reconnectMs <= 0 || !host.canReconnect()) {
       return this.#fail(this.#farewell ?? CONNECTION_LOST);
     }

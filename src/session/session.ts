@@ -4,6 +4,7 @@ import type {
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import {
+  END_AGENT,
   META,
   ownMeta,
   TURN,
@@ -125,6 +126,19 @@ export class OpenSession implements Session {
     this.#asks.cancel();
   }
 
+  async endAgent(): Promise<void> {
+    if (!this.#turns.running) return;
+    const { link } = this.#hub;
+    const sessionId = this.id;
+    this.cancel();
+    if (link.gateway) await this.#hub.call((agent) => agent.request(END_AGENT, { sessionId }));
+    else {
+      const { connection } = link;
+      this.#turns.abandon();
+      connection?.close();
+    }
+  }
+
   unqueue(id: string): void {
     if (this.getSnapshot().queue.some((queued) => queued.id === id)) this.#turns.remove(id);
   }
@@ -190,7 +204,7 @@ export class OpenSession implements Session {
       (c) => c.toolCallId === toolCall.toolCallId,
     );
     if (!call) return { outcome: { outcome: 'cancelled' } };
-    const stop = this.#turns.cancelling ? AbortSignal.abort() : signal;
+    const stop = this.#turns.stopping ? AbortSignal.abort() : signal;
     const { optionId } = await this.#asks.judge(agentRequest(this, call, options), this.cwd, stop);
     return {
       outcome:
@@ -289,7 +303,7 @@ export class OpenSession implements Session {
 
   #snapshot(previous?: SessionState): SessionState {
     const { conversation, log } = this.#shown ?? this.ledger;
-    const { queue, running } = this.#turns;
+    const { queue, running, stopping } = this.#turns;
     const live = running ? 'running' : 'ready';
     return {
       ...conversation,
@@ -297,6 +311,7 @@ export class OpenSession implements Session {
       cwd: this.cwd,
       status: this.#phase === 'attached' ? live : this.#phase,
       problem: this.#problem,
+      stopping,
       queue: previous && sameItems(previous.queue, queue) ? previous.queue : queue,
       context: this.#context,
       permissions: this.#asks.shown,

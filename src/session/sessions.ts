@@ -1,8 +1,15 @@
-import { RequestError, type ClientContext, type McpServer } from '@agentclientprotocol/sdk';
+import {
+  RequestError,
+  type ClientContext,
+  type McpServer,
+  type NewSessionResponse,
+} from '@agentclientprotocol/sdk';
 import { META, TAKEN_OVER, TURN, type LoadMeta } from '../transport/extensions.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import type { Hub } from './hub.js';
+import { timedOut } from './link.js';
 import { OpenSession } from './session.js';
+import type { Session } from './types.js';
 
 interface SessionsHost {
   /** The MCP servers to declare, once they are ready. */
@@ -11,6 +18,10 @@ interface SessionsHost {
 }
 
 type Notification = [method: string, params: { sessionId: string }];
+
+const MAX_EARLY_UPDATES = 10_000;
+/** A gateway has a limit of its own, `limits.startMs`. */
+const OPEN_TIMEOUT_MS = 120_000;
 
 const TAKEN: Problem = {
   code: 'taken-over',
@@ -54,8 +65,8 @@ export class Sessions {
   async create(given: string | undefined): Promise<OpenSession> {
     this.#creating++;
     try {
-      const response = await this.#hub.call(async (agent) =>
-        agent.request('session/new', {
+      const response = await this.#hub.call<NewSessionResponse>(async (agent) =>
+        this.#open(agent, 'session/new', {
           cwd: this.#cwd(given),
           mcpServers: await this.#host.mcpServers(),
         }),
@@ -94,7 +105,7 @@ export class Sessions {
     );
   }
 
-  remove(session: OpenSession): void {
+  remove(session: Session): void {
     this.#known.delete(session.id);
     this.#host.publish((this.open = this.open.filter((other) => other !== session)));
   }
@@ -106,6 +117,7 @@ export class Sessions {
     const session = this.find(notification.sessionId);
     if (method === TAKEN_OVER) session?.detach('refused', TAKEN);
     else if (session) session.receive(method, notification);
+    else if (this.#early.length >= MAX_EARLY_UPDATES) this.#hub.skipped(params);
     else if (this.#creating > 0) this.#early.push([method, notification]);
     else if (typeof notification.sessionId !== 'string') this.#hub.skipped(params);
     return true;
@@ -132,13 +144,23 @@ export class Sessions {
     if (!(history ? capabilities.load : capabilities.resume)) throw new ProblemError(NOT_RESUMABLE);
     const mcpServers = await this.#host.mcpServers();
     const params = { sessionId: session.id, cwd: session.cwd, mcpServers };
-    if (!history) return session.attach((await agent.request('session/resume', params)) ?? {});
+    if (!history) return session.attach((await this.#open(agent, 'session/resume', params)) ?? {});
     // A journal goes on from the last record that we have; an agent replays everything.
     const catchingUp = gateway && this.open.includes(session);
     if (!catchingUp) session.startReplay();
     const meta: LoadMeta = { after: session.ledger.seq };
-    const response = await agent.request('session/load', { ...params, _meta: { [META]: meta } });
-    session.attach(response ?? {});
+    const load = { ...params, _meta: { [META]: meta } };
+    session.attach((await this.#open(agent, 'session/load', load)) ?? {});
+  }
+
+  /** Makes a request that opens a session, which the agent must answer in time. */
+  #open<Result>(agent: ClientContext, method: string, params: object): Promise<Result> {
+    const answer = agent.request(method, params) as Promise<Result>;
+    if (this.#hub.link.gateway) return answer;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(timedOut(method, OPEN_TIMEOUT_MS)), OPEN_TIMEOUT_MS);
+      answer.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
   }
 
   #add(session: OpenSession): OpenSession {

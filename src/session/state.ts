@@ -196,6 +196,11 @@ export interface SessionState extends Conversation {
   readonly status: 'loading' | 'ready' | 'running' | 'detached' | 'closed';
   /** Why it is detached, where the client's own state does not say. */
   readonly problem?: Problem;
+  /**
+   * Set from `cancel()` until the turn ends. It is `overdue` once the agent has had five seconds,
+   * which is the time to offer `endAgent()`.
+   */
+  readonly stopping?: 'waiting' | 'overdue';
   /** Prompts that wait for the running turn. */
   readonly queue: readonly QueuedPrompt[];
   readonly context: readonly PromptContext[];

@@ -3,7 +3,9 @@ import type { PromptMeta, PromptOrigin } from '../transport/extensions.js';
 import { randomId } from '../transport/id.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import type { TurnOutcome } from './fold.js';
-import type { ContentBlock, QueuedPrompt, StopReason } from './state.js';
+import type { ContentBlock, QueuedPrompt, SessionState, StopReason } from './state.js';
+
+const CANCEL_OVERDUE_MS = 5000;
 
 interface TurnsHost {
   /** Whether a prompt can be sent now. */
@@ -29,9 +31,9 @@ interface Prompt {
 
 /** Runs a session's prompts one at a time, because agents disagree on what a second one means. */
 export class Turns {
-  /** The user has stopped the turn that is running. */
-  cancelling = false;
+  stopping: SessionState['stopping'];
   readonly #host: TurnsHost;
+  #overdueTimer: ReturnType<typeof setTimeout> | undefined;
   #waiting: Prompt[] = [];
   /** Our prompt that was sent and has not ended. */
   #active: Prompt | undefined;
@@ -86,6 +88,11 @@ export class Turns {
     this.#host.changed();
   }
 
+  /** Ends the running turn here, without the agent's answer. */
+  abandon(): void {
+    if (this.#runningId) this.end(this.#runningId, { stopReason: 'cancelled' });
+  }
+
   start(promptId: string, prompt: readonly ContentBlock[], origin?: PromptOrigin): void {
     this.#runningId = promptId;
     this.#host.started(prompt, origin);
@@ -96,7 +103,7 @@ export class Turns {
     this.#runningId = undefined;
     if (own || !this.#active) {
       this.#active = undefined;
-      this.cancelling = false;
+      this.#clearStopping();
     }
     this.#host.ended(outcome);
     own?.settle(outcome);
@@ -106,9 +113,9 @@ export class Turns {
   /** The session is attached again, and every record so far has been seen. */
   resume(): void {
     const unstarted = this.#unstarted;
-    if (unstarted && this.cancelling) this.#drop(unstarted, { stopReason: 'cancelled' });
+    if (unstarted && this.stopping) this.#drop(unstarted, { stopReason: 'cancelled' });
     else if (unstarted) void this.#send(unstarted);
-    else if (this.cancelling) this.#host.sendCancel();
+    else if (this.stopping) this.#host.sendCancel();
     this.#next();
   }
 
@@ -123,13 +130,23 @@ export class Turns {
     this.interrupt(problem);
     for (const prompt of [this.#active, ...waiting]) prompt?.settle({ problem });
     this.#active = undefined;
-    this.cancelling = false;
+    this.#clearStopping();
   }
 
   #stop(): void {
     if (!this.running) return;
-    this.cancelling = true;
+    this.stopping ??= 'waiting';
+    this.#overdueTimer ??= setTimeout(() => {
+      this.stopping = 'overdue';
+      this.#host.changed();
+    }, CANCEL_OVERDUE_MS);
     this.#host.sendCancel();
+    this.#host.changed();
+  }
+
+  #clearStopping(): void {
+    clearTimeout(this.#overdueTimer);
+    this.stopping = this.#overdueTimer = undefined;
   }
 
   #next(): void {
@@ -159,7 +176,7 @@ export class Turns {
   /** Settles a prompt that never became a turn. */
   #drop(prompt: Prompt, outcome: TurnOutcome): void {
     this.#active = undefined;
-    this.cancelling = false;
+    this.#clearStopping();
     prompt.settle(outcome);
     this.#next();
   }

@@ -230,6 +230,11 @@ export interface Session extends Store<SessionState> {
   prompt(content: string | readonly ContentBlock[], options?: PromptOptions): Promise<StopReason>;
   /** Stops the turn, empties the queue and cancels pending permission requests. With an id, stops that subagent alone. */
   cancel(subagentId?: string): void;
+  /**
+   * Ends the running turn of an agent that ignores `cancel()`. A gateway ends the agent's process,
+   * which fails its other turns; any other connection is dropped. The client reconnects as after any drop.
+   */
+  endAgent(): Promise<void>;
   /** Takes one prompt out of the queue. */
   unqueue(id: string): void;
   /** Answers one of `permissions` with one of its options. Returns false if it was no longer pending. */

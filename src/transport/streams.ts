@@ -36,10 +36,13 @@ export function streamPair(): [Stream, Stream] {
 }
 
 /**
- * Keeps from the reader each incoming message for which `take` returns true. Nothing is read
- * ahead, so `take` sees a message only once the reader has dealt with those before it.
+ * Gives the reader what `filter` returns for each incoming message, if anything. Nothing is read
+ * ahead, so `filter` sees a message only once the reader has dealt with those before it.
  */
-export function intercept(stream: Stream, take: (message: AnyMessage) => boolean): Stream {
+export function intercept(
+  stream: Stream,
+  filter: (message: AnyMessage) => AnyMessage | undefined,
+): Stream {
   const source = stream.readable.getReader();
   const readable = new ReadableStream<AnyMessage>(
     {
@@ -47,7 +50,8 @@ export function intercept(stream: Stream, take: (message: AnyMessage) => boolean
         for (;;) {
           const { done, value } = await source.read();
           if (done) return controller.close();
-          if (!take(value)) return controller.enqueue(value);
+          const passed = filter(value);
+          if (passed !== undefined) return controller.enqueue(passed);
         }
       },
       cancel: (reason) => source.cancel(reason),
@@ -57,24 +61,30 @@ export function intercept(stream: Stream, take: (message: AnyMessage) => boolean
   return { readable, writable: stream.writable };
 }
 
-/** Shows `listener` each message that is written to the stream. */
-export function tapOutgoing(stream: Stream, listener: (event: WireEvent) => void): Stream {
+/** Shows `listener` each message that is written to the stream. `send` needs no lock on it. */
+export function tapOutgoing(
+  stream: Stream,
+  listener: (event: WireEvent) => void,
+): Stream & { send(message: AnyMessage): void } {
   const sink = stream.writable.getWriter();
+  const write = (message: AnyMessage): Promise<void> => {
+    listener({ direction: 'out', message });
+    return sink.write(message);
+  };
   const writable = new WritableStream<AnyMessage>({
-    write(message) {
-      listener({ direction: 'out', message });
-      return sink.write(message);
-    },
+    write,
     close: () => sink.close(),
     abort: (reason) => sink.abort(reason),
   });
-  return { readable: stream.readable, writable };
+  // A failed write also fails the stream, which its reader reports.
+  const send = (message: AnyMessage): void => void write(message).catch(() => undefined);
+  return { readable: stream.readable, writable, send };
 }
 
 /** A stream that carries the same messages as `stream`, and shows each to `listener` first. */
 export function tapStream(stream: Stream, listener: (event: WireEvent) => void): Stream {
   return intercept(tapOutgoing(stream, listener), (message) => {
     listener({ direction: 'in', message });
-    return false;
+    return message;
   });
 }
