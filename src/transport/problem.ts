@@ -22,7 +22,13 @@ export class ProblemError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof Error) return error.message;
+  try {
+    return String(error);
+  } catch {
+    // JSON from outside may have a `toString` that is no function.
+    return 'Unknown error';
+  }
 }
 
 /** The problem that an error carries, itself or in its JSON-RPC `data`; else one made from its message. */

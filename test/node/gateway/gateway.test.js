@@ -5,3 +5,4 @@ import './continuity.js';
 import './faults.js';
 import './journal.js';
 import './limits.js';
+import './wire.js';
