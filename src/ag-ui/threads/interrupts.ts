@@ -5,6 +5,7 @@ import type { PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
 import type { Elicitation, Session } from '../../session/types.js';
 import { badField, problem } from '../../gateway/http/problems.js';
+import { sameJson } from '../../transport/checks.js';
 import { askedCallId } from '../translate/state.js';
 
 const FormContent = z
@@ -27,7 +28,11 @@ export function interruptsOf(session: Session, expiresAt: string): Interrupt[] {
       reason: 'tool_call',
       message: title,
       toolCallId: askedCallId(request, state),
-      responseSchema: { type: 'object', properties: { optionId }, required: ['optionId'] },
+      responseSchema: {
+        type: 'object',
+        properties: { optionId, approved: { type: 'boolean' } },
+        anyOf: [{ required: ['optionId'] }, { required: ['approved'] }],
+      },
       metadata: given({ options, kind, input, content, paths }),
     };
   });
@@ -49,6 +54,35 @@ export function refuse(session: Session, request: PermissionRequest): void {
   else session.cancel();
 }
 
+/**
+ * Checks an answer to a permission request, and returns a function that gives it. `approved` alone
+ * chooses a "once" option, and `approved: false` never allows. `at` is the path to the answer.
+ */
+export function preparePermission(
+  session: Session,
+  request: PermissionRequest,
+  { approved, optionId }: { approved?: unknown; optionId?: unknown },
+  at = '',
+): () => void {
+  const { options } = request;
+  if (approved != null && typeof approved !== 'boolean') {
+    throw badField(`${at}approved`, 'it must be true or false');
+  }
+  const named = options.find((option) => option.optionId === optionId);
+  if (!named && (optionId != null || approved == null)) {
+    const ids = options.map((option) => option.optionId).join(', ');
+    const remedy = `Send one of: ${ids}. Or send only "approved": true or false.`;
+    throw badField(`${at}optionId`, 'it is not one of the options', remedy);
+  }
+  const wanted = approved ? 'allow' : 'reject';
+  const option = named ?? options.find(({ kind }) => kind === `${wanted}_once`);
+  if (option && (approved == null || option.kind.startsWith(wanted))) {
+    return () => session.answer(request.id, option.optionId);
+  }
+  if (!approved) return () => refuse(session, request);
+  throw badField(`${at}optionId`, 'with "approved": true, it must name an option that allows');
+}
+
 export function checkOption(request: PermissionRequest, optionId: unknown, field: string): string {
   const ids = request.options.map((option) => option.optionId);
   if (typeof optionId === 'string' && ids.includes(optionId)) return optionId;
@@ -60,8 +94,12 @@ function prepare(session: Session | undefined, entry: ResumeEntry, field: string
   const request = session?.getSnapshot().permissions.find((one) => one.id === id);
   if (session && request) {
     if (status === 'cancelled') return () => refuse(session, request);
-    const optionId = checkOption(request, payload?.optionId, `${field}.payload.optionId`);
-    return () => session.answer(id, optionId);
+    // To approve the original would run what the user has just changed.
+    if (payload?.editedArgs != null && !sameJson(payload.editedArgs, request.input)) {
+      const remedy = 'Deny the call, and tell the agent what to change.';
+      throw badField(`${field}.payload.editedArgs`, 'ACP cannot change a call’s input', remedy);
+    }
+    return preparePermission(session, request, payload ?? {}, `${field}.payload.`);
   }
   if (session && elicitationsOf(session).some((one) => one.id === id)) {
     const { client } = session;

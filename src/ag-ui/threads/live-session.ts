@@ -9,6 +9,7 @@ import { stateEvents, stateOf, type SharedState } from '../translate/state.js';
 import { sentAll, translate, type Moment, type Sent, type View } from '../translate/timeline.js';
 import type { FrontendTools } from './frontend-tools.js';
 import { interruptsOf, isAsking } from './interrupts.js';
+import { Pacer } from './pacer.js';
 import type { Run } from './run.js';
 
 /** Requests that an agent makes in parallel arrive this close together, and share one pause. */
@@ -36,6 +37,8 @@ export class LiveSession {
   readonly host: AppHost;
   readonly tools: FrontendTools;
   readonly #patienceMs: number;
+  /** Each comparison with what was sent reads the whole turn, and copies its last message. */
+  readonly #pacer = new Pacer(() => this.#reader && this.#send('live'));
   #reader: Reader | undefined;
   #sent: Sent;
   #extensions: Event[] = [];
@@ -89,7 +92,8 @@ export class LiveSession {
   extension(method: string, params: unknown): void {
     const name = `agent:${method.replace(/^_/, '')}`;
     const event: Event = { type: EventType.CUSTOM, name, value: params ?? {} };
-    this.#extensions = [...this.#extensions, event].slice(-MAX_EXTENSIONS);
+    this.#extensions.push(event);
+    if (!this.#reader) this.#extensions.splice(0, this.#extensions.length - MAX_EXTENSIONS);
     this.advance();
   }
 
@@ -110,7 +114,7 @@ export class LiveSession {
     if (!this.#reader) return;
     // With no outcome, the run came to go on with a turn that expired with its process.
     if (!this.busy) return this.#end(this.#outcome ?? { stopReason: 'cancelled' });
-    this.#send('live');
+    this.#pacer.request();
     if (!this.#reader.interrupts) this.#dismissQuestions('decline');
     else if (this.#waiting) this.#gathering ??= setTimeout(() => this.#pause(), GATHER_MS);
   }
@@ -155,12 +159,11 @@ export class LiveSession {
 
   #send(moment: Moment): void {
     const reader = this.#reader as Reader;
-    const { sent, events } = translate(this.#sent, this.#view(), moment);
+    const events = translate(this.#sent, this.#view(), moment);
     const state = this.session.getSnapshot();
     const permissions = moment === 'end' ? [] : state.permissions;
     const shared = stateOf({ ...state, permissions }, this.host.getSnapshot().servers);
     const changes = stateEvents(reader.shared, shared, reader.state ?? {});
-    this.#sent = sent;
     reader.shared = shared;
     reader.run.add([...events, ...changes, ...this.#extensions.splice(0)]);
   }

@@ -6,10 +6,17 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, ToolCall } from '../../session/state.js';
 import { PAGE_SERVER } from '../../mcp/types.js';
 
+/** For each list of calls, the entry that had each of the agent's ids first. */
+const firstUses = new WeakMap<readonly ToolCall[], Map<string, string>>();
+
 /** The agent's id, made unique where it uses one again. */
 export function callIdOf(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
-  const first = toolCalls.find(({ toolCallId }) => toolCallId === call.toolCallId);
-  return call.toolCallId && first?.id === call.id
+  let first = firstUses.get(toolCalls);
+  if (!first) {
+    first = new Map(toolCalls.toReversed().map(({ toolCallId, id }) => [toolCallId, id]));
+    firstUses.set(toolCalls, first);
+  }
+  return call.toolCallId && first.get(call.toolCallId) === call.id
     ? call.toolCallId
     : `${call.toolCallId}:${call.id}`;
 }

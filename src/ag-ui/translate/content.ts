@@ -3,8 +3,8 @@ import type { ToolCallContent } from '@agentclientprotocol/sdk';
 import { createPatch } from 'diff';
 import type { ContentBlock, Conversation, ToolCall } from '../../session/state.js';
 
-/** Past this, a diff is not worth blocking the gateway for. */
-const MAX_DIFF_EDITS = 2000;
+/** Past either, a diff is not worth blocking the gateway for, and the new text stands in. */
+const DIFF_LIMITS = { maxEditLength: 2000, timeout: 250 };
 
 const link = (label: string, url: string): string =>
   `[${label.replace(/[[\]\\<>]/g, '\\$&')}](<${url.replace(/[<>\\\s]/g, encodeURIComponent)}>)`;
@@ -41,9 +41,8 @@ function itemText(item: ToolCallContent, terminals: Conversation['terminals']): 
   if (item.type === 'content') return blockText(item.content);
   if (item.type === 'terminal') return terminals[item.terminalId]?.output ?? '';
   if (item.type !== 'diff') return '';
-  const options = { maxEditLength: MAX_DIFF_EDITS };
   const { path, oldText, newText } = item;
-  return createPatch(path, oldText ?? '', newText, undefined, undefined, options) ?? newText;
+  return createPatch(path, oldText ?? '', newText, undefined, undefined, DIFF_LIMITS) ?? newText;
 }
 
 /** What a tool call gave, or else how it ended. */

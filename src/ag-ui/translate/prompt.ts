@@ -38,9 +38,10 @@ export function unsentOf(messages: readonly Message[], lastPrompt?: string): Use
 
 /** What a new session has not heard: instructions, and a conversation that began elsewhere. */
 export function backgroundOf(messages: readonly Message[], unsent: readonly Message[]): Context[] {
+  const prompted = new Set(unsent);
   return messages.flatMap((message) => {
     const { role, content } = message;
-    if (unsent.includes(message) || typeof content !== 'string' || !content) return [];
+    if (prompted.has(message) || typeof content !== 'string' || !content) return [];
     if (role === 'system' || role === 'developer') {
       return { description: 'Instructions', value: content };
     }

@@ -34,39 +34,37 @@ interface SentCall {
 export interface Sent {
   /** Entries before this index are history. */
   readonly from: number;
-  readonly messages: ReadonlyMap<string, SentMessage>;
-  readonly calls: ReadonlyMap<string, SentCall>;
-  readonly customs: ReadonlyMap<string, string>;
-  readonly apps: ReadonlySet<string>;
+  readonly messages: Map<string, SentMessage>;
+  /** Those of `messages` that have not been closed. */
+  readonly open: Map<string, SentMessage>;
+  readonly calls: Map<string, SentCall>;
+  readonly customs: Map<string, string>;
+  readonly apps: Set<string>;
 }
 
 /** For a client that needs nothing of what there is so far. */
 export const sentAll = ({ conversation, apps }: Pick<View, 'conversation' | 'apps'>): Sent => ({
   from: conversation.timeline.length,
   messages: new Map(),
+  open: new Map(),
   calls: new Map(),
   customs: new Map(),
   apps: new Set(apps.map(({ id }) => id)),
 });
 
-/** Unless the moment is `live`, the events leave nothing open. */
-export function translate(
-  before: Sent,
-  view: View,
-  moment: Moment,
-): { sent: Sent; events: Event[] } {
+/** Records the events in `sent`. Unless the moment is `live`, they leave nothing open. */
+export function translate(sent: Sent, view: View, moment: Moment): Event[] {
   const { conversation } = view;
+  const { messages, calls, customs, apps } = sent;
   const events: Event[] = [];
-  const messages = new Map(before.messages);
-  const calls = new Map(before.calls);
-  const customs = new Map(before.customs);
-  const apps = new Set(before.apps);
+  const unsentApps = view.apps.filter(({ id }) => !apps.has(id));
   const idOf = (entry: Entry): string => `${conversation.id}:${entry.id}`;
 
   function close(message: SentMessage): void {
     const { entry, openId: messageId } = message;
     if (messageId === undefined) return;
     messages.set(entry.id, { ...message, openId: undefined });
+    sent.open.delete(entry.id);
     if (entry.role !== 'thought') events.push({ type: EventType.TEXT_MESSAGE_END, messageId });
     else {
       events.push({ type: EventType.REASONING_MESSAGE_END, messageId });
@@ -103,13 +101,14 @@ export function translate(
     }
     const now = { entry, parts, openId };
     messages.set(entry.id, now);
+    if (openId !== undefined) sent.open.set(entry.id, now);
     if (!entry.streaming) close(now);
   }
 
   function start(call: ToolCall): SentCall {
     const id = callIdOf(call, conversation);
     if (reportsFrontendCall(call, view.frontendTools)) return { id, stage: 'hidden' };
-    messages.forEach(close);
+    sent.open.forEach(close);
     events.push({
       type: EventType.TOOL_CALL_START,
       toolCallId: id,
@@ -124,7 +123,7 @@ export function translate(
     const known = calls.get(call.id) ?? start(call);
     const { id: toolCallId } = known;
     let { stage } = known;
-    const app = view.apps.find((one) => one.toolCallId === call.toolCallId && !apps.has(one.id));
+    const app = unsentApps.find((one) => one.toolCallId === call.toolCallId && !apps.has(one.id));
     const over = isFinished(call) || moment === 'end';
     // ACP replaces the input and a delta cannot be taken back, so it is sent when it must be.
     if (
@@ -144,7 +143,7 @@ export function translate(
       stage = 'answered';
     }
     if (stage === 'answered' && app) activity(app);
-    calls.set(call.id, { id: toolCallId, stage });
+    if (stage !== known.stage || !calls.has(call.id)) calls.set(call.id, { id: toolCallId, stage });
   }
 
   function activity(app: AppCall): void {
@@ -184,9 +183,9 @@ export function translate(
     }
   }
 
-  for (const entry of conversation.timeline.slice(before.from)) visit(entry);
-  if (moment !== 'live') messages.forEach(close);
+  for (const entry of conversation.timeline.slice(sent.from)) visit(entry);
+  if (moment !== 'live') sent.open.forEach(close);
   // An App that matched no tool call is shown all the same.
   if (moment === 'end') view.apps.forEach(activity);
-  return { sent: { from: before.from, messages, calls, customs, apps }, events };
+  return events;
 }

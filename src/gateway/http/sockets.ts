@@ -4,11 +4,12 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import type { WebSocket } from 'ws';
 import { CLOSE_PROBLEM, RELAY_PATH, SUBPROTOCOL } from '../../transport/extensions.js';
-import { closeSocket, keepAlive, socketChannel } from '../acp/channel.js';
+import { socketChannel } from '../acp/channel.js';
 import type { Address } from '../acp/connection.js';
 import { logFor } from '../acp/connections.js';
 import { Endpoint } from '../acp/endpoint.js';
 import type { Services } from '../acp/endpoint.js';
+import { closeSocket, keepAlive } from '../acp/socket.js';
 import type { UserExchange } from '../core.js';
 import { Quota } from '../quota.js';
 import { toAddress } from './address.js';
@@ -51,6 +52,8 @@ export class Sockets {
     this.#edge = edge;
     this.#server = new WebSocketServer({
       noServer: true,
+      // One message in each turn of the event loop, so that a flood on one socket starves no other.
+      allowSynchronousEvents: false,
       // Above the limit itself, so that most refusals can be an answer that names it.
       maxPayload: 2 * services.settings.limits.maxMessageBytes,
       handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,

@@ -48,9 +48,9 @@ function play(steps, { apps = [], frontendTools = [] } = {}) {
     }
     const next = translate(sent, view(), moment);
     const state = stateOf(view().conversation, []);
-    events.push(...next.events, ...stateEvents(shared, state, {}));
+    events.push(...next, ...stateEvents(shared, state, {}));
     if (moment !== 'live') events.push({ type: 'RUN_FINISHED', ...ids });
-    sent = moment === 'end' ? undefined : next.sent;
+    if (moment === 'end') sent = undefined;
     shared = moment === 'live' ? state : undefined;
   }
   return { events: JSON.parse(JSON.stringify(events)), conversation: view().conversation };
