@@ -6,7 +6,7 @@ import { localChannel } from './acp/channel.js';
 import { Connections } from './acp/connections.js';
 import { Endpoint } from './acp/endpoint.js';
 import type { Services } from './acp/endpoint.js';
-import { Library } from './acp/library.js';
+import { OpenConversations } from './acp/open-conversations.js';
 import type { Settings } from './config/settings.js';
 import { confine } from './confine.js';
 import type { GatewayCore, RoutePlugin } from './core.js';
@@ -22,7 +22,6 @@ import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
 import { gatewayStopped } from './problems.js';
 import { FileStore } from './store/files/file-store.js';
-import type { Store } from './store/types.js';
 
 /** Its functions are bound, so they can be passed on alone. */
 export interface Gateway {
@@ -51,7 +50,8 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
   const store = new FileStore(settings.dataDir);
-  const services = { settings, connections: new Connections(settings), library: new Library() };
+  const conversations = new OpenConversations(store, settings.log);
+  const services = { settings, store, conversations, connections: new Connections(settings) };
   const edge: Edge = {
     settings,
     authenticator: new Authenticator(settings),
@@ -60,7 +60,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     signal: shutdown.signal,
   };
   const sockets = new Sockets(services, edge);
-  const core = createCore(services, store, shutdown.signal);
+  const core = createCore(services, shutdown.signal);
   const routes = plugins.map((plugin) => plugin(core));
   const serve = createMiddleware(
     edge,
@@ -94,6 +94,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     shutdown.abort(gatewayStopped());
     const routesClosed = routes.map(async (one) => one.close());
     await Promise.allSettled([socketsClosed, services.connections.close(), ...routesClosed]);
+    await conversations.close();
     await store.close().catch((err: unknown) => settings.log.error({ err }, 'store not closed'));
     server?.closeAllConnections();
   }
@@ -113,8 +114,8 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   };
 }
 
-function createCore(services: Services, store: Store, signal: AbortSignal): GatewayCore {
-  const { settings, connections } = services;
+function createCore(services: Services, signal: AbortSignal): GatewayCore {
+  const { settings, store, connections } = services;
   const { path, limits, workspace, env, log } = settings;
   return {
     store,

@@ -138,9 +138,6 @@ export const gatewayStopped = (): ProblemError =>
 export const sessionClosed = (): ProblemError =>
   problem('session-closed', 'The conversation was closed.', 'Load it again to go on.');
 
-export const sessionNotFound = (id: string): ProblemError =>
-  problem('session-not-found', `There is no conversation "${id}".`, 'Start a new one.');
-
 export const sessionNotOpen = (id: string): ProblemError =>
   problem(
     'session-not-open',
@@ -184,18 +181,4 @@ export const outcomeLost = (): ProblemError =>
     'outcome-lost',
     'The page went away before it answered, so the outcome was lost: this may or may not have run.',
     'Check its effects before you try it again.',
-  );
-
-export const journalFailed = (cause: unknown): ProblemError =>
-  problem(
-    'journal-failed',
-    `The gateway could not store the conversation (${(cause as NodeJS.ErrnoException).code}).`,
-    'Check the free space and the permissions of its "dataDir".',
-  );
-
-export const journalUnreadable = (id: string, newer: boolean): ProblemError =>
-  problem(
-    'journal-unreadable',
-    `The conversation "${id}" ${newer ? 'was stored by a newer gateway' : 'is damaged'}.`,
-    newer ? 'Update acp-elements.' : 'Delete it, or restore it from a backup.',
   );

@@ -28,6 +28,10 @@ export interface HostedConversation extends Asker {
   readonly turns: { readonly running: boolean };
   readonly subagents: Set<unknown>;
   update(params: Params): void;
+  /** While its records wait for the store. */
+  pending(): Promise<void> | undefined;
+  /** While the store or its page is behind. */
+  congestion(): Promise<void> | undefined;
   toClient(params: Params): Params;
   unbind(reason: Error): void;
 }
@@ -59,6 +63,10 @@ export class AgentProcess {
   #early: Params[] = [];
   #earlyLength = 0;
   #opening = 0;
+  /** The ids of new sessions whose updates are still kept in `#early`. */
+  readonly #adopting = new Set<unknown>();
+  /** Set while a message waits for the records before it. The agent is not read meanwhile. */
+  #heldBack: Promise<unknown> | undefined;
   #tunnel: Tunnel | undefined;
   #ended: ProblemError | undefined;
 
@@ -90,7 +98,7 @@ export class AgentProcess {
   }
 
   /** Opens a new session. `adopt` must bind it, and runs before any of its updates is taken. */
-  async create(setup: Setup, adopt: (id: string, answer: Params) => void): Promise<void> {
+  async create(setup: Setup, adopt: (id: string, answer: Params) => unknown): Promise<void> {
     if (this.#sessions.size >= MAX_SESSIONS) throw tooManySessions(MAX_SESSIONS);
     this.#opening++;
     try {
@@ -99,7 +107,12 @@ export class AgentProcess {
       if (!isSessionId(sessionId)) throw new Error('The agent gave its session no id.');
       // An agent that repeats an id has put the new session in the place of the old.
       this.#sessions.get(sessionId)?.unbind(cannotContinue(this.agent));
-      adopt(sessionId, answer);
+      this.#adopting.add(sessionId);
+      try {
+        await adopt(sessionId, answer);
+      } finally {
+        this.#adopting.delete(sessionId);
+      }
       for (const params of this.#takeEarly()) this.#notification('session/update', params);
     } catch (error) {
       // The next attempt gets a new process, unless this one still serves a conversation.
@@ -157,11 +170,13 @@ export class AgentProcess {
   #notification(method: string, params: Params): void {
     const conversation = this.#sessions.get(params.sessionId);
     if (method === 'session/update') {
-      if (conversation) this.#update(conversation, params);
+      if (conversation && !this.#adopting.has(params.sessionId)) this.#update(conversation, params);
       else if (this.#opening > 0) this.#keepEarly(params);
     } else if (!method.startsWith('_acp-elements/')) {
-      const page = conversation ? conversation.holder : this.#anyPage();
-      page?.peer.notify(method, conversation?.toClient(params) ?? params);
+      void this.#afterRecords(() => {
+        const page = conversation ? conversation.holder : this.#anyPage();
+        page?.peer.notify(method, conversation?.toClient(params) ?? params);
+      });
     }
   }
 
@@ -217,9 +232,23 @@ export class AgentProcess {
   };
 
   #forward(ask: AskRequest): Promise<unknown> {
-    const conversation = this.#sessions.get(ask.params.sessionId);
-    const params = conversation?.toClient(ask.params) ?? ask.params;
-    return this.asks.add({ ...ask, conversation, params });
+    return this.#afterRecords(() => {
+      if (this.#ended) throw this.#ended;
+      const conversation = this.#sessions.get(ask.params.sessionId);
+      const params = conversation?.toClient(ask.params) ?? ask.params;
+      return this.asks.add({ ...ask, conversation, params });
+    });
+  }
+
+  /** Updates reach a page only once they are stored, and no other message may overtake them. */
+  async #afterRecords<Result>(send: () => Result): Promise<Awaited<Result>> {
+    const waits = [...this.conversations].flatMap((conversation) => conversation.pending() ?? []);
+    if (waits.length > 0 || this.#heldBack) {
+      const held = (this.#heldBack = Promise.all([this.#heldBack, ...waits]));
+      await held;
+      if (this.#heldBack === held) this.#heldBack = undefined;
+    }
+    return await send();
   }
 
   #route(ask: AskRequest): Page | undefined {
@@ -240,8 +269,8 @@ export class AgentProcess {
   }
 
   #congestion(): Promise<void> | undefined {
-    let congestion = this.#host.page()?.congestion();
-    for (const { holder } of this.conversations) congestion ??= holder?.congestion();
+    let congestion = this.#heldBack?.then(() => {}) ?? this.#host.page()?.congestion();
+    for (const conversation of this.conversations) congestion ??= conversation.congestion();
     return congestion;
   }
 }

@@ -115,10 +115,12 @@ export class Connection {
     const [page, process] = [this.#page, this.#process];
     this.#page = this.#process = undefined;
     if (!process) return;
+    const conversations = [...process.conversations];
     const ended = process.end(reason).finally(() => this.#endings.delete(ended));
     this.#endings.add(ended);
-    // The errors for its open requests go out first.
-    setImmediate(() => page?.dismiss(reason));
+    // The last records and the errors for its open requests go out first.
+    const stored = Promise.all(conversations.map((conversation) => conversation.pending()));
+    void stored.then(() => setImmediate(() => page?.dismiss(reason)));
   }
 
   async end(reason: ProblemError): Promise<void> {

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
 import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
 import type { TurnNotification } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
-import type { Facts, Journal } from '../journal/journal.js';
 import {
   agentStopped,
   cannotContinue,
@@ -12,11 +12,14 @@ import {
   sessionClosed,
   takenOver,
 } from '../problems.js';
+import { Journal } from '../store/journal.js';
+import { factsOfPrompt, factsOfUpdate } from '../store/records.js';
+import type { Facts, Lease } from '../store/types.js';
 import type { AgentProcess } from './agent-process.js';
-import { factsOfPrompt, factsOfUpdate, isState, settingsOf, settingUpdates } from './facts.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+import { isState, settingsOf, settingUpdates } from './session-settings.js';
 import { needsSignIn, Turns } from './turns.js';
 import type { Prompt } from './turns.js';
 
@@ -47,11 +50,24 @@ export class Conversation {
   /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
   #muted = false;
 
-  constructor(journal: Journal, onUnused: () => void) {
-    this.id = journal.facts.sessionId;
-    this.#journal = journal;
+  constructor(lease: Lease, log: Logger, onUnused: () => void) {
+    this.id = lease.facts.sessionId;
+    this.#journal = new Journal(lease, {
+      stored: (record) => this.#feed?.push(record),
+      failed: (reason) => {
+        log.error({ problem: reason.problem }, 'conversation not stored');
+        this.#abort(reason);
+      },
+    });
     this.#onUnused = onUnused;
-    this.turns = new Turns(this.id, (turn) => this.#record(TURN, turn));
+    this.turns = new Turns(this.id, (turn) => {
+      this.#journal.append(TURN, turn);
+      return this.#journal.flush();
+    });
+  }
+
+  get inUse(): boolean {
+    return Boolean(this.process ?? this.holder ?? this.#reviving);
   }
 
   get facts(): Readonly<Facts> {
@@ -67,9 +83,22 @@ export class Conversation {
     return this.#feed?.live || this.#reviving ? this.holder : undefined;
   }
 
+  /** While records wait for the store: resolves when they have gone to the holder, or have failed. */
+  pending(): Promise<void> | undefined {
+    return this.#journal.pending();
+  }
+
+  congestion(): Promise<void> | undefined {
+    return this.#journal.congestion() ?? this.holder?.congestion();
+  }
+
+  closeJournal(): Promise<void> {
+    return this.#journal.close();
+  }
+
   /** Reads how far a stored conversation got. */
   async restore(): Promise<void> {
-    for await (const { method, params } of this.#journal.read()) {
+    for await (const { method, params } of this.#journal.seq > 0 ? this.#journal.read() : []) {
       if (method === TURN) this.turns.restore(params as TurnNotification);
     }
     this.turns.end(gatewayStopped());
@@ -85,10 +114,12 @@ export class Conversation {
 
   /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
   async open(page: Holder, way: Way, after: number | undefined, answer: () => void): Promise<void> {
-    if (page.closed) return this.#settle();
+    if (this.#journal.failure) throw this.#journal.failure;
+    if (page.closed) return;
     const feed = this.#hold(page, way);
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
     if (!this.process || this.#reviving) await this.live().catch(() => {});
+    await this.#journal.flush();
     await feed.replay(this.#journal, after ?? this.#journal.seq, answer);
     if (feed.stopped) throw takenOver();
     this.process?.asks.deliver();
@@ -133,11 +164,12 @@ export class Conversation {
     if (method.startsWith('_')) this.#muted = false;
     const answer = await link.peer.request(method, this.toAgent(params), signal);
     const { modes } = this.facts;
-    if (params.sessionId !== this.id) return answer;
-    if (method === 'session/set_config_option') this.#journal.note(settingsOf(answer));
-    if (method === 'session/set_mode' && modes) {
+    const own = params.sessionId === this.id;
+    if (own && method === 'session/set_config_option') this.#journal.note(settingsOf(answer));
+    if (own && method === 'session/set_mode' && modes) {
       this.#journal.note({ modes: { ...modes, currentModeId: String(params.modeId) } });
     }
+    await this.#journal.flush();
     return answer;
   }
 
@@ -163,10 +195,12 @@ export class Conversation {
   async close(): Promise<void> {
     const feed = this.#feed;
     await this.#stop();
-    // Someone has loaded it meanwhile.
-    if (this.#feed && this.#feed !== feed) return;
-    const { process } = this;
+    const loadedMeanwhile = (): boolean => this.#feed !== undefined && this.#feed !== feed;
+    if (loadedMeanwhile()) return;
     this.turns.end(sessionClosed());
+    await this.pending();
+    if (loadedMeanwhile()) return;
+    const { process } = this;
     this.release();
     // Otherwise it stays in the process, which may be unable to load it again.
     if (process?.capabilities.sessionCapabilities?.close) this.unbind(sessionClosed());
@@ -178,9 +212,9 @@ export class Conversation {
     await this.#stop();
     const { process } = this;
     this.unbind(sessionClosed());
+    await this.#journal.remove();
     if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id });
     this.release();
-    this.#journal.remove();
     await this.#offer(process, 'close');
     // In another process, the same id may name another session.
     if (process || !own?.has(this.facts.agentSessionId))
@@ -195,7 +229,7 @@ export class Conversation {
       if (this.turns.echoes(update)) return;
       this.#journal.note(factsOfUpdate(update, this.facts));
     }
-    this.#record('session/update', this.toClient(params));
+    this.#journal.append('session/update', this.toClient(params));
   }
 
   toClient(params: Params): Params {
@@ -222,10 +256,14 @@ export class Conversation {
     );
   }
 
-  #record(method: string, params: object): void {
-    const record = this.#journal.append(method, params);
-    this.#feed?.push(record);
-    if (!this.turns.running) this.#journal.rest();
+  /** Nothing more can be stored, so the agent must not work on and the page must know. */
+  #abort(reason: ProblemError): void {
+    const { holder } = this;
+    if (this.turns.running) this.cancel();
+    this.unbind(reason);
+    this.release();
+    // The errors for its open requests go out first.
+    setImmediate(() => holder?.dismiss(reason));
   }
 
   #hold(page: Holder, way: Way): Feed<Holder> {
@@ -251,9 +289,7 @@ export class Conversation {
   }
 
   #settle(): void {
-    if (this.process || this.holder || this.#reviving) return;
-    this.#journal.rest();
-    this.#onUnused();
+    if (!this.inUse) this.#onUnused();
   }
 
   async #revive(): Promise<AgentProcess> {
@@ -292,6 +328,7 @@ export class Conversation {
   #adoptSettings(answer: Params): void {
     const updates = settingUpdates(this.facts, answer);
     this.#journal.note(settingsOf(answer));
-    for (const update of updates) this.#record('session/update', { sessionId: this.id, update });
+    for (const update of updates)
+      this.#journal.append('session/update', { sessionId: this.id, update });
   }
 }

@@ -7,9 +7,8 @@ import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
-import { confine } from '../confine.js';
-import { Shelf } from '../journal/shelf.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
+import type { Scope, Store } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
 import { MCP_MESSAGE } from './asks.js';
@@ -18,11 +17,12 @@ import type { Address } from './connection.js';
 import { logFor } from './connections.js';
 import type { Connections } from './connections.js';
 import type { Conversation } from './conversation.js';
-import { settingsOf } from './facts.js';
 import { checked, confineSetup, readSetup, vendorMeta, withSafeMeta } from './guards.js';
 import { greet } from './hello.js';
-import type { Library } from './library.js';
+import { listSessions } from './list-sessions.js';
+import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
+import { settingsOf } from './session-settings.js';
 
 /** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
@@ -33,7 +33,6 @@ const clientHello = z
   .optional();
 const ofSession = z.object({ sessionId: z.string() });
 const loadMeta = z.object({ after: z.int().min(0).default(0) }).prefault({});
-const listParams = z.object({ cwd: z.string().nullish(), cursor: z.string().nullish() });
 const promptParams = ofSession.extend({ prompt: z.array(z.looseObject({ type: z.string() })) });
 const promptMeta = z
   .object({
@@ -45,7 +44,8 @@ const promptMeta = z
 export interface Services {
   readonly settings: Settings;
   readonly connections: Connections;
-  readonly library: Library;
+  readonly store: Store;
+  readonly conversations: OpenConversations;
 }
 
 /** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
@@ -53,7 +53,7 @@ export class Endpoint {
   readonly page: Page<Conversation>;
   readonly #address: Address;
   readonly #services: Services;
-  readonly #shelf: Shelf;
+  readonly #scope: Scope;
   readonly #log: Logger;
   /** The process of its own connection, from `initialize` on. */
   #process: AgentProcess | undefined;
@@ -62,7 +62,7 @@ export class Endpoint {
     const { settings } = services;
     this.#address = address;
     this.#services = services;
-    this.#shelf = new Shelf(settings.dataDir, address.user.id, address.agent?.name ?? '');
+    this.#scope = { user: address.user.id, agent: address.agent?.name ?? '' };
     this.#log = logFor(address, settings);
     const handlers = {
       request: (incoming: Incoming) => this.#request(incoming),
@@ -150,26 +150,30 @@ export class Endpoint {
   }
 
   async #create({ params, reply }: Incoming, process: AgentProcess): Promise<void> {
-    const { settings, library } = this.#services;
+    const { settings, conversations } = this.#services;
     const setup = await confineSetup(readSetup(params, settings), this.#address.user);
-    await process.create(setup, (agentSessionId, answer) => {
-      const conversation = library.create(this.#shelf, agentSessionId, setup.cwd);
-      conversation.begin(this.page, process, setup, answer);
-      const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
-      reply({ ...answer, sessionId: conversation.id, _meta });
-    });
+    await process.create(setup, (agentSessionId, answer) =>
+      conversations.create(this.#scope, { agentSessionId, cwd: setup.cwd }, (conversation) => {
+        conversation.begin(this.page, process, setup, answer);
+        const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
+        reply({ ...answer, sessionId: conversation.id, _meta });
+      }),
+    );
   }
 
   async #open(incoming: Incoming, process: AgentProcess, after: number | undefined): Promise<void> {
-    const { settings, library } = this.#services;
+    const { settings, conversations } = this.#services;
     const { sessionId } = checked(ofSession, incoming.params);
     const given = readSetup(incoming.params, settings);
-    const conversation = await library.get(this.#shelf, sessionId);
-    const { facts } = conversation;
-    const { cwd } = facts;
-    const way = { process, setup: () => confineSetup({ ...given, cwd }, this.#address.user) };
-    const answer = (): void => incoming.reply({ ...settingsOf(facts), _meta: { [META]: { cwd } } });
-    await conversation.open(this.page, way, after, answer);
+    const { user } = this.#address;
+    await conversations.use(this.#scope, sessionId, (conversation) => {
+      const { facts } = conversation;
+      const { cwd = user.cwd } = facts;
+      const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
+      const answer = (): void =>
+        incoming.reply({ ...settingsOf(facts), _meta: { [META]: { cwd } } });
+      return conversation.open(this.page, way, after, answer);
+    });
   }
 
   #prompt({ params, signal }: Incoming): Promise<unknown> {
@@ -179,17 +183,20 @@ export class Endpoint {
     return this.#root(params).prompt({ ...meta, prompt }, extra, signal);
   }
 
-  async #list(params: Params): Promise<unknown> {
-    const { cwd, cursor } = checked(listParams, params);
-    const folder = cwd ? await confine(this.#address.user, cwd).catch(() => cwd) : undefined;
-    return this.#services.library.list(this.#shelf, this.page.held, folder, cursor ?? undefined);
+  #list(params: Params): Promise<unknown> {
+    const { user } = this.#address;
+    const held = [...this.page.held.keys()];
+    const lister = { store: this.#services.store, scope: this.#scope, user, held, log: this.#log };
+    return listSessions(params, lister);
   }
 
   async #delete(params: Params): Promise<void> {
     const { sessionId } = checked(ofSession, params);
-    const conversation = await this.#services.library.get(this.#shelf, sessionId).catch(() => {});
-    if (conversation) await conversation.delete(this.page, this.#process);
-    else this.#shelf.remove(sessionId);
+    const { store, conversations } = this.#services;
+    await conversations
+      .use(this.#scope, sessionId, (conversation) => conversation.delete(this.page, this.#process))
+      // One that cannot be opened can still be deleted, unless another gateway has it.
+      .catch(() => store.remove(this.#scope, sessionId));
   }
 
   #pass({ method, params, signal }: Incoming, process: AgentProcess): Promise<unknown> {

@@ -1,6 +1,7 @@
 import { TURN } from '../../transport/extensions.js';
 import type { TurnNotification } from '../../transport/extensions.js';
-import type { Journal, JournalRecord } from '../journal/journal.js';
+import type { Journal } from '../store/journal.js';
+import type { JournalRecord } from '../store/types.js';
 import type { Page } from './page.js';
 
 /** Brings a conversation's records to one page: each once, and in order. */
@@ -26,9 +27,9 @@ export class Feed<Reader extends Page> {
     const last = journal.seq;
     const from = after > last ? 0 : after;
     const backlog: JournalRecord[] = (this.#backlog = []);
-    for await (const record of from < last ? journal.read() : []) {
+    for await (const record of from < last ? journal.read(from) : []) {
       if (this.stopped || record.seq > last) break;
-      if (record.seq > from) this.#send(record, true);
+      this.#send(record, true);
       await this.page.congestion();
     }
     if (this.stopped) return;

@@ -20,7 +20,7 @@ type Send = () => Promise<PromptResponse>;
 /** Runs a conversation's prompts one at a time and once each, and marks where their turns lie. */
 export class Turns {
   readonly #sessionId: string;
-  readonly #record: (notification: TurnNotification) => void;
+  readonly #record: (notification: TurnNotification) => Promise<void>;
   readonly #outcomes = new Map<string, Outcome | Promise<Outcome>>();
   #queue: Promise<unknown> = Promise.resolve();
   /** Changes with each cancel, which drops the prompts that are waiting. */
@@ -28,10 +28,16 @@ export class Turns {
   /** The prompts that wait for their turn. They outlive the socket that sent them. */
   readonly #waiting = { count: 0, length: 0 };
   #open:
-    | { promptId: string; prompt: ContentBlock[]; heard?: boolean; settle?(outcome: Outcome): void }
+    | {
+        promptId: string;
+        prompt: ContentBlock[];
+        heard?: boolean;
+        settle?(outcome: Promise<Outcome>): void;
+      }
     | undefined;
 
-  constructor(sessionId: string, record: (notification: TurnNotification) => void) {
+  /** `record` resolves once the notification is stored. */
+  constructor(sessionId: string, record: (notification: TurnNotification) => Promise<void>) {
     this.#sessionId = sessionId;
     this.#record = record;
   }
@@ -91,17 +97,16 @@ export class Turns {
     const { promptId, settle } = this.#open;
     const turn = { sessionId: this.#sessionId, promptId };
     this.#open = undefined;
-    try {
-      this.#record(
-        outcome instanceof Error
-          ? { ...turn, phase: 'failed', problem: problemOf(outcome) }
-          : { ...turn, phase: 'end', stopReason: outcome.stopReason ?? 'end_turn' },
-      );
-    } catch (error) {
-      outcome = error as Error;
-    }
-    this.#outcomes.set(promptId, outcome);
-    settle?.(outcome);
+    const stored = this.#record(
+      outcome instanceof Error
+        ? { ...turn, phase: 'failed', problem: problemOf(outcome) }
+        : { ...turn, phase: 'end', stopReason: outcome.stopReason ?? 'end_turn' },
+    ).then(
+      () => outcome,
+      (error: Error) => error,
+    );
+    this.#outcomes.set(promptId, stored);
+    settle?.(stored);
   }
 
   #enterQueue({ prompt }: Prompt): () => void {
@@ -119,11 +124,16 @@ export class Turns {
   }
 
   #start({ promptId, prompt, origin }: Prompt, send: Send): Promise<Outcome> {
-    this.#record({ sessionId: this.#sessionId, promptId, phase: 'start', prompt, origin });
+    const epoch = this.#epoch;
     return new Promise((settle) => {
       const open = (this.#open = { promptId, prompt, settle });
       const end = (outcome: Outcome): void => void (this.#open === open && this.end(outcome));
-      send().then(end, end);
+      // The agent gets the prompt only once it is stored, so a restart cannot run it twice.
+      this.#record({ sessionId: this.#sessionId, promptId, phase: 'start', prompt, origin })
+        .then((): Outcome | Promise<Outcome> =>
+          this.#open === open && epoch === this.#epoch ? send() : { stopReason: 'cancelled' },
+        )
+        .then(end, end);
     });
   }
 }

@@ -9,7 +9,8 @@ import { needsSignIn } from '../acp/turns.js';
 import { toSettings } from '../config/settings.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent, GatewayConfig } from '../config/types.js';
-import { gatewayStopped, journalFailed, methodNotAllowed, unknownAgent } from '../problems.js';
+import { gatewayStopped, methodNotAllowed, unknownAgent } from '../problems.js';
+import { journalFailed } from '../store/problems.js';
 import { createRelay } from '../relay/relay.js';
 
 const SELF = { name: 'acp-elements', version: VERSION };

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ProblemError } from '../../transport/problem.js';
-import { journalFailed } from './problems.js';
+import { journalFailed, sessionNotFound } from './problems.js';
 import { toRecord } from './records.js';
 import type { Facts, JournalRecord, Lease } from './types.js';
 
@@ -67,6 +67,12 @@ export class Journal {
     return this.#writing;
   }
 
+  /** Resolves when the changes made so far are stored, and rejects if they cannot be. */
+  async flush(): Promise<void> {
+    await this.#writing;
+    if (this.failure) throw this.failure;
+  }
+
   /** As {@link pending}, but only while the store is far behind. */
   congestion(): Promise<void> | undefined {
     return this.#batch && this.#batch.characters > MAX_PENDING ? this.#writing : undefined;
@@ -81,8 +87,9 @@ export class Journal {
     return this.#end(() => this.#lease.release());
   }
 
-  remove(): Promise<void> {
-    return this.#end(() => this.#lease.remove().finally(() => this.#lease.release()));
+  async remove(): Promise<void> {
+    await this.#end(() => this.#lease.remove().finally(() => this.#lease.release()));
+    this.failure ??= sessionNotFound(this.facts.sessionId);
   }
 
   #end(last: () => Promise<void>): Promise<void> {

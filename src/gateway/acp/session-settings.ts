@@ -1,35 +1,8 @@
-// What updates and answers say about a conversation's title and settings.
-import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Facts } from '../journal/journal.js';
-
-const TITLE_LENGTH = 80;
+// A session's mode and options, as answers and updates carry them.
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Facts } from '../store/types.js';
 
 type Settings = Pick<Facts, 'modes' | 'configOptions'>;
-
-export function factsOfUpdate(update: SessionUpdate, { modes }: Facts): Partial<Facts> {
-  switch (update.sessionUpdate) {
-    case 'session_info_update':
-      return typeof update.title === 'string' ? { title: update.title } : {};
-    case 'current_mode_update':
-      return modes ? { modes: { ...modes, currentModeId: update.currentModeId } } : {};
-    case 'config_option_update':
-      return { configOptions: update.configOptions };
-    default:
-      return {};
-  }
-}
-
-export function factsOfPrompt(prompt: readonly ContentBlock[], { title }: Facts): Partial<Facts> {
-  const text = prompt.find((block) => block.type === 'text')?.text ?? '';
-  const words = String(text)
-    .trim()
-    .slice(0, 4 * TITLE_LENGTH)
-    .replace(/\s+/g, ' ');
-  return {
-    prompted: true,
-    title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined),
-  };
-}
 
 export function settingsOf({ modes, configOptions }: Settings): Settings {
   return { ...(modes ? { modes } : {}), ...(configOptions ? { configOptions } : {}) };

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import type { Logger } from 'pino';
+import { gatewayStopped } from '../problems.js';
+import type { Lease, Scope, Store } from '../store/types.js';
+import { Conversation } from './conversation.js';
+
+interface Entry {
+  readonly opened: Promise<Conversation>;
+  /** How many requests are working with it. */
+  users: number;
+  /** Set once its lease is being given up. */
+  closed?: Promise<void>;
+}
+
+type Work<Result> = (conversation: Conversation) => Result | Promise<Result>;
+
+const keyOf = ({ user, agent }: Scope, id: string): string => JSON.stringify([user, agent, id]);
+
+/** The conversations whose lease this gateway holds: those with a process, a page or a request. */
+export class OpenConversations {
+  readonly #store: Store;
+  readonly #log: Logger;
+  readonly #entries = new Map<string, Entry>();
+  #stopped = false;
+
+  constructor(store: Store, log: Logger) {
+    this.#store = store;
+    this.#log = log;
+  }
+
+  /** Stores a new conversation. It stays open after `work` only if that gave it a process or a page. */
+  async create<Result>(
+    scope: Scope,
+    facts: { agentSessionId: string; cwd: string },
+    work: Work<Result>,
+  ): Promise<Result> {
+    let lease = await this.#store.create(scope, { ...facts, sessionId: facts.agentSessionId });
+    // Simple agents count their sessions from 1 in each process.
+    while (!lease) lease = await this.#store.create(scope, { ...facts, sessionId: randomUUID() });
+    const key = keyOf(scope, lease.facts.sessionId);
+    return this.#run(key, this.#add(key, Promise.resolve(lease)), work);
+  }
+
+  /** Keeps a stored conversation open for at least as long as `work` takes. */
+  async use<Result>(scope: Scope, sessionId: string, work: Work<Result>): Promise<Result> {
+    const key = keyOf(scope, sessionId);
+    while (this.#entries.get(key)?.closed) await this.#entries.get(key)?.closed;
+    if (this.#stopped) throw gatewayStopped();
+    const entry = this.#entries.get(key) ?? this.#add(key, this.#store.acquire(scope, sessionId));
+    return this.#run(key, entry, work);
+  }
+
+  /** Stores what waits, and gives up every lease. */
+  async close(): Promise<void> {
+    this.#stopped = true;
+    await Promise.all([...this.#entries].map(([key, entry]) => this.#close(key, entry)));
+  }
+
+  #add(key: string, leased: Promise<Lease>): Entry {
+    const opened = leased.then(async (lease) => {
+      const log = this.#log.child({ sessionId: lease.facts.sessionId, fence: lease.fence });
+      const unused = (): void => void (entry.users === 0 && this.#close(key, entry));
+      const conversation = new Conversation(lease, log, unused);
+      await conversation.restore().catch(async (error: unknown) => {
+        await lease.release();
+        throw error;
+      });
+      return conversation;
+    });
+    const entry: Entry = { opened, users: 0 };
+    this.#entries.set(key, entry);
+    return entry;
+  }
+
+  async #run<Result>(key: string, entry: Entry, work: Work<Result>): Promise<Result> {
+    let conversation: Conversation | undefined;
+    entry.users++;
+    try {
+      return await work((conversation = await entry.opened));
+    } finally {
+      if (--entry.users === 0 && !conversation?.inUse) void this.#close(key, entry);
+    }
+  }
+
+  #close(key: string, entry: Entry): Promise<void> {
+    return (entry.closed ??= entry.opened
+      // The request that could not open it has reported why.
+      .then(
+        (conversation) => conversation.closeJournal(),
+        () => {},
+      )
+      .catch((error: unknown) => this.#log.error({ err: error }, 'lease not released'))
+      .then(() => void (this.#entries.get(key) === entry && this.#entries.delete(key))));
+  }
+}
