@@ -156,6 +156,53 @@ test('a duplicated tab takes the conversation, and the first says so', async () 
   await copy.page.close();
 });
 
+test('on a phone the board shows whole, each board is built as itself, and the theme is kept', async (t) => {
+  const phone = await browser.newContext({
+    viewport: { width: 375, height: 667 },
+    isMobile: true,
+    hasTouch: true,
+    reducedMotion: 'reduce',
+  });
+  t.after(() => phone.close());
+  phone.setDefaultTimeout(90_000);
+  const small = chatOf(await phone.newPage());
+  await small.page.goto(demo.link);
+  await small.session.evaluate((element) => element.prompt('/draw'));
+  const first = small.views
+    .locator('iframe')
+    .first()
+    .contentFrame()
+    .locator('iframe')
+    .contentFrame();
+  await first.getByText('Tap a node to edit it').waitFor();
+  await until(async () => {
+    const boxes = [
+      small.part('transcript'),
+      nodeOf(first, 'Storefront'),
+      first.getByText('Build this'),
+    ];
+    const [shown, root, build] = await Promise.all(boxes.map((box) => box.boundingBox()));
+    const atEnd = await small
+      .part('transcript')
+      .evaluate((e) => e.scrollHeight - e.scrollTop - e.clientHeight < 2);
+    return atEnd && root.y >= shown.y && build.y + build.height <= shown.y + shown.height;
+  }, 'the root and the button to be in sight');
+
+  await small.session.evaluate((element) => element.prompt('/draw A -> B'));
+  await small.session.evaluate((element) => element.prompt('/draw X -> Y -> Z'));
+  const board = await small.app(1);
+  await small.session.evaluate((element) => (element.appMessages = 'send'));
+  await board.getByRole('button', { name: 'Build this', disabled: false }).waitFor();
+  await nodeOf(board, 'B').press('Delete');
+  await board.getByRole('button', { name: 'Build this' }).press('Enter');
+  await small.shows('You removed B. I will build that.');
+
+  await small.page.getByRole('button', { name: 'Dark theme' }).click();
+  await small.page.reload();
+  await small.page.getByRole('button', { name: 'Dark theme', pressed: true }).waitFor();
+  assert.equal(await small.page.locator('html').getAttribute('data-theme'), 'dark');
+});
+
 test('the devtools open on request, and nothing failed or left the demo’s origin', async () => {
   await page.getByRole('button', { name: 'Devtools' }).click();
   await page.locator('acp-devtools').getByRole('button').first().waitFor();

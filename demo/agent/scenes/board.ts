@@ -28,12 +28,20 @@ function drawnIn({ session }: Turn): Diagram[] {
     .reverse();
 }
 
+/** A board says which it is by its title, so no two in a conversation share one. */
+function withOwnTitle(diagram: Diagram, drawn: readonly Diagram[]): Diagram {
+  let { title } = diagram;
+  for (let number = 2; drawn.some((other) => other.title === title); number++) {
+    title = `${diagram.title} ${number}`;
+  }
+  return { ...diagram, title };
+}
+
 async function draw(turn: Turn, input: string): Promise<void> {
   const server = await locate(turn, TOOL);
   if (!server) return;
-  const diagram = /->|→/.test(input)
-    ? parseFlow('Data flow', input.replace(/^draw\b/i, ''))
-    : ORDERS;
+  const flow = /->|→/.test(input) ? parseFlow('Data flow', input.replace(/^draw\b/i, '')) : ORDERS;
+  const diagram = withOwnTitle(flow, drawnIn(turn));
   await turn.think(
     'A picture is quicker to correct than code, so I will draw first and build later.',
   );
@@ -49,8 +57,8 @@ async function draw(turn: Turn, input: string): Promise<void> {
 async function build(turn: Turn, input: string): Promise<void> {
   const drawn = drawnIn(turn);
   const shared = fromContext(turn.text);
-  const diagram =
-    shared.findLast(({ title }) => input.includes(title)) ?? shared.at(-1) ?? drawn[0];
+  const isNamed = ({ title }: Diagram): boolean => input.split('\n', 1)[0]!.endsWith(title);
+  const diagram = shared.findLast(isNamed) ?? drawn.find(isNamed) ?? shared.at(-1) ?? drawn[0];
   if (!diagram) return turn.say('There is no diagram to build yet. Ask me to `/draw` one.');
 
   const original = drawn.find(({ title }) => title === diagram.title) ?? salvage();

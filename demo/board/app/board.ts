@@ -15,14 +15,28 @@ const tool = (name: IconName, label: string, act: () => void, enabled = true): T
     ${icon(name)}
   </button>`;
 
+const HINTS = {
+  keyboard: {
+    connect: 'Choose the node to connect or disconnect. Esc cancels.',
+    rename: 'Enter keeps the name. Esc cancels.',
+    selected: 'Arrows move · Enter renames · C connects · K changes kind · Del removes',
+    idle: 'Drag to move · Double-click to rename · Pull a dot to connect',
+  },
+  touch: {
+    connect: 'Tap the other node',
+    rename: 'Type a name',
+    selected: 'Drag to move',
+    idle: 'Tap a node to edit it · Pull a dot to connect',
+  },
+};
+
 function helpFor({ state }: Editor): string {
+  const hints = matchMedia('(pointer: coarse), (width < 440px)').matches
+    ? HINTS.touch
+    : HINTS.keyboard;
   if (state.streaming) return 'The agent is drawing…';
-  if (state.action === 'connect') return 'Choose the node to connect or disconnect. Esc cancels.';
-  if (state.action === 'rename') return 'Enter keeps the name. Esc cancels.';
-  if (state.status) return state.status;
-  if (state.selected)
-    return 'Arrows move · Enter renames · C connects · K changes kind · Del removes';
-  return 'Drag to move · Double-click to rename · Pull a dot to connect';
+  if (state.action === 'connect' || state.action === 'rename') return hints[state.action];
+  return state.status || (state.selected ? hints.selected : hints.idle);
 }
 
 function renderNodeTools(editor: Editor): TemplateResult | typeof nothing {

@@ -66,11 +66,14 @@ export function arrange(layers: string[][]): Map<string, Place> {
 export function stageFor(layers: string[][], room: Size): Stage {
   const widest = widestOf(layers);
   const vertical = room.width < Math.max(layers.length, 3) * 168;
-  const node = { width: room.width < 440 ? 116 : 144, height: 52 };
+  // A phone must have room for the whole board above the agent's reply.
+  const isCompact = room.width < 440;
+  const node = isCompact ? { width: 128, height: 38 } : { width: 144, height: 52 };
+  const gap = vertical && !isCompact ? 40 : 26;
   const rows = Math.max(3, vertical ? layers.length : widest);
   const columns = vertical ? widest : layers.length;
   const width = Math.max(room.width, columns * (node.width + 8) + 2 * MARGIN);
-  const height = Math.max(room.height, rows * (node.height + (vertical ? 40 : 26)) + MARGIN);
+  const height = Math.max(room.height, rows * (node.height + gap) + MARGIN);
   const span = {
     x: Math.min(width - node.width - 2 * MARGIN, Math.max(columns - 1, vertical ? 1 : 2) * 280),
     y: Math.min(height - node.height - 2 * MARGIN, (rows - 1) * 130),

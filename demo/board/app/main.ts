@@ -13,6 +13,7 @@ const app = new App(
 const editor = new Editor(scheduleDraw, (drawing) => attempt(save(drawing)));
 let scheduled = false;
 let shared: Diagram | undefined;
+let stageWidth = 0;
 
 const isFullscreen = (): boolean => app.getHostContext()?.displayMode === 'fullscreen';
 
@@ -34,11 +35,21 @@ function draw(): void {
     build: () => attempt(build()),
   });
   render(board, document.body);
+  showRoot();
   const name = document.querySelector('input');
   if (name && name !== document.activeElement) {
     name.focus();
     name.select();
   }
+}
+
+/** A stage that is wider than its room starts out scrolled to the first node. */
+function showRoot(): void {
+  const { stage, state } = editor;
+  const root = state.drawing.layers[0]?.[0];
+  if (!root || stage.width === stageWidth) return;
+  stageWidth = stage.width;
+  document.querySelector('.room')!.scrollLeft = editor.centreOf(root).x - state.room.width / 2;
 }
 
 function measure(): void {
