@@ -1,4 +1,5 @@
 const TOKEN_KEY = 'acp-elements-demo:token';
+const THEME_KEY = 'acp-elements-demo:theme';
 const ACCENTS = ['indigo', 'teal', 'rose', 'amber'];
 
 const root = document.documentElement;
@@ -26,10 +27,20 @@ function toggle(button, pressed, changed) {
   });
 }
 
+function chooseTheme(dark) {
+  root.dataset.theme = dark ? 'dark' : 'light';
+  try {
+    localStorage.setItem(THEME_KEY, root.dataset.theme);
+  } catch {
+    // Where storage is refused, the choice lasts until the page is left.
+  }
+}
+
+const { theme } = root.dataset;
 toggle(
   document.querySelector('#theme'),
-  matchMedia('(prefers-color-scheme: dark)').matches,
-  (dark) => (root.dataset.theme = dark ? 'dark' : 'light'),
+  theme ? theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches,
+  chooseTheme,
 );
 
 // The devtools are there from the start, so that they have the traffic from before they are shown.
