@@ -8,7 +8,7 @@ const LAYERS = {
   sandbox: [],
   session: ['transport'],
   mcp: ['transport'],
-  'sidecar-worker': ['transport', 'mcp'],
+  'sidecar-worker': ['transport', 'sandbox', 'mcp'],
   apps: ['transport', 'session', 'mcp', 'sidecar-worker'],
   testing: ['transport', 'session'],
   replay: ['transport', 'session', 'mcp', 'apps'],

@@ -44,4 +44,5 @@ export class Calls {
 }
 
 /** Whether the App has saved anything that it gets back when it starts again. */
-export const hasSavedState = ({ viewState }: AppCall): boolean => viewState != null;
+export const hasSavedState = ({ viewState, storage = {} }: AppCall): boolean =>
+  viewState != null || Object.keys(storage).length > 0;

@@ -161,6 +161,10 @@ class Host implements AppHost {
     this.#calls.change(callId, { viewState });
   }
 
+  setStorage(callId: string, storage: AppCall['storage']): void {
+    this.#calls.change(callId, { storage });
+  }
+
   setAppTools(callId: string, tools: readonly LocalTool[]): void {
     const server = this.#appTools.get(callId)?.server ?? this.#calls.get(callId)?.server;
     const had = this.#appTools.delete(callId);

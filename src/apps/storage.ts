@@ -29,6 +29,7 @@ export class AppStorage {
   readonly #scope: string;
   readonly #limits: typeof LIMITS;
   readonly #database: Promise<IDBPDatabase<Schema>>;
+  readonly #latest = new Map<string, { sessionId: string; call: AppCall }>();
   #clock = 0;
 
   constructor(scope: string, limits = LIMITS) {
@@ -58,7 +59,21 @@ export class AppStorage {
       .map(({ call }) => call);
   }
 
+  /** While a call is being written, only its latest change waits: an App can save in every frame. */
   async save(sessionId: string, call: AppCall): Promise<void> {
+    const isWriting = this.#latest.has(call.id);
+    this.#latest.set(call.id, { sessionId, call });
+    if (isWriting) return;
+    try {
+      for (let written, next; (next = this.#latest.get(call.id)!) !== written; written = next) {
+        await this.#write(next.sessionId, next.call);
+      }
+    } finally {
+      this.#latest.delete(call.id);
+    }
+  }
+
+  async #write(sessionId: string, call: AppCall): Promise<void> {
     const bytes = JSON.stringify(call).length;
     if (bytes > this.#limits.bytes) return;
     const usedAt = (this.#clock = Math.max(Date.now(), this.#clock + 1));

@@ -50,6 +50,8 @@ export interface AppCall {
   /** Why it was cancelled. */
   readonly reason?: string;
   readonly viewState?: Record<string, unknown> | null;
+  /** The App's `localStorage`. */
+  readonly storage?: Readonly<Record<string, string>>;
   /** It comes from storage, not from this page load. */
   readonly restored?: boolean;
 }
@@ -99,6 +101,8 @@ export interface AppHost extends Store<AppHostState> {
   remove(callId: string): void;
   /** @internal */
   setViewState(callId: string, state: Record<string, unknown> | null): void;
+  /** @internal */
+  setStorage(callId: string, storage: AppCall['storage']): void;
   /** @internal Offers a live App's own tools to the agent, under the policy; `[]` withdraws them. */
   setAppTools(callId: string, tools: readonly LocalTool[]): void;
   /** @internal Listens to MCP and App traffic until the returned function is called. */

@@ -6,20 +6,33 @@ export const UI_EXTENSION = 'io.modelcontextprotocol/ui';
 
 export const APP_MIME_TYPE = 'text/html;profile=mcp-app';
 
+/** The type of a ChatGPT widget. */
+export const WIDGET_MIME_TYPE = 'text/html+skybridge';
+
+const partsOf = (mimeType: unknown): string[] =>
+  String(mimeType).toLowerCase().replace(/[\s"]/g, '').split(';');
+
+export const isWidgetType = (mimeType: unknown): boolean =>
+  partsOf(mimeType).includes(WIDGET_MIME_TYPE);
+
 export const isAppType = (mimeType: unknown): boolean =>
-  String(mimeType).toLowerCase().replace(/[\s"]/g, '').split(';').includes('profile=mcp-app');
+  partsOf(mimeType).includes('profile=mcp-app') || isWidgetType(mimeType);
 
 export const isAppUri = (uri: unknown): boolean => typeof uri === 'string' && /^ui:/i.test(uri);
 
-/** The URI of the tool's App. The nested key wins over the older, flat one. */
+/** The URI of the tool's App. The nested key wins over the older, flat one, and that over ChatGPT's. */
 export function resourceUriOf({ _meta }: Tool): string | undefined {
-  const uri = asJson(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'];
+  const uri =
+    asJson(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'] ?? _meta?.['openai/outputTemplate'];
   return typeof uri === 'string' ? uri : undefined;
 }
 
 export function isVisibleTo(caller: 'model' | 'app', { _meta }: Tool): boolean {
   const { visibility } = asJson(_meta?.ui);
-  return visibility == null || [visibility].flat().includes(caller);
+  if (visibility != null) return [visibility].flat().includes(caller);
+  return caller === 'model'
+    ? _meta?.['openai/visibility'] !== 'private'
+    : _meta?.['openai/widgetAccessible'] !== false;
 }
 
 /** Also drops other hosts' keys that name an App, such as `openai/outputTemplate`. */
@@ -27,7 +40,7 @@ function withoutAppMeta<Item extends object>(item: Item): Item {
   const fields = asJson(item);
   const meta = asJson(fields._meta);
   const isApps = (key: string): boolean =>
-    /^(io\.modelcontextprotocol\/)?ui($|\/)/.test(key) ||
+    /^(io\.modelcontextprotocol\/)?ui($|\/)|^openai\/(widget|outputTemplate)/.test(key) ||
     /"ui:\/\//i.test(JSON.stringify(meta[key]));
   return withoutMeta(fields, isApps) as Item;
 }
@@ -48,6 +61,18 @@ function isApp(item: Json): boolean {
   const { uri, uriTemplate, mimeType, resource, content } = item;
   const inner = resource ?? content;
   return isAppUri(uri ?? uriTemplate) || isAppType(mimeType) || (!!inner && isApp(asJson(inner)));
+}
+
+/** The Apps that a tool result embeds, by URI. */
+export function embeddedApps(result: unknown): Map<string, Json> {
+  const resources = asItems(asJson(result).content).map(({ resource }) => asJson(resource));
+  return new Map(resources.filter(isApp).map((resource) => [String(resource.uri), resource]));
+}
+
+/** A tool result with only one of the Apps that it embeds. */
+export function resultForApp(result: Json, resource: Json): Json {
+  const isKept = (block: Json): boolean => block.resource === resource || !isApp(block);
+  return { ...result, content: asItems(result.content).filter(isKept) };
 }
 
 const ITEM_FIELDS = [

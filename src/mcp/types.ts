@@ -44,6 +44,11 @@ export interface AppTemplate {
   readonly html: string;
   /** The read item's `_meta.ui`, with the list entry's as the fallback. */
   readonly meta: McpUiResourceMeta;
+  /** The adapter that it needs, if it is not written for MCP Apps. */
+  readonly dialect?: 'openai' | 'mcp-ui';
+  /** For MCP-UI: the resource's whole `_meta`, and the page that it names in place of HTML. */
+  readonly resourceMeta?: Record<string, unknown>;
+  readonly url?: string;
 }
 
 /** The start of a call to a tool that has an App. */

@@ -1,4 +1,5 @@
 import type { JSONRPCMessage, Tool, Transport } from '@modelcontextprotocol/client';
+import { APP_MIME_TYPE, WIDGET_MIME_TYPE } from '../mcp/app-metadata.js';
 import type { InPageServer } from '../mcp/types.js';
 import { sameJson } from '../transport/checks.js';
 import type { McpOutcome } from '../transport/mcp.js';
@@ -7,7 +8,6 @@ import type { RecordedApp, RecordedServer } from './format.js';
 type Params = Record<string, unknown>;
 type Recorded = RecordedServer['exchanges'][number];
 
-const APP_MIME_TYPE = 'text/html;profile=mcp-app';
 const METHOD_NOT_FOUND = -32601;
 const NOT_RECORDED = -32603;
 
@@ -54,8 +54,9 @@ export class ReplayServer implements InPageServer {
 
     const template = method === 'resources/read' && templates.find(({ uri }) => uri === params.uri);
     if (template) {
-      const { uri, html, meta } = template;
-      const item = { uri, mimeType: APP_MIME_TYPE, text: html, _meta: { ui: meta } };
+      const { uri, html, meta, dialect } = template;
+      const mimeType = dialect === 'openai' ? WIDGET_MIME_TYPE : APP_MIME_TYPE;
+      const item = { uri, mimeType, text: html, _meta: { ui: meta } };
       return { result: { contents: [item] } };
     }
 

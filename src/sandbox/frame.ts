@@ -1,8 +1,8 @@
-import bootstrap from './bootstrap.ts?inline';
+import bootstrap from './bootstrap/main.ts?inline';
 import { allowAttribute, contentSecurityPolicy, type AppPermission, type Grant } from './grant.js';
 import {
   ALIVE,
-  SANDBOX_FLAGS,
+  sandboxFlags,
   VERSION,
   type FromRelay,
   type Hello,
@@ -10,6 +10,8 @@ import {
   type ToRelay,
 } from './messages.js';
 import relay from './page.ts?inline';
+import type { BootstrapSetup } from './reports.js';
+import { scriptWithSetup } from './setup.js';
 import { setSrcdoc } from './trusted-types.js';
 
 /** The relay says that it is alive before its frame has loaded, so this is only a margin. */
@@ -28,6 +30,8 @@ export interface FrameOptions {
   url?: string;
   /** Keeps the origin of `url` in place of an opaque one. */
   dedicatedOrigin?: boolean;
+  /** Lets the App open the browser's own dialogs. */
+  dialogs?: boolean;
   /** The most that the App may be granted. The frame starts before the App's wishes are known. */
   permissions: readonly AppPermission[];
 }
@@ -48,12 +52,11 @@ export class SandboxFrame {
 
   constructor(options: FrameOptions) {
     this.options = options;
-    const { url, dedicatedOrigin, permissions } = options;
+    const { url, dedicatedOrigin, dialogs, permissions } = options;
     const frame = this.element;
-    const flags = dedicatedOrigin ? `${SANDBOX_FLAGS} allow-same-origin` : SANDBOX_FLAGS;
-    frame.setAttribute('sandbox', url ? flags : SANDBOX_FLAGS);
+    frame.setAttribute('sandbox', sandboxFlags({ sameOrigin: !!url && dedicatedOrigin, dialogs }));
     Object.assign(frame, {
-      allow: allowAttribute(permissions),
+      allow: allowAttribute(permissions, { players: dedicatedOrigin }),
       referrerPolicy: 'no-referrer',
     });
     frame.onload = () => this.#loaded();
@@ -94,14 +97,22 @@ export class SandboxFrame {
   }
 
   /** Runs the App, with `port` behind its `window.parent`. */
-  load(html: string, grant: Grant, port: MessagePort): void {
+  load(
+    html: string,
+    grant: Grant,
+    setup: Omit<BootstrapSetup, 'dialogs'>,
+    port: MessagePort,
+  ): void {
+    const { dedicatedOrigin, dialogs = false } = this.options;
+    const players = dedicatedOrigin && grant.csp.frameDomains.length > 0;
     this.#post(
       {
         type: 'load',
-        html: `<!doctype html><script>${bootstrap}</script>${html}`,
+        html: `<!doctype html>${scriptWithSetup(bootstrap, { ...setup, dialogs })}${html}`,
         csp: contentSecurityPolicy(grant),
-        allow: allowAttribute(grant.permissions),
+        allow: allowAttribute(grant.permissions, { players }),
         title: this.element.title,
+        dialogs,
       },
       port,
     );

@@ -104,6 +104,12 @@ export function grant(
   };
 }
 
+export function allowsFrame({ csp }: Grant, url: string): boolean {
+  const { origin, pathname } = new URL(url);
+  const page = [origin + pathname, origin].find(isSource);
+  return page !== undefined && csp.frameDomains.some((source) => covers(source, page));
+}
+
 /** `'self'` is left out on purpose: in a `srcdoc` frame Chromium takes it for the page's origin. */
 export function contentSecurityPolicy({ csp }: Grant): string {
   const resources = ['data:', 'blob:', ...csp.resourceDomains];
@@ -125,10 +131,16 @@ export function contentSecurityPolicy({ csp }: Grant): string {
     .join('; ');
 }
 
+/** What an embedded video player needs. A nested frame gets only what each frame around it has. */
+const PLAYER_FEATURES = ['autoplay', 'encrypted-media', 'fullscreen'];
+
 /** A frame's `allow` attribute. Only `*` matches an opaque origin. */
-export function allowAttribute(permissions: readonly AppPermission[]): string {
-  return permissions
+export function allowAttribute(
+  permissions: readonly AppPermission[],
+  { players }: { players?: boolean } = {},
+): string {
+  const features = permissions
     .filter((name) => Object.hasOwn(FEATURES, name))
-    .map((name) => `${FEATURES[name]} *`)
-    .join('; ');
+    .map((name) => FEATURES[name]);
+  return [...features, ...(players ? PLAYER_FEATURES : [])].map((name) => `${name} *`).join('; ');
 }

@@ -1,12 +1,16 @@
 /** What passes between the page, the relay frame and the bootstrap inside the App's frame. */
 
-/** Raised when these messages change, since a site may serve an older copy of `sandbox.html`. */
+/** Raised when an older copy of `sandbox.html`, which a site may still serve, can no longer run Apps. */
 export const VERSION = 1;
 
 /** The name of the `<meta>` by which a copy of `sandbox.html` lists the pages that may use its origin. */
 export const EMBEDDERS_META = 'acp-elements-embedders';
 
-export const SANDBOX_FLAGS = 'allow-scripts allow-forms';
+/** The `sandbox` attribute of both frames. */
+export function sandboxFlags(allowed: { sameOrigin?: boolean; dialogs?: boolean }): string {
+  const sameOrigin = allowed.sameOrigin ? ' allow-same-origin' : '';
+  return `allow-scripts allow-forms${sameOrigin}${allowed.dialogs ? ' allow-modals' : ''}`;
+}
 
 /** Relay to page, on its window, as soon as the relay's script runs. */
 export const ALIVE = 'acp-elements-sandbox-alive';
@@ -19,7 +23,7 @@ export interface Hello {
 
 export type ToRelay =
   /** Comes once, with the App's port. */
-  | { type: 'load'; html: string; csp: string; allow: string; title: string }
+  | { type: 'load'; html: string; csp: string; allow: string; title: string; dialogs?: boolean }
   | { type: 'scheme'; scheme: string }
   /** Comes with a port for the answer, a boolean. */
   | { type: 'gesture?' };

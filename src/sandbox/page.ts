@@ -5,7 +5,7 @@
 import {
   ALIVE,
   EMBEDDERS_META,
-  SANDBOX_FLAGS,
+  sandboxFlags,
   VERSION,
   type FromBootstrap,
   type FromRelay,
@@ -52,7 +52,7 @@ function awaitBootstrap(appPort: MessagePort, tell: (message: FromRelay) => void
   });
 }
 
-function load({ html, csp, allow, title }: Extract<ToRelay, { type: 'load' }>): void {
+function load({ html, csp, allow, title, dialogs }: Extract<ToRelay, { type: 'load' }>): void {
   document.head.append(
     // The App inherits this base in place of the page's address.
     Object.assign(document.createElement('base'), { href: 'about:srcdoc' }),
@@ -61,7 +61,7 @@ function load({ html, csp, allow, title }: Extract<ToRelay, { type: 'load' }>): 
       content: csp,
     }),
   );
-  frame.setAttribute('sandbox', hasOrigin ? `${SANDBOX_FLAGS} allow-same-origin` : SANDBOX_FLAGS);
+  frame.setAttribute('sandbox', sandboxFlags({ sameOrigin: hasOrigin, dialogs }));
   Object.assign(frame, { allow, title });
   frame.style.cssText = 'position:fixed;inset:0;width:100%;height:100%;border:0';
   setSrcdoc(frame, html);

@@ -4,17 +4,26 @@ import type {
   McpUiResourceMeta,
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import type { AppCall, AppHost } from '../../apps/types.js';
+import { resourceUriOf } from '../../mcp/app-metadata.js';
+import type { AppTemplate } from '../../mcp/types.js';
 import type { FrameEvent, SandboxFrame } from '../../sandbox/frame.js';
-import { grant } from '../../sandbox/grant.js';
+import { loadAdapter } from '../../sandbox/dialects/load.js';
+import { allowsFrame, grant } from '../../sandbox/grant.js';
 import { connectPeer, ignore, type Peer } from '../../sidecar-worker/bridge/peer.js';
 import type { BridgeApi, ViewApi } from '../../sidecar-worker/bridge/types.js';
-import { toProblem, type Problem } from '../../transport/problem.js';
+import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
+import { templateOf } from './call-template.js';
 import { takeFrame } from './frames.js';
 import * as problems from './problems.js';
+import { parseReport, type Reports } from './reports.js';
 import type { Requests } from './requests.js';
 import { limitOf, type Setting } from './settings.js';
 import { DISPLAY_MODES } from './surface.js';
 import type { AppDisplayMode } from './types.js';
+
+/** Many ChatGPT widgets read their output only once, so one waits this long for it before it starts. */
+const OUTPUT_MS = 1000;
+const MAX_FAULTS = 20;
 
 export interface RunScope extends Pick<
   ViewApi,
@@ -22,6 +31,7 @@ export interface RunScope extends Pick<
 > {
   readonly setting: Setting;
   readonly requests: Requests;
+  readonly reports: Reports;
   context(): McpUiHostContext;
   /** The template has come, and the App is about to start. */
   prepare(meta: McpUiResourceMeta): void;
@@ -33,6 +43,8 @@ export interface RunScope extends Pick<
   fail(problem: Problem): void;
 }
 
+const hasEnded = ({ status }: AppCall): boolean => status === 'done' || status === 'cancelled';
+
 /** One life of an App's document: its frames and its bridge. A reload makes a new one. */
 export class AppRun {
   readonly frame: SandboxFrame;
@@ -42,6 +54,9 @@ export class AppRun {
   meta?: McpUiResourceMeta;
 
   readonly #scope: RunScope;
+  /** What has gone wrong in the frame, which may explain why the App does not start. */
+  readonly #faults: string[] = [];
+  #onCallEnd?: () => void;
   #handshakeModes?: AppDisplayMode[];
   #attached?: { apps: AppHost; call: AppCall; bridge: Peer<BridgeApi> };
   #relayReady = false;
@@ -86,6 +101,7 @@ export class AppRun {
     }
     const before = this.#attached.call;
     this.#attached.call = call;
+    if (hasEnded(call)) this.#onCallEnd?.();
     if (call.status !== before.status || call.arguments !== before.arguments) this.#sendCall();
   }
 
@@ -112,22 +128,30 @@ export class AppRun {
   }
 
   async #start(apps: AppHost, call: AppCall): Promise<void> {
-    const { setting, requests } = this.#scope;
+    const { setting, requests, reports } = this.#scope;
     const [toApp, toView] = [new MessageChannel(), new MessageChannel()];
     const bridge = connectPeer<ViewApi, BridgeApi>(toView.port1, this.#viewApi());
     this.#attached = { apps, call, bridge };
-    const [{ html, meta }] = await Promise.all([
-      apps.sidecar.template(call.server, call.resourceUri, limitOf(setting, 'htmlBytes')),
+    const [template] = await Promise.all([
+      this.#readTemplate(apps, call),
       apps.sidecar.openView(call.server, toApp.port1, toView.port2),
     ]);
     if (this.#closed) return;
+    const { meta, dialect, url } = template;
+    const granted = grant(meta, setting('appSandbox'));
+    const { frameDomains } = granted.csp;
+    if (url && !allowsFrame(granted, url)) throw new ProblemError(problems.pageNotAllowed(url));
+    const html = await this.#adapt(template);
+    if (this.#closed) return;
 
     this.meta = meta;
-    const granted = grant(meta, setting('appSandbox'));
-    for (const entry of granted.malformed) {
-      requests.log({ level: 'warning', logger: 'sandbox', data: problems.notADomain(entry) });
+    for (const entry of granted.malformed) reports.warn(problems.notADomain(entry));
+    if (frameDomains.length > 0 && !this.frame.options.dedicatedOrigin) {
+      reports.warn(problems.FRAMES_NEED_ORIGIN);
     }
-    this.frame.load(html, granted, toApp.port2);
+    const storage = this.#attached.call.storage ?? {};
+    const setup = { storage, storageBytes: limitOf(setting, 'storageBytes'), adapted: !!dialect };
+    this.frame.load(html, granted, setup, toApp.port2);
     this.#scope.prepare(meta);
 
     const permissions = Object.fromEntries(granted.permissions.map((name) => [name, {}]));
@@ -140,6 +164,28 @@ export class AppRun {
     this.#sendCall();
     this.#awaitHandshake();
     await starting;
+  }
+
+  async #readTemplate(apps: AppHost, call: AppCall): Promise<AppTemplate> {
+    // An App that no tool declares comes with the result.
+    if (resourceUriOf(call.tool) === undefined) await this.#callEnd();
+    return templateOf(apps, this.#attached!.call, limitOf(this.#scope.setting, 'htmlBytes'));
+  }
+
+  async #adapt({ html, dialect, url, resourceMeta }: AppTemplate): Promise<string> {
+    if (!dialect) return html;
+    const [adapt] = await Promise.all([loadAdapter(dialect), this.#callEnd(OUTPUT_MS)]);
+    const { arguments: input, result, viewState } = this.#attached!.call;
+    const context = { ...this.#scope.context(), viewState };
+    return adapt(html, { context, input, result, url, resourceMeta });
+  }
+
+  #callEnd(withinMs?: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onCallEnd = resolve;
+      if (hasEnded(this.#attached!.call)) resolve();
+      else if (withinMs) setTimeout(resolve, withinMs);
+    });
   }
 
   /** The host context, unless it is the same as last time. */
@@ -167,7 +213,7 @@ export class AppRun {
     if (this.#started && this.#relayReady && this.phase === 'starting') {
       this.phase = 'loaded';
       const ms = limitOf(this.#scope.setting, 'startMs');
-      this.#patience = setTimeout(() => this.#setDelay(problems.notStarted(ms)), ms);
+      this.#patience = setTimeout(() => this.#setDelay(problems.notStarted(ms, this.#faults)), ms);
     }
     this.#scope.changed();
   }
@@ -187,6 +233,20 @@ export class AppRun {
       this.#setDelay(undefined);
       this.#awaitHandshake();
     }
+  }
+
+  #reported(untrusted: unknown): void {
+    const report = parseReport(untrusted);
+    if (!report) return;
+    if (report.type === 'static') {
+      this.phase = 'ready';
+      return this.#setDelay(undefined);
+    }
+    if (report.type === 'fault') {
+      if (this.#faults.length >= MAX_FAULTS) return;
+      this.#faults.push(report.text);
+    }
+    this.#scope.reports.take(report);
   }
 
   #offerTools(tools: Tool[]): void {
@@ -216,6 +276,7 @@ export class AppRun {
         this.#setDelay(undefined);
         this.refreshContext();
       },
+      report: (report) => this.#reported(report),
       flooded: () => fail(problems.flooded(limitOf(setting, 'requestsPerSecond'))),
       setTools: (tools) => this.#offerTools(tools),
       failed: (request) => requests.failed(request),

@@ -16,7 +16,7 @@ const spares = new Set<SandboxFrame>();
 
 function optionsOf({ sandboxUrl, appSandbox }: SandboxSettings): FrameOptions {
   const url = sandboxUrl || undefined;
-  const { dedicatedOrigin, permissions = DEFAULT_PERMISSIONS } = appSandbox ?? {};
+  const { dedicatedOrigin, dialogs, permissions = DEFAULT_PERMISSIONS } = appSandbox ?? {};
   const address = URL.canParse(url ?? '', document.baseURI) && new URL(url ?? '', document.baseURI);
   if (url && !(address && /^https?:$/.test(address.protocol))) {
     throw new ProblemError(problems.silent(url));
@@ -24,7 +24,7 @@ function optionsOf({ sandboxUrl, appSandbox }: SandboxSettings): FrameOptions {
   if (dedicatedOrigin && (!url || (address as URL).origin === location.origin)) {
     throw new ProblemError(problems.SHARED_ORIGIN);
   }
-  return { url, dedicatedOrigin, permissions: [...permissions] };
+  return { url, dedicatedOrigin, dialogs, permissions: [...permissions] };
 }
 
 /** Keeps an empty frame running, unseen, in `parent` until an App takes it or `signal` has aborted. */

@@ -47,10 +47,11 @@ export const SHARED_ORIGIN: Problem = {
   remedy: 'With dedicatedOrigin, set sandbox-url to a copy of sandbox.html on another origin.',
 };
 
-export const notStarted = (ms: number): Problem => ({
+export const notStarted = (ms: number, faults: readonly string[]): Problem => ({
   code: 'app-not-started',
   message: `The App has not answered within ${ms / 1000} seconds.`,
   remedy: 'Look in the browser’s console for its errors, or try again.',
+  ...(faults.length > 0 && { detail: faults.join('\n') }),
 });
 
 export const flooded = (perSecond: number): Problem => ({
@@ -96,6 +97,17 @@ export const noConversation = (id: string): Problem => ({
   message: `No conversation element has the id "${id}".`,
   remedy: 'Set the for attribute to the id of one in the same document or shadow root.',
 });
+
+export const pageNotAllowed = (url: string): Problem => ({
+  code: 'app-page-blocked',
+  message: `The App is a page at ${new URL(url).origin}, which may not be framed here.`,
+  remedy: 'Add that origin to appSandbox.csp.frameDomains.',
+});
+
+export const FRAMES_NEED_ORIGIN =
+  'Pages that this App embeds get a null origin, which breaks most players and maps. To give them their own, set sandbox-url to another origin and appSandbox.dedicatedOrigin to true.';
+
+export const NO_DIALOGS = 'No dialog was opened. To allow them, set appSandbox.dialogs to true.';
 
 export const notADomain = (entry: unknown): string =>
   `Ignored ${JSON.stringify(entry)} in the App’s CSP: write scheme://host[:port][/path].`;

@@ -24,6 +24,7 @@ export function settingsOf(view: Settings, parent: () => HTMLElement | undefined
 const DEFAULT_LIMITS: AppLimits = {
   htmlBytes: 16 * 2 ** 20,
   viewStateBytes: 256 * 2 ** 10,
+  storageBytes: 5 * 2 ** 20,
   requestsPerSecond: 100,
   messagesPerMinute: 10,
   startMs: 10_000,

@@ -27,6 +27,9 @@ export const strings = {
   'app.callFailed': 'A request from {app} to its server failed. {reason}',
   'app.saveFailed': 'Your work in {app} was not saved. {reason}',
   'app.downloadFailed': 'The download from {app} failed. {reason}',
+  'app.storageFull': 'Your latest work in {app} was not saved, because its storage is full.',
+  'app.alert': '{app} says: {text}',
+  'app.question': '{app} asked “{text}” and was answered no, because this page allows no dialogs.',
   'app.result': 'Result',
 } as const;
 

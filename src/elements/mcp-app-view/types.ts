@@ -24,6 +24,8 @@ export interface AppLimits {
   htmlBytes: number;
   /** The size of its view state as JSON. Default: 256 KiB. */
   viewStateBytes: number;
+  /** The length of the keys and values in its `localStorage`. Default: 5 MiB. */
+  storageBytes: number;
   /** Default: 100. */
   requestsPerSecond: number;
   /** Its `ui/message` requests. Default: 10. */
@@ -43,6 +45,8 @@ export interface AppSandbox extends SandboxRules {
    * camera and microphone. That origin must hold nothing else, and its page must name this one.
    */
   dedicatedOrigin?: boolean;
+  /** Lets Apps open the browser's `alert`, `confirm`, `prompt` and print dialogs, which block the page. */
+  dialogs?: boolean;
   limits?: Partial<AppLimits>;
 }
 

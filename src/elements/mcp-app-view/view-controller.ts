@@ -16,6 +16,7 @@ import { AppRun, type RunScope } from './app-run.js';
 import { CallSource } from './call-source.js';
 import { Dialogs } from './dialogs.js';
 import { KEEPS_LEAVING } from './problems.js';
+import { Reports } from './reports.js';
 import { identify, Requests } from './requests.js';
 import { settingsOf, type Setting, type Settings } from './settings.js';
 import { strings, type Words } from './strings.js';
@@ -44,6 +45,7 @@ export class ViewController implements ReactiveController {
   readonly #source: CallSource;
   readonly #dialogs: Dialogs;
   readonly #requests: Requests;
+  readonly #reports: Reports;
   readonly #scheme: ColorScheme;
   readonly #reloads = new RateLimit(3, 10_000);
   readonly #changed = (): void => this.#view.requestUpdate();
@@ -78,6 +80,13 @@ export class ViewController implements ReactiveController {
       t: this.#t,
       justActed: async () => (await this.#run?.frame.justActed()) === true,
       isCovering: () => this.displayMode === 'fullscreen',
+    });
+    this.#reports = new Reports({
+      source: this.#source,
+      setting,
+      dialogs: this.#dialogs,
+      t: this.#t,
+      requests: this.#requests,
     });
     adopt(view.shadowRoot, theme, controls, styles);
     view.addController(this);
@@ -198,6 +207,7 @@ export class ViewController implements ReactiveController {
     const scope: RunScope = {
       setting: this.#setting,
       requests: this.#requests,
+      reports: this.#reports,
       changed: this.#changed,
       context: () => ({ ...this.#surface!.context(), theme: this.#scheme.value }),
       prepare: (meta) => this.#applyPreferredMode(meta),

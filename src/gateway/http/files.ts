@@ -57,6 +57,6 @@ export function serveBrowserBuild(): FileServer {
     // The sandbox page runs the HTML that it is given, and must never do so as this origin.
     ...(/\.(js|map)$/.test(path)
       ? {}
-      : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms' }),
+      : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms allow-modals' }),
   }));
 }

@@ -3,7 +3,14 @@ import { randomId } from '../../transport/id.js';
 import type { McpRequest } from '../../transport/mcp.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import * as apps from '../app-metadata.js';
-import { asJson, INVALID_PARAMS, RpcError, toolError, unknownMethod } from '../protocol.js';
+import {
+  asItems,
+  asJson,
+  INVALID_PARAMS,
+  RpcError,
+  toolError,
+  unknownMethod,
+} from '../protocol.js';
 import type { Json } from '../protocol.js';
 import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
 import type { RequestOptions } from '../upstream/connection.js';
@@ -20,6 +27,9 @@ const FORWARDED = [
   'resources/read',
   'completion/complete',
 ];
+
+/** The most Apps that one result can embed. */
+const MAX_EMBEDDED = 16;
 
 const LOST = 'The outcome of this call was lost: it may have run, and it was not tried again.';
 
@@ -64,9 +74,14 @@ export class Calls {
   ): Promise<void> {
     const tool = await upstream.tool(call.tool);
     const resourceUri = tool && apps.resourceUriOf(tool);
-    if (!tool || resourceUri === undefined) throw noApp(call, await upstream.tools());
+    if (!tool) throw noApp(call, await upstream.tools());
     const params = { name: tool.name, arguments: call.arguments };
     const onprogress = (): void => this.#emit({ type: 'progress', id: call.id });
+    if (resourceUri === undefined) {
+      const result = await run(upstream, params, { signal, onprogress });
+      if (this.#showEmbedded({ ...call, tool }, result, 1)) return;
+      throw noApp(call, await upstream.tools(), result);
+    }
     // Its failure is in the event that ends it.
     await this.#runApp(upstream, { ...call, tool, resourceUri }, params, {
       signal,
@@ -90,18 +105,36 @@ export class Calls {
       throw new RpcError(INVALID_PARAMS, `Unknown tool: ${String(params.name)}`);
     }
     const resourceUri = apps.resourceUriOf(tool);
-    if (resourceUri === undefined) return apps.resultForAgent(await run(upstream, params, options));
-    const call: AppCallStart = {
+    const call = {
       id: randomId(),
       server: upstream.name,
       tool,
-      resourceUri,
       arguments: asJson(params.arguments),
       requestId: request.requestId,
       sessionId: request.sessionId ?? undefined,
       toolCallId: toolCallIdOf(request),
     };
-    return apps.appResultForAgent(await this.#runApp(upstream, call, params, options));
+    if (resourceUri !== undefined) {
+      const result = await this.#runApp(upstream, { ...call, resourceUri }, params, options);
+      return apps.appResultForAgent(result);
+    }
+    const result = await run(upstream, params, options);
+    const shown = apps.resultForAgent(result);
+    if (!this.#showEmbedded(call, result, MAX_EMBEDDED)) return shown;
+    // The agent knows this tool's output schema, so the structured result stays.
+    return { ...shown, content: apps.appResultForAgent(result).content };
+  }
+
+  /** Reports each App in a result as a call that has already ended. Returns whether there was one. */
+  #showEmbedded(call: Omit<AppCallStart, 'resourceUri'>, result: Json, most: number): boolean {
+    const embedded = [...apps.embeddedApps(result)].slice(0, most);
+    embedded.forEach(([resourceUri, resource], index) => {
+      const id = index === 0 ? call.id : randomId();
+      const own = apps.resultForApp(result, resource) as CallToolResult;
+      this.#emit({ type: 'app-call', call: { ...call, id, resourceUri } });
+      this.#emit({ type: 'app-end', id, result: own });
+    });
+    return embedded.length > 0;
   }
 
   async #runApp(
@@ -143,7 +176,19 @@ function toolCallIdOf({ toolCallId, params }: McpRequest): string | undefined {
   return typeof id === 'string' ? id : undefined;
 }
 
-function noApp(call: { server: string; tool: string }, tools: readonly Tool[]): ProblemError {
+function noApp(
+  call: { server: string; tool: string },
+  tools: readonly Tool[],
+  result?: Json,
+): ProblemError {
+  if (result?.isError) {
+    const reason = asItems(result.content).find(({ type }) => type === 'text')?.text;
+    return failure(
+      'tool-failed',
+      `The tool “${call.tool}” of the MCP server “${call.server}” failed: ${String(reason ?? 'it gave no reason.')}`,
+      'Check its arguments and the server, then try again.',
+    );
+  }
   const names = tools.filter(apps.resourceUriOf).map(({ name }) => name);
   return failure(
     'unknown-app',

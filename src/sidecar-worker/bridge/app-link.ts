@@ -1,5 +1,6 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { AppBridge, type McpUiHostContext } from '@modelcontextprotocol/ext-apps/app-bridge';
+import { REPORT } from '../../sandbox/reports.js';
 import { VERSION } from '../../transport/version.js';
 import type { AppBackend } from '../../mcp/types.js';
 import { AppTransport } from './app-transport.js';
@@ -38,6 +39,9 @@ export class AppLink {
     this.#forwardViewRequests();
     bridge.oninitialized = () => this.#onInitialized();
     bridge.setNotificationHandler('notifications/tools/list_changed', () => this.#listTools());
+    bridge.fallbackNotificationHandler = async ({ method, params }) => {
+      if (method === REPORT) this.#tell('report', params);
+    };
     this.#stopListening = backend.onListChanged((list) => {
       if (!this.#initialized) return;
       bridge.notification({ method: `notifications/${list}/list_changed` }).catch(ignore);

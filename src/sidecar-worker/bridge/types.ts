@@ -55,6 +55,8 @@ export interface ViewApi {
   log(entry: LoggingMessageNotification['params']): void;
   setTools(tools: Tool[]): void;
   requestTeardown(): void;
+  /** From the bootstrap in the App's frame. It has passed no schema. */
+  report(report: unknown): void;
   /** The App sent so much that the bridge has stopped listening. */
   flooded(): void;
   /** A request of the App has been answered with an error. */
