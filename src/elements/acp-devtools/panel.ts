@@ -1,4 +1,4 @@
-import { html, nothing, type ReactiveController } from 'lit';
+import { html, nothing, type LitElement, type ReactiveController } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
 import type { Client } from '../../session/types.js';
 import { messageOf } from '../../transport/problem.js';
@@ -10,9 +10,8 @@ import type { ConversationLink, ConversationParts } from '../shared/conversation
 import { icon } from '../shared/icon.js';
 import { containTyping } from '../shared/keys.js';
 import { LinkFinder } from '../shared/link-finder.js';
-import { translator, type Translate } from '../shared/strings.js';
+import { translator, type StringOverrides, type Translate } from '../shared/strings.js';
 import { theme } from '../shared/theme.js';
-import type { AcpDevtools } from './acp-devtools.js';
 import { devtoolsStrings, type DevtoolsStringKey } from './strings.js';
 import { devtoolsStyles } from './styles.js';
 import { CHANNELS, Traffic, type Channel, type Row } from './traffic.js';
@@ -23,9 +22,11 @@ const PAGE = 200;
 const REFRESH_MS = 100;
 const END_SLACK_PX = 24;
 
+type DevtoolsHost = LitElement & { for?: string; theme?: string; strings?: StringOverrides };
+
 /** The working part of `<acp-devtools>`. */
 export class Panel implements ReactiveController {
-  readonly #host: AcpDevtools;
+  readonly #host: DevtoolsHost;
   readonly #t: Translate<DevtoolsStringKey>;
   readonly #finder: LinkFinder;
   readonly #traffic = new Traffic();
@@ -42,7 +43,7 @@ export class Panel implements ReactiveController {
   #following = true;
   #failure?: string;
 
-  constructor(host: AcpDevtools) {
+  constructor(host: DevtoolsHost) {
     this.#host = host;
     this.#t = translator(devtoolsStrings, () => host.strings ?? this.#target?.strings);
     this.#finder = new LinkFinder(host);
