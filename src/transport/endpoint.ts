@@ -3,6 +3,7 @@ import {
   createWebSocketStream,
   type WebSocketConstructor,
 } from '@agentclientprotocol/sdk/experimental/ws-client';
+import { diagnose } from './diagnosis.js';
 import { RELAY_PATH, SUBPROTOCOL, TOKEN_PREFIX } from './extensions.js';
 import { messageOf, ProblemError, type Problem } from './problem.js';
 
@@ -16,7 +17,11 @@ export interface EndpointOptions {
   WebSocket?: new (url: string, protocols?: string[]) => unknown;
 }
 
-const DIAGNOSIS_TIMEOUT_MS = 5000;
+const CONNECTING = 0;
+/** How long a socket may take to open before the cause is looked for. */
+const STALL_MS = 2500;
+/** How long it may take where the gateway answers over HTTP. */
+const UPGRADE_LIMIT_MS = 7500;
 
 function base64url(text: string): string {
   return btoa(String.fromCharCode(...new TextEncoder().encode(text)))
@@ -29,6 +34,9 @@ function base64url(text: string): string {
 export class Endpoint {
   readonly #options: EndpointOptions;
   #lastToken: string | undefined;
+  #hasOpened = false;
+  /** Why the last socket was given up while it was still opening. */
+  #stalled: Problem | undefined;
 
   constructor(options: EndpointOptions) {
     this.#options = options;
@@ -55,6 +63,9 @@ export class Endpoint {
       const socket = new Socket(url.href, protocols);
       // In Node, closing a socket that is still opening raises an error after the SDK stops listening.
       socket.addEventListener('error', () => undefined);
+      this.#stalled = undefined;
+      // Once the address is known to be right, a slow socket is the network's or the browser's delay.
+      if (!this.#hasOpened) this.#watch(socket, url);
       const adopt = function (): WebSocket {
         return socket;
       };
@@ -77,26 +88,32 @@ export class Endpoint {
     return { url: url.href, protocols: await this.#protocols() };
   }
 
-  /** A page cannot see why a socket was refused, so a gateway says it over HTTP at the same address. */
+  /** Why the last socket did not open. */
   async diagnose(): Promise<Problem> {
-    const url = this.#url();
-    try {
-      const response = await fetch(url.href.replace(/^ws/, 'http'), {
-        headers: this.#lastToken ? { authorization: `Bearer ${this.#lastToken}` } : {},
-        signal: AbortSignal.timeout(DIAGNOSIS_TIMEOUT_MS),
-      });
-      const { error } = (await response.json()) as { error?: Problem };
-      const refused = response.status >= 400 && response.status < 500 && response.status !== 426;
-      if (refused && typeof error?.remedy === 'string') return error;
-    } catch {
-      // No gateway answered, which the problem below says.
-    }
-    return {
-      code: 'unreachable',
-      message: `Could not reach the agent at ${url.origin}${url.pathname}.`,
-      remedy:
-        'Check that the gateway is running at that address, and that any proxy passes WebSockets on.',
+    return this.#stalled ?? (await diagnose(this.#url(), this.#lastToken)).problem;
+  }
+
+  /**
+   * A server leaves an upgrade hanging if none of its listeners takes the path. Only an answer over
+   * HTTP tells that from a host that is slow to wake, which is worth waiting for.
+   */
+  #watch(socket: WebSocket, url: URL): void {
+    const check = async (waitedMs: number): Promise<void> => {
+      const { problem, answer } = await diagnose(url, this.#lastToken);
+      if (socket.readyState !== CONNECTING) return;
+      if (answer === 'none' || (answer === 'gateway' && waitedMs < UPGRADE_LIMIT_MS)) {
+        timer = setTimeout(check, STALL_MS, answer === 'none' ? 0 : waitedMs + STALL_MS);
+      } else {
+        this.#stalled = problem;
+        socket.close();
+      }
     };
+    let timer = setTimeout(check, STALL_MS, STALL_MS);
+    socket.addEventListener('close', () => clearTimeout(timer));
+    socket.addEventListener('open', () => {
+      clearTimeout(timer);
+      this.#hasOpened = true;
+    });
   }
 
   #url(): URL {

@@ -31,6 +31,8 @@ export const CLOSE_PROBLEM = 4000;
 /** The subprotocol that the gateway selects. A page offers it beside `bearer.<base64url of the token>`. */
 export const SUBPROTOCOL = 'acp';
 export const TOKEN_PREFIX = 'bearer.';
+/** In `Authorization`, the scheme of a percent-encoded token. */
+export const ENCODED_BEARER = 'Bearer-Encoded';
 
 /** Appended to the path of `/acp` for the socket that carries the gateway's MCP servers. */
 export const RELAY_PATH = '/mcp';

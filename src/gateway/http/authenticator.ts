@@ -1,7 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
-import { TOKEN_PREFIX } from '../../transport/extensions.js';
+import { unescape } from 'node:querystring';
+import { ENCODED_BEARER, TOKEN_PREFIX } from '../../transport/extensions.js';
 import { toProblem } from '../../transport/problem.js';
 import { toUser } from '../config/settings.js';
 import type { Settings } from '../config/settings.js';
@@ -24,7 +25,9 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
   const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
   const encoded = offered?.find((name) => name.startsWith(TOKEN_PREFIX));
   if (encoded) return Buffer.from(encoded.slice(TOKEN_PREFIX.length), 'base64url').toString();
-  return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
+  const [, scheme, token = ''] = /^(\S+) +(.+)$/.exec(headers.authorization ?? '') ?? [];
+  if (scheme === ENCODED_BEARER) return unescape(token);
+  return scheme?.toLowerCase() === 'bearer' ? token : undefined;
 }
 
 /** Checks the Origin, the Host and the token of a request, and finds its user. */

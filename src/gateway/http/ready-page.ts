@@ -1,4 +1,5 @@
 // The page at `/`. It is the same for everyone: the token stays in the browser.
+import { ENCODED_BEARER } from '../../transport/extensions.js';
 
 const STYLE = `
   :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif;
@@ -29,7 +30,8 @@ const SCRIPT = `
   const stored = (act) => { try { return act(sessionStorage); } catch { return null; } };
 
   async function enter(token) {
-    const headers = token ? { Authorization: 'Bearer ' + token } : {};
+    const encode = () => '${ENCODED_BEARER} ' + encodeURIComponent(token);
+    const headers = token ? { Authorization: /^[ -~]*$/.test(token) ? 'Bearer ' + token : encode() } : {};
     const response = await fetch('acp', { headers }).catch(() => undefined);
     const { error } = (await response?.json().catch(() => undefined)) ?? {};
     if (response?.status !== 426) {
