@@ -5,7 +5,18 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { install } from '../scripts/install.js';
 
-const ROWS = ['size', 'stream', 'peers', 'scaling', 'history', 'open', 'app', 'tunnel', 'heap'];
+const ROWS = [
+  'size',
+  'stream',
+  'peers',
+  'scaling',
+  'history',
+  'open',
+  'app',
+  'tunnel',
+  'heap',
+  'ag-ui',
+];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

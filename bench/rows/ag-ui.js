@@ -35,7 +35,10 @@ export default async function* agUi() {
     const threadId = randomUUID();
     const messages = [{ id: 'm', role: 'user', content: script(step) }];
     const before = await cpuMs();
-    assert.match((await post('/ag-ui', { threadId, runId: 'r', messages })).slice(-300), /end_turn/);
+    assert.match(
+      (await post('/ag-ui', { threadId, runId: 'r', messages })).slice(-300),
+      /end_turn/,
+    );
     const used = (await cpuMs()) - before;
     await post(`/v2/tasks/${threadId}/stop`);
     return used;

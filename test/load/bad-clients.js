@@ -130,7 +130,9 @@ const CASES = {
 
   async '300 git requests at once'() {
     const { url, headers } = as('git');
-    const answers = await times(300, () => http(`${url}/api/git/status`, { headers }).catch(() => {}));
+    const answers = await times(300, () =>
+      http(`${url}/api/git/status`, { headers }).catch(() => {}),
+    );
     assert.ok(answers.some((answer) => answer?.status === 200));
     assert.ok(answers.some((answer) => /limits\.max/.test(answer?.text)));
   },
@@ -168,7 +170,9 @@ const SLOW_CASES = {
     const [link, length] = [await slowLink(as('slow'), 64_000), 3_000_000];
     await Promise.all([
       withWire(link, async (wire) => {
-        assert.deepEqual(await wire.request('_test/length', { text: '.'.repeat(length) }), { length });
+        assert.deepEqual(await wire.request('_test/length', { text: '.'.repeat(length) }), {
+          length,
+        });
       }),
       withWire(link, async (wire) => {
         await wire.create();
@@ -192,7 +196,8 @@ async function attempt([name, run]) {
   );
 }
 
-const only = (cases) => Object.entries(cases).filter(([name]) => name.includes(process.env.LOAD_CASE ?? ''));
+const only = (cases) =>
+  Object.entries(cases).filter(([name]) => name.includes(process.env.LOAD_CASE ?? ''));
 const slow = Promise.all(only(SLOW_CASES).map(attempt));
 process.on('message', async (order) => {
   const faults = await (order === 'round' ? Promise.all(only(CASES).map(attempt)) : slow);

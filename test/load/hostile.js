@@ -152,5 +152,8 @@ console.log(
 );
 assert.deepEqual([...faults], []);
 assert.ok(logBytes < MAX_LOG_BYTES, 'The log is not bounded.');
-assert.ok(ratio <= MAX_RATIO, `The honest users' p99 ping is over ${MAX_RATIO}× that of a quiet run.`);
+assert.ok(
+  ratio <= MAX_RATIO,
+  `The honest users' p99 ping is over ${MAX_RATIO}× that of a quiet run.`,
+);
 process.exit();

@@ -5,7 +5,14 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { isAlive, PERMISSION, scriptedAgent, serve, tempFolder, Wire } from '../fixtures/gateway/harness.js';
+import {
+  isAlive,
+  PERMISSION,
+  scriptedAgent,
+  serve,
+  tempFolder,
+  Wire,
+} from '../fixtures/gateway/harness.js';
 import { until } from '../support/until.js';
 
 const ROUNDS = 10;

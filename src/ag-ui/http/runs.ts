@@ -1,10 +1,11 @@
 // POST /ag-ui
-import type { RunAgentInput, UserMessage } from '@ag-ui/core';
+import type { Message, RunAgentInput, UserMessage } from '@ag-ui/core';
 import { RunAgentInputSchema } from '@ag-ui/core/schemas';
 import { z } from 'zod';
 import { check } from '../../gateway/http/body.js';
 import { badField, problem } from '../../gateway/http/problems.js';
-import { prepareAnswers } from '../threads/interrupts.js';
+import { prepareAnswers, resumeFingerprint } from '../threads/interrupts.js';
+import type { KeptRuns } from '../threads/kept-runs.js';
 import { Run } from '../threads/run.js';
 import type { Thread } from '../threads/thread.js';
 import type { Threads } from '../threads/threads.js';
@@ -37,7 +38,18 @@ const Demands = z.object({
     .default({}),
 });
 
-export function runRoutes(threads: Threads): RouteTable {
+export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
+  /** A resume that repeats an earlier one gets that one's run, unless it also brings something new. */
+  function startOrRepeat(thread: Thread, run: Run, input: RunAgentInput): Run {
+    const { resume = [], messages } = input;
+    const key = ['resume', thread.user.id, input.threadId, resumeFingerprint(resume)];
+    const first = runs.get(key);
+    if (first && !bringsNews(thread, messages)) return first;
+    startRun(thread, run, first ? { ...input, resume: [] } : input);
+    if (!first && resume.length > 0) runs.keep(key, run);
+    return run;
+  }
+
   async function POST(call: Call): Promise<void> {
     const input = (await readBody(call, RunAgentInputSchema)) as RunAgentInput;
     const props = check(Demands, input).forwardedProps;
@@ -61,13 +73,22 @@ export function runRoutes(threads: Threads): RouteTable {
     }
     await thread.hold(async () => {
       await thread.settle();
-      startRun(thread, run, input);
-      await streamRun(call, run);
+      const answering = startOrRepeat(thread, run, input);
+      await streamRun(call, answering, { runId: run.id });
       // Dropping the stream is how an AG-UI client says Stop.
-      if (!run.ended) thread.cancel();
+      if (!answering.ended && answering.readers === 0) thread.cancel();
     });
   }
   return { '/ag-ui': { POST } };
+}
+
+/** Whether there is a user message to send, or the result of a frontend tool that the turn waits for. */
+function bringsNews({ record, live }: Thread, messages: readonly Message[]): boolean {
+  const waiting = new Set(live?.tools.waiting.map(({ id }) => id));
+  return (
+    unsentOf(messages, record.lastPrompt).length > 0 ||
+    messages.some((message) => message.role === 'tool' && waiting.has(message.toolCallId))
+  );
 }
 
 function toPrompt(thread: Thread, { messages, resume = [] }: RunAgentInput): UserMessage[] {

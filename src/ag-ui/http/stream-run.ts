@@ -1,16 +1,29 @@
+import { EventType } from '@ag-ui/core';
 import { EventStream } from '../../gateway/http/sse.js';
 import type { Run } from '../threads/run.js';
 import type { Call } from './call.js';
 
-/**
- * Streams a run at the client's pace, until it ends or the client leaves. With `after`, that many
- * events are skipped and the others get an `id` and a name, for `EventSource`.
- */
-export async function streamRun({ response, core }: Call, run: Run, after?: number): Promise<void> {
+const { RUN_STARTED, RUN_FINISHED } = EventType;
+
+interface Reading {
+  /** Skips this many events, and gives the others an `id` and a name, for `EventSource`. */
+  readonly after?: number;
+  /** Replaces the run's own id, for a client that has repeated its request under another. */
+  readonly runId?: string;
+}
+
+/** Streams a run at the client's pace, until it ends or the client leaves. */
+export async function streamRun(
+  { response, core }: Call,
+  run: Run,
+  { after, runId }: Reading = {},
+): Promise<void> {
   const stream = new EventStream(response, core.limits);
   stream.open();
   for await (const [id, { type, json }] of run.read(after ?? 0, stream.signal)) {
-    stream.send(json, after === undefined ? {} : { id, event: type });
+    const renamed = runId !== undefined && (type === RUN_STARTED || type === RUN_FINISHED);
+    const data = renamed ? JSON.stringify({ ...JSON.parse(json), runId }) : json;
+    stream.send(data, after === undefined ? {} : { id, event: type });
     await stream.drained();
   }
   stream.end();

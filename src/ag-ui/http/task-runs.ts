@@ -6,7 +6,8 @@ import { z } from 'zod';
 import type { ContentBlock } from '../../session/state.js';
 import { check } from '../../gateway/http/body.js';
 import { badField, problem } from '../../gateway/http/problems.js';
-import { checkOption, refuse } from '../threads/interrupts.js';
+import { preparePermission } from '../threads/interrupts.js';
+import type { KeptRuns } from '../threads/kept-runs.js';
 import { Run } from '../threads/run.js';
 import type { Threads } from '../threads/threads.js';
 import { blocksOf } from '../translate/prompt.js';
@@ -14,9 +15,6 @@ import { askedCallId } from '../translate/state.js';
 import { readBody, type Call, type RouteTable } from './call.js';
 import { streamRun } from './stream-run.js';
 import { requireTask } from './tasks.js';
-
-/** How many finished runs, of all tasks together, keep their events. */
-const KEPT_RUNS = 1000;
 
 const Attachment = z.object({
   type: z.string().optional(),
@@ -53,10 +51,8 @@ function promptOf({ content, attachments }: z.infer<typeof TaskMessage>): Conten
   return [...blocksOf((content ?? '') as string | ContentPart[]), ...blocksOf(files)];
 }
 
-export function taskRunRoutes(threads: Threads): RouteTable {
-  /** Kept apart from the threads, so that a run can be read after its process has gone. */
-  const runs = new Map<string, Run>();
-  const keyOf = ({ user, id }: Call, runId: string): string => JSON.stringify([user.id, id, runId]);
+export function taskRunRoutes(threads: Threads, runs: KeptRuns): RouteTable {
+  const keyOf = ({ user, id }: Call, runId: string): string[] => ['task', user.id, id, runId];
 
   async function start(call: Call, prompt: readonly ContentBlock[]): Promise<string> {
     const thread = await requireTask(threads, call);
@@ -67,14 +63,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
       if (live.busy) live.cancel();
       live.prompt(prompt);
     });
-    const key = keyOf(call, run.id);
-    runs.set(key, run);
-    const { idleMs } = call.core.limits;
-    void run.done.then(() => setTimeout((old) => runs.delete(old), idleMs, key).unref());
-    for (const [old, { ended }] of runs) {
-      if (runs.size <= KEPT_RUNS) break;
-      if (ended) runs.delete(old);
-    }
+    runs.keep(keyOf(call, run.id), run);
     return run.id;
   }
 
@@ -104,7 +93,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
     if (after > run.events.length) throw badField('Last-Event-ID', 'this run has no such event');
     // Only this status keeps an EventSource from connecting again.
     if (run.ended && after === run.events.length) return void call.response.writeHead(204).end();
-    await thread.hold(() => streamRun(call, run, after));
+    await thread.hold(() => streamRun(call, run, { after }));
   }
 
   async function approval(call: Call): Promise<object> {
@@ -116,15 +105,7 @@ export function taskRunRoutes(threads: Threads): RouteTable {
       const message = 'callId: no approval is pending for this call.';
       throw problem('not-found', message, 'Use the callId in the latest state snapshot.');
     }
-    if (optionId != null) checkOption(request, optionId, 'optionId');
-    const wanted = approved ? 'allow' : 'reject';
-    const fitting = request.options.filter(({ kind }) => kind.startsWith(wanted));
-    const option = fitting.find((one) =>
-      optionId == null ? one.kind.endsWith('once') : one.optionId === optionId,
-    );
-    if (option) session.answer(request.id, option.optionId);
-    else if (!approved) refuse(session, request);
-    else throw badField('optionId', 'with "approved": true, it must name an option that allows');
+    preparePermission(session, request, { approved, optionId })();
     return { success: true, callId };
   }
 

@@ -1,11 +1,12 @@
 // Permission requests and elicitations as interrupts, and the answers to them.
+import { createHash } from 'node:crypto';
 import type { Interrupt, ResumeEntry } from '@ag-ui/core';
 import { z } from 'zod';
 import type { PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
 import type { Elicitation, Session } from '../../session/types.js';
 import { badField, problem } from '../../gateway/http/problems.js';
-import { sameJson } from '../../transport/checks.js';
+import { isRecord, sameJson } from '../../transport/checks.js';
 import { askedCallId } from '../translate/state.js';
 
 const FormContent = z
@@ -48,7 +49,7 @@ export function interruptsOf(session: Session, expiresAt: string): Interrupt[] {
 }
 
 /** Says no this once. Where the agent offers no way to, the turn is cancelled. */
-export function refuse(session: Session, request: PermissionRequest): void {
+function refuse(session: Session, request: PermissionRequest): void {
   const no = request.options.find(({ kind }) => kind === 'reject_once');
   if (no) session.answer(request.id, no.optionId);
   else session.cancel();
@@ -83,12 +84,6 @@ export function preparePermission(
   throw badField(`${at}optionId`, 'with "approved": true, it must name an option that allows');
 }
 
-export function checkOption(request: PermissionRequest, optionId: unknown, field: string): string {
-  const ids = request.options.map((option) => option.optionId);
-  if (typeof optionId === 'string' && ids.includes(optionId)) return optionId;
-  throw badField(field, 'it is not one of the options', `Send one of: ${ids.join(', ')}.`);
-}
-
 function prepare(session: Session | undefined, entry: ResumeEntry, field: string): () => void {
   const { interruptId: id, status, payload } = entry;
   const request = session?.getSnapshot().permissions.find((one) => one.id === id);
@@ -111,9 +106,21 @@ function prepare(session: Session | undefined, entry: ResumeEntry, field: string
   if (status === 'cancelled') return () => undefined;
   throw problem(
     'interrupt-not-open',
-    `${field}.interruptId: this interrupt is unknown, was answered or has expired.`,
+    `${field}.interruptId: this interrupt is unknown, has expired or got another answer.`,
     'Resume it with the status "cancelled" to go on with the thread.',
   );
+}
+
+/** The same for the same answers, in whatever order their entries and keys come. */
+export function resumeFingerprint(resume: readonly ResumeEntry[]): string {
+  const sortKeys = (_: string, value: unknown): unknown =>
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  const answers = resume.map(({ interruptId, status, payload }) =>
+    JSON.stringify([interruptId, status, payload], sortKeys),
+  );
+  return createHash('sha256').update(answers.sort().join()).digest('hex');
 }
 
 /** Checks every entry, and returns a function that gives the answers. So a bad entry changes nothing. */

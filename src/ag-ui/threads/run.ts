@@ -17,6 +17,7 @@ export class Run {
   ended = false;
   /** The length of all its events. */
   size = 0;
+  readers = 0;
   readonly #ids: { threadId: string; runId: string };
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
@@ -55,10 +56,15 @@ export class Run {
 
   /** Yields each event after the first `seen`, with its number. Ends early on `signal`. */
   async *read(seen: number, signal: AbortSignal): AsyncGenerator<[number, StoredEvent]> {
-    while (!signal.aborted && (seen < this.events.length || !this.ended)) {
-      const event = this.events[seen];
-      if (event) yield [++seen, event];
-      else await once(this.#changes, 'events', { signal }).catch(() => {});
+    this.readers++;
+    try {
+      while (!signal.aborted && (seen < this.events.length || !this.ended)) {
+        const event = this.events[seen];
+        if (event) yield [++seen, event];
+        else await once(this.#changes, 'events', { signal }).catch(() => {});
+      }
+    } finally {
+      this.readers--;
     }
   }
 

@@ -18,6 +18,17 @@ import type { Run } from './run.js';
 const POLICY: Policy = [{ source: 'page-tool', decision: 'allow' }];
 /** How long an agent has to end a cancelled turn before its process is ended. */
 const CANCEL_MS = 5000;
+/** How long a thread with no process stays in memory. Each request with a new id makes one. */
+const UNUSED_MS = 5000;
+/** What an event costs in memory, beside the update that it carries. */
+const BYTES_PER_EVENT = 100;
+
+const runTooLarge = (limit: number): Error =>
+  problem(
+    'run-too-large',
+    `The agent was stopped, because it sent over ${limit} bytes in one run (limits.maxRunBytes).`,
+    'Ask for less at once, or raise the limit.',
+  );
 
 interface Process {
   readonly connection: LocalConnection;
@@ -40,6 +51,8 @@ export class Thread {
   #run: Run | undefined;
   #cancelled: Run | undefined;
   #holds = 0;
+  /** What the agent has sent since the last run started. All of it stays in memory. */
+  #received = 0;
   #timer: NodeJS.Timeout | undefined;
   #removed = false;
 
@@ -106,6 +119,7 @@ export class Thread {
     begin: (live: LiveSession) => void,
   ): void {
     this.#run = run;
+    this.#received = 0;
     this.hold(async () => {
       const live = await this.#open(options.tools);
       if (run.ended) return;
@@ -183,6 +197,13 @@ export class Thread {
       if (this.#process?.client !== client) return;
       void this.release({ problem: toProblem(error, 'agent-failed', 'Start the run again.') });
     };
+    const { maxRunBytes } = this.#core.limits;
+    const count = (value: unknown): void => {
+      this.#received += JSON.stringify(value).length + BYTES_PER_EVENT;
+      if (this.#received > maxRunBytes) lost(runTooLarge(maxRunBytes));
+    };
+    client.on('update', ({ update, replay }) => replay || count(update));
+    client.on('extension', count);
     const opened = this.#openSession(client, host, frontend, lost);
     opened.catch(lost);
     this.#process = { connection, client, host, opened };
@@ -225,11 +246,12 @@ export class Thread {
     this.#process?.connection.setSpare(this.#holds === 0 && !this.running);
     if (this.#holds > 0) return;
     const { graceMs, idleMs } = this.#core.limits;
+    const waitMs = this.#process ? graceMs : Math.min(graceMs, UNUSED_MS);
     this.#timer = setTimeout(() => {
       // A task may work with no one watching, but not wait for an answer that no one will give.
       const working = this.#run?.ended === false && this.live && !isAsking(this.live.session);
       if (working && Date.now() - since < idleMs) this.#rest(since);
       else void this.close();
-    }, graceMs).unref();
+    }, waitMs).unref();
   }
 }

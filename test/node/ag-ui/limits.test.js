@@ -70,6 +70,13 @@ test('each of many tool calls and messages is sent once, in order', async () => 
   );
 });
 
+test('an agent that sends too much in one run is stopped, and the thread goes on', async () => {
+  const { code, message } = (await run(['count', '', 1000, { padding: 100_000 }])).at(-1);
+  assert.equal(code, 'run-too-large');
+  assert.match(message, /limits\.maxRunBytes/);
+  assert.equal(ag.textIn(await run(['say', 'Back'])), 'Back');
+});
+
 test('parallel git requests wait their turn, and past the limit are refused', async () => {
   const answers = [];
   const all = Array.from({ length: 40 }, async () => {

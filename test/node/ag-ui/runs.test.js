@@ -135,6 +135,52 @@ test('an interrupt closes what is open; a bad answer changes nothing; a cancelle
   assert.equal(textIn(await scripted.resume()), 'Answer: deny');
 });
 
+const resumeWith = (payload, interruptId = scripted.agent.pendingInterrupts[0].id) => ({
+  threadId: scripted.agent.threadId,
+  runId: 'first',
+  messages: [],
+  resume: [{ interruptId, status: 'resolved', payload }],
+});
+const post = async (body) =>
+  ag.readUntil(ag.eventsOf(await ag.send(scripts, 'POST', '/ag-ui', body)));
+
+for (const [approved, option] of [
+  [true, 'allow'],
+  [false, 'deny'],
+]) {
+  test(`{ approved: ${approved} } answers a permission`, async () => {
+    await scripted.say('ask');
+    for (const [field, payload] of [
+      ['approved', { approved: 'false' }],
+      ['optionId', { approved: true, optionId: 'deny' }],
+      ['editedArgs', { approved: true, editedArgs: { path: 'b' } }],
+    ]) {
+      const refusal = [400, `resume[0].payload.${field}`];
+      await ag.refused(...refusal, scripts, 'POST', '/ag-ui', resumeWith(payload));
+    }
+    const { resume } = resumeWith({ approved });
+    assert.equal(textIn(await scripted.run({ resume })), `Answer: ${option}`);
+  });
+}
+
+test('a repeated resume is answered like the first, and a changed one is refused', async () => {
+  await scripted.say('ask');
+  const body = resumeWith({ approved: true, optionId: 'allow' });
+  const [{ interruptId }] = body.resume;
+  scripted.agent.pendingInterrupts = [];
+  const [first, parallel] = await Promise.all([post(body), post(body)]);
+  assert.equal(textIn(first), 'Answer: allow');
+  assert.deepEqual(parallel, first);
+
+  await scripted.say('pid');
+  const reordered = resumeWith({ optionId: 'allow', approved: true }, interruptId);
+  const renamed = first.map((event) => (event.runId ? { ...event, runId: 'later' } : event));
+  assert.deepEqual(await post({ ...reordered, runId: 'later' }), renamed);
+  const changed = resumeWith({ approved: false }, interruptId);
+  await ag.refused(409, 'resume[0].interruptId', scripts, 'POST', '/ag-ui', changed);
+  assert.match(textIn(await scripted.say('pid', { resume: body.resume })), /^\d+$/);
+});
+
 test('a new message in place of an answer cancels the waiting turn', async () => {
   await scripted.say('ask');
   scripted.agent.pendingInterrupts = [];
