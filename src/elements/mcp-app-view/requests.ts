@@ -113,6 +113,8 @@ export class Requests {
     }
     const verdict = this.#send(params, acted, signal);
     this.#lastMessage = { content: params.content, context: context?.content, at, verdict };
+    if ((await verdict).isError && this.#lastMessage?.verdict === verdict)
+      this.#lastMessage = undefined;
     return verdict;
   }
 

@@ -101,7 +101,9 @@ export const styles: CSSResult = css`
     align-items: center;
     justify-content: space-between;
   }
+  /* Shown above the App, but after it for the keyboard, so that Tab leads into the App first. */
   [part='toolbar'] {
+    order: -1;
     gap: 2px;
     min-height: 30px;
     padding-block: 2px;

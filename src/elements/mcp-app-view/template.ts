@@ -140,12 +140,11 @@ export function renderView(view: ViewModel): TemplateResult {
       ?hidden=${!shown && !problem}
       @keydown=${escape}
     >
-      ${toolbar(view)}
       <div class="viewport" ?hidden=${!shown}>
         ${loaded ? nothing : html`<p class="loading">${t('app.loading', { app })}</p>`}
       </div>
       <div class="probe"></div>
-      ${problemCard(view)}
+      ${toolbar(view)} ${problemCard(view)}
       <div class="dialogs" aria-live="polite">${notice(view)}${confirm(view)}</div>
     </div>
     ${status === 'closed' ? row(t('app.closed', { app }), t('app.reopen'), view.retry) : nothing}
