@@ -20,7 +20,8 @@ import { Calls } from './calls.js';
 import { guarded, toLocalTools } from './page-tools.js';
 import { Placement, sessionsFor } from './placement.js';
 import { toSources } from './servers.js';
-import type { AppStorage } from './storage.js';
+import { shareHost } from './shared-host.js';
+import { StoredCalls } from './stored-calls.js';
 import type { AppCall, AppHost, AppHostOptions, AppHostState, PageTool, Servers } from './types.js';
 
 const NO_MCP: Problem = {
@@ -37,7 +38,9 @@ interface Launch {
 
 /** Offers MCP servers and page tools to a client's agent, and tracks the Apps that it calls. */
 export function createAppHost(options: AppHostOptions = {}): AppHost {
-  return new Host(options);
+  const { client, storage, workerUrl, WebSocket } = options;
+  if (!client) return new Host(options, () => storage);
+  return shareHost(client, options, (scope) => new Host({ client, workerUrl, WebSocket }, scope));
 }
 
 class Host implements AppHost {
@@ -46,11 +49,11 @@ class Host implements AppHost {
   readonly getSnapshot = this.#store.getSnapshot;
   readonly subscribe = this.#store.subscribe;
   readonly #client: Client | undefined;
-  readonly #scope: string | undefined;
+  readonly #stored: StoredCalls;
   readonly #calls = new Calls((call) => {
     this.#store.patch({ calls: this.#calls.all });
     const sessionId = call?.sessionId;
-    if (call && sessionId) this.#stored((storage) => storage.save(sessionId, call));
+    if (call && sessionId) void this.#stored.use((storage) => storage.save(sessionId, call));
   });
   readonly #placement = new Placement(this.#calls);
   readonly #traffic = new Listeners<TrafficRecord>();
@@ -58,17 +61,20 @@ class Host implements AppHost {
   /** The id under which each of the sidecar's running calls is shown. */
   readonly #shownAs = new Map<string, string>();
   readonly #appTools = new Map<string, { server: string; tools: readonly LocalTool[] }>();
+  readonly #restored = new WeakSet<Session>();
   readonly #stops: (() => void)[] = [];
   #own: Record<string, ServerSource>;
   #names: string[] = [];
   #hasTools = false;
   #ready: Promise<void> = Promise.resolve();
   #seen: Pick<ClientState, 'gateway' | 'sessions'> = { sessions: [] };
-  #storage: Promise<AppStorage> | undefined;
 
-  constructor({ client, servers, tools, storage, workerUrl, WebSocket }: AppHostOptions) {
+  constructor(
+    { client, servers, tools, workerUrl, WebSocket }: AppHostOptions,
+    storageScope: () => string | undefined,
+  ) {
     this.#client = client;
-    this.#scope = storage;
+    this.#stored = new StoredCalls(storageScope, client);
     this.#own = toSources(servers);
     this.sidecar = createSidecar({
       workerUrl,
@@ -97,7 +103,9 @@ class Host implements AppHost {
       client.subscribe((state) => this.#clientChanged(state)),
       client.on('update', (event) => this.#updated(event)),
       client.on('turn-end', ({ session }) => this.#placement.turnEnded(session)),
-      client.on('deleted', ({ sessionId }) => this.#stored((stored) => stored.forget(sessionId))),
+      client.on('deleted', ({ sessionId }) =>
+        this.#stored.use((stored) => stored.forget(sessionId)),
+      ),
     );
   }
 
@@ -144,11 +152,11 @@ class Host implements AppHost {
   }
 
   keep(key: string, call: AppCall): void {
-    this.#stored((storage) => storage.save(key, call));
+    void this.#stored.use((storage) => storage.save(key, call));
   }
 
   async recall(key: string): Promise<AppCall | undefined> {
-    return (await this.#stored((storage) => storage.load(key)))?.at(-1);
+    return (await this.#stored.use((storage) => storage.load(key)))?.at(-1);
   }
 
   remove(callId: string): void {
@@ -191,7 +199,7 @@ class Host implements AppHost {
   close(): void {
     for (const stop of this.#stops.splice(0)) stop();
     this.sidecar.close();
-    if (this.#storage) this.#stored((storage) => storage.close());
+    this.#stored.close();
     this.#store.end();
   }
 
@@ -215,6 +223,7 @@ class Host implements AppHost {
     const kept = servers.filter(({ name }) => this.#names.includes(name));
     if (kept.length < servers.length) this.#store.patch({ servers: kept });
     this.#ready = this.sidecar.setServers(sources);
+    this.#restore();
     this.#explain();
   }
 
@@ -229,6 +238,8 @@ class Host implements AppHost {
   #clientChanged({ gateway, sessions }: ClientState): void {
     const before = this.#seen;
     this.#seen = { gateway, sessions };
+    // The servers behind the relay were started for the user before.
+    if (before.gateway && gateway?.user !== before.gateway.user) void this.sidecar.setServers({});
     if (gateway !== before.gateway) this.#connectServers();
     if (sessions === before.sessions) return;
     this.#explain();
@@ -236,12 +247,16 @@ class Host implements AppHost {
       this.#placement.turnEnded(gone);
       this.#calls.remove(({ sessionId }) => sessionId === gone.id);
     }
+    this.#restore();
+  }
+
+  #restore(): void {
     // With no server there is no App to show, and a text chat need not load the storage code.
     if (this.#names.length === 0) return;
-    for (const session of sessions.filter((open) => !before.sessions.includes(open))) {
-      this.#stored(async (storage) => {
-        const calls = await storage.load(session.id);
-        if (this.#seen.sessions.includes(session)) this.#calls.restore(calls);
+    for (const session of this.#seen.sessions.filter((open) => !this.#restored.has(open))) {
+      this.#restored.add(session);
+      void this.#stored.load(session).then((calls) => {
+        if (calls && this.#seen.sessions.includes(session)) this.#calls.restore(calls);
       });
     }
   }
@@ -291,15 +306,5 @@ class Host implements AppHost {
     });
     launch?.started();
     return id;
-  }
-
-  /** Where storage is refused or full, Apps work all the same and only do not outlive the page. */
-  async #stored<Result>(
-    use: (storage: AppStorage) => Promise<Result>,
-  ): Promise<Result | undefined> {
-    const scope = this.#scope;
-    if (scope === undefined) return undefined;
-    this.#storage ??= import('./storage.js').then(({ AppStorage }) => new AppStorage(scope));
-    return this.#storage.then(use).catch(() => undefined);
   }
 }

@@ -95,6 +95,23 @@ export class AppStorage {
     await Promise.all([write(), done]);
   }
 
+  /** Moves a conversation's calls here from another scope, if `accept` takes them. */
+  async takeFrom(
+    scope: string,
+    sessionId: string,
+    accept: (calls: AppCall[]) => boolean,
+  ): Promise<void> {
+    if (scope === this.#scope) return;
+    const { store, done } = (await this.#database).transaction('apps', 'readwrite');
+    const move = async (): Promise<void> => {
+      const found = await store.index('conversation').getAll([scope, sessionId]);
+      const records = found.filter(({ version }) => version === FORMAT_VERSION);
+      if (!accept(records.map(({ call }) => call))) return;
+      for (const record of records) await store.put({ ...record, scope: this.#scope });
+    };
+    await Promise.all([move(), done]);
+  }
+
   async forget(sessionId: string): Promise<void> {
     const database = await this.#database;
     const ids = await database.getAllKeysFromIndex('apps', 'conversation', [

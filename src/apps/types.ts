@@ -67,11 +67,14 @@ export interface AppHostState {
 }
 
 export interface AppHostOptions extends Pick<SidecarOptions, 'workerUrl' | 'WebSocket'> {
-  /** Make the host before the client opens a session. Without a client, Apps run with no agent. */
+  /**
+   * Make the host before the client opens a session. Without a client, Apps run with no agent.
+   * Hosts on one client add up their servers and tools, and have the same calls.
+   */
   client?: Client;
   servers?: Servers;
   tools?: readonly PageTool[];
-  /** Keeps Apps in IndexedDB under this scope, such as the endpoint's URL. */
+  /** Keeps Apps in IndexedDB under this scope, such as the endpoint's URL, and apart for each of a gateway's users. */
   storage?: string;
 }
 

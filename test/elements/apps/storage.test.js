@@ -1,6 +1,7 @@
 import { expect } from '@open-wc/testing';
 import { createAppHost } from '../../../src/apps/host.ts';
 import { AppStorage } from '../../../src/apps/storage.ts';
+import { StoredCalls } from '../../../src/apps/stored-calls.ts';
 import { createClient } from '../../../src/session/client.ts';
 import { createMockAgent } from '../../../src/testing/mock-agent.ts';
 import { chartServer } from '../../fixtures/placement/chart-server.js';
@@ -58,6 +59,25 @@ describe('App storage', () => {
     await storage.save('s', { id: 'e', result: 'x'.repeat(965) });
     await storage.save('s', { id: 'f', result: 'x'.repeat(2000) });
     expect(await ids()).to.equal('de');
+  });
+
+  it('keeps users apart, and gives calls that name no user to the conversation that made them', async () => {
+    const earlier = new AppStorage('users');
+    const [ada, bob] = ['ada', 'bob'].map(
+      (user) => new StoredCalls(() => 'users', { getSnapshot: () => ({ gateway: { user } }) }),
+    );
+    closers.push(earlier, ada, bob);
+    const about = (city) => {
+      const toolCalls = city ? [{ toolCallId: 'call-1', input: { city } }] : [];
+      return { id: '1', getSnapshot: () => ({ timeline: toolCalls, toolCalls }) };
+    };
+    const call = { id: 'hers', toolCallId: 'call-1', arguments: { city: 'Oslo' } };
+    await earlier.save('1', call);
+    expect(await bob.load(about())).to.deep.equal([]);
+    expect(await bob.load(about('Rome'))).to.deep.equal([]);
+    expect(await ada.load(about('Oslo'))).to.deep.equal([call]);
+    expect(await bob.load(about('Oslo'))).to.deep.equal([]);
+    expect(await ada.load(about('Oslo'))).to.deep.equal([call]);
   });
 
   it('works on where storage is refused', async () => {
