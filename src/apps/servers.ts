@@ -16,6 +16,7 @@ function toSource(name: unknown, given: unknown): ServerSource {
   if (name === PAGE_SERVER) refuse(`The name “${PAGE_SERVER}” is kept for the page’s tools.`);
   const entry = (typeof given === 'string' ? { url: given } : (given ?? {})) as {
     url?: string;
+    type?: string;
     headers?: Record<string, string>;
     connect?: unknown;
     server?: unknown;
@@ -28,7 +29,7 @@ function toSource(name: unknown, given: unknown): ServerSource {
   const base = (globalThis as { location?: Location }).location?.href;
   const url = entry.url && URL.canParse(entry.url, base) ? new URL(entry.url, base).href : '';
   if (!/^https?:/.test(url)) refuse(`The MCP server “${name}” has no http or https URL.`);
-  return { url, headers: { ...entry.headers } };
+  return { url, headers: { ...entry.headers }, ...(entry.type === 'sse' && { type: 'sse' }) };
 }
 
 /** Checks the page's servers, and puts each form that it may use into the sidecar's. */

@@ -1,12 +1,11 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
-import type { InPageServer } from '../mcp/types.js';
+import type { HttpServer, InPageServer } from '../mcp/types.js';
 import type { McpHandler } from '../transport/mcp.js';
 
 export type McpServerConfig =
-  | { command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
-  | { url: string; headers?: Record<string, string> };
+  { command: string; args?: string[]; env?: Record<string, string>; cwd?: string } | HttpServer;
 
 export interface TunnelOptions {
   /** Carries a request to the page as `mcp/message`, waiting while the page is away. */
@@ -27,12 +26,16 @@ export interface RelayOptions {
   /** The folder and the base environment of stdio servers. The environment holds no token. */
   cwd: string;
   env: Record<string, string>;
+  /** The folders that a server gets as its roots. */
+  roots?(): readonly string[];
   maxMessageBytes: number;
   log: Logger;
 }
 
 /** The configured MCP servers of one connection. Each starts on first use and outlives a socket. */
 export interface Relay {
+  /** Whether any of its servers has been asked for anything. */
+  readonly used: boolean;
   /** Serves a socket that has been let in, beside the few most recent ones. */
   attach(socket: WebSocket): void;
   /** The same server for a sidecar in this process. */

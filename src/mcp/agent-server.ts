@@ -19,12 +19,14 @@ export interface Upstreams {
   ): Promise<Json>;
 }
 
+/** How long a list waits for a server whose last one has expired. */
+const REFRESH_MS = 3000;
 const UNCACHED = { ttlMs: 0, cacheScope: 'private' };
 const CACHEABLE = /\/(list|read|discover)$/;
 
 /**
  * The MCP server that the agent talks to. It answers for the page's tools and for what is already
- * known of each upstream, so that no list waits for a server; the rest goes to the engine.
+ * known of each upstream, so that no list waits long for a server; the rest goes to the engine.
  */
 export class AgentServer {
   readonly #upstreams: Upstreams;
@@ -71,6 +73,7 @@ export class AgentServer {
       const data = { supported: [mcp.MODERN_VERSION], requested };
       throw new mcp.RpcError(mcp.UNSUPPORTED_VERSION, 'Unsupported protocol version', data);
     }
+    if (method === 'tools/list') await this.#refreshTools(request, context.signal);
     // A server that the page has taken away stays declared, so it is one with nothing to offer.
     const upstream = this.#upstreams.find(server);
     const tools = upstream?.state.tools ?? [];
@@ -80,8 +83,9 @@ export class AgentServer {
     if (method === 'subscriptions/listen') return this.#listen(request, context);
     if (method === 'tools/list') {
       const own = [...local].map(([name, { definition }]) => ({ ...definition, name }));
-      const shown = [...tools, ...own].filter((tool) => isVisibleTo('model', tool));
-      return { tools: shown.map(toolForAgent) };
+      const shown = tools.filter((tool) => isVisibleTo('model', tool));
+      const listed = shown.map((tool) => toolForAgent(tool));
+      return { tools: [...listed, ...own.map((tool) => toolForAgent(tool))] };
     }
     const field = mcp.LIST_FIELDS.get(method);
     const list = method.split('/')[0] as List;
@@ -105,6 +109,16 @@ export class AgentServer {
       progress.stop();
       signal.removeEventListener('abort', progress.stop);
     }
+  }
+
+  async #refreshTools(request: McpRequest, signal: AbortSignal): Promise<void> {
+    const { state, info } = this.#upstreams.find(request.serverId) ?? {};
+    if (state?.status !== 'ready' || !info?.toolsExpire) return;
+    const done = new AbortController();
+    const listing = this.#upstreams.forward(request, signal, () => undefined);
+    // Otherwise the last list stands.
+    await Promise.race([listing, mcp.delay(REFRESH_MS, done.signal)]).catch(() => undefined);
+    done.abort();
   }
 
   /** By the name that the agent knows. One that a server's tool has taken gets a prefix. */

@@ -1,14 +1,27 @@
 // The words of MCP that both ends of the proxy use. The page loads this file, so it imports no SDK.
 import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/client';
+import { isRecord } from '../transport/checks.js';
+import { METHOD_NOT_FOUND, RpcError, toErrorObject } from '../transport/json-rpc.js';
 import type { McpOutcome } from '../transport/mcp.js';
-import { messageOf, ProblemError } from '../transport/problem.js';
+import { ProblemError, type Problem } from '../transport/problem.js';
+
+export { isRecord as isJson } from '../transport/checks.js';
+export {
+  CANCELLED,
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
+  INVALID_REQUEST,
+  METHOD_NOT_FOUND,
+  PARSE_ERROR,
+  RpcError,
+} from '../transport/json-rpc.js';
 
 export type Json = Record<string, unknown>;
 
 /** The revision with no handshake: each request says who sends it. */
 export const MODERN_VERSION = '2026-07-28';
 /** The revisions that start with `initialize`, newest first. */
-const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
+export const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
 
 /** The revision to name in `initialize`: the one that is wanted if it is known, else the newest. */
 export const legacyVersion = (wanted?: unknown): string | undefined =>
@@ -21,18 +34,14 @@ export const CLIENT_KEY = `${RESERVED}clientInfo`;
 export const SERVER_KEY = `${RESERVED}serverInfo`;
 export const SUBSCRIPTION_KEY = `${RESERVED}subscriptionId`;
 
-export const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
-export const METHOD_NOT_FOUND = -32601;
-export const INVALID_PARAMS = -32602;
-export const INTERNAL_ERROR = -32603;
 export const UNSUPPORTED_VERSION = -32022;
-export const CANCELLED = -32800;
 export const SERVER_UNAVAILABLE = -33001;
 
 export const PROGRESS = 'notifications/progress';
 export const CANCEL = 'notifications/cancelled';
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
+/** The relay's last message on a channel, with a `Problem`: why its server has gone. */
+export const SERVER_GONE = 'notifications/acp-elements/server_gone';
 export const ELICIT = 'elicitation/create';
 /** The result of an elicitation that no one has answered. */
 export const NO_ANSWER = { action: 'cancel' };
@@ -63,6 +72,8 @@ export interface ServerInfo {
   capabilities: ServerCapabilities;
   serverInfo?: Implementation;
   instructions?: string;
+  /** Its list of tools came with a `ttlMs`. */
+  toolsExpire?: true;
 }
 
 export interface Progress {
@@ -71,13 +82,10 @@ export interface Progress {
   message?: string;
 }
 
-export const isJson = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** For reading fields of what a peer sent, whatever it is. */
-export const asJson = (value: unknown): Json => (isJson(value) ? value : {});
+export const asJson = (value: unknown): Json => (isRecord(value) ? value : {});
 export const asItems = (value: unknown): Json[] =>
-  Array.isArray(value) ? value.filter(isJson) : [];
+  Array.isArray(value) ? value.filter(isRecord) : [];
 
 export function withMeta(message: Json | undefined, meta: Json): Json {
   return { ...message, _meta: { ...asJson(message?._meta), ...meta } };
@@ -99,17 +107,6 @@ export function payloadOf(message: Json): Json {
   return payload;
 }
 
-/** A JSON-RPC error: one that a peer answered with, or one to answer with. */
-export class RpcError extends Error {
-  constructor(
-    readonly code: number,
-    message: string,
-    readonly data?: unknown,
-  ) {
-    super(message);
-  }
-}
-
 export const unknownMethod = (method: string): RpcError =>
   new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
 
@@ -118,20 +115,41 @@ export async function settle(work: () => unknown): Promise<McpOutcome> {
   try {
     return { result: await work() };
   } catch (error) {
-    const known = error instanceof RpcError ? error : undefined;
-    const data = error instanceof ProblemError ? { problem: error.problem } : known?.data;
-    const base = { code: known?.code ?? INTERNAL_ERROR, message: messageOf(error) };
-    return { error: data === undefined ? base : { ...base, data } };
+    return { error: toErrorObject(error) };
   }
 }
 
 /** The reverse of {@link settle}. */
 export function unwrap<Result = Json>(outcome: McpOutcome): Result {
   if ('result' in outcome) return outcome.result as Result;
-  const { code, message, data } = asJson(outcome.error);
-  const { problem } = asJson(data) as Partial<ProblemError>;
-  if (typeof problem?.remedy === 'string') throw new ProblemError(problem);
-  throw new RpcError(Number.isInteger(code) ? Number(code) : INTERNAL_ERROR, String(message), data);
+  throw toError(outcome.error);
+}
+
+/** A JSON-RPC error as a `ProblemError` if it carries a problem, else as an `RpcError`. */
+export function toError(error: unknown): ProblemError | RpcError {
+  return problemError(asJson(asJson(error).data).problem) ?? RpcError.from(error);
+}
+
+/** Undefined unless `problem` has the fields of one. */
+export function problemError(problem: unknown): ProblemError | undefined {
+  const { code, message, remedy, detail = '' } = asJson(problem);
+  const valid = [code, message, remedy, detail].every((field) => typeof field === 'string');
+  return valid ? new ProblemError(problem as Problem) : undefined;
+}
+
+/** Rejects with the signal's reason. */
+export function delay(ms: number, signal?: AbortSignal | null): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', end);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve();
+    };
+    const timer = setTimeout(end, Math.max(ms, 0));
+    signal?.addEventListener('abort', end);
+  });
 }
 
 /** A failed tool call, in the form that a model gets to read. */

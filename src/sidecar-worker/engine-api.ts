@@ -26,6 +26,7 @@ export interface FacadeApi {
   changed(change: { server: string; list: List }): void;
   progress(report: { ticket: number; progress: Progress }): void;
   event(event: SidecarEvent): void;
+  roots(): string[];
   /** Where the gateway's relay is. */
   relay(): Promise<McpOutcome>;
   /** Connects the in-page server of that name to the other end of `port`. */

@@ -42,6 +42,7 @@ export class EngineLink {
       changed: ({ server, list }) => changed(server, list),
       progress: ({ ticket, progress }) => this.#progress.get(ticket)?.(progress),
       event: (event) => options.onEvent(event),
+      roots: () => [],
       relay: () => settle(() => options.relay?.()),
       connect: ({ server, port }) => settle(() => this.#connect(server, port)),
       elicit: async ({ server, params }, signal) => {

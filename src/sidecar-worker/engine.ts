@@ -9,7 +9,6 @@ import { settle, unwrap, type Progress } from '../mcp/protocol.js';
 import { AppRequests } from '../mcp/proxy/app-requests.js';
 import { Calls } from '../mcp/proxy/calls.js';
 import type { SidecarOptions } from '../mcp/types.js';
-import { httpTransport } from '../mcp/upstream/http.js';
 import { unknownServer } from '../mcp/upstream/problems.js';
 import { RelayClient } from '../mcp/upstream/relay-client.js';
 import { Upstream } from '../mcp/upstream/upstream.js';
@@ -69,7 +68,9 @@ class Engine {
   #add(name: string, source: EngineSource): Promise<void> {
     void this.#remove(name);
     const upstream = new Upstream(name, {
-      open: () => this.#open(name, source),
+      source: typeof source === 'string' ? () => this.#open(name, source) : source,
+      roots: () => this.#facade.ask('roots', undefined),
+      warn: (message) => console.warn(`acp-elements: MCP server “${name}”: ${message}`),
       state: (state, info) => this.#tell('state', { state, info }),
       changed: (list) => {
         this.#tell('changed', { server: name, list });
@@ -88,9 +89,8 @@ class Engine {
     await upstream?.close();
   }
 
-  async #open(server: string, source: EngineSource): Promise<Transport> {
+  async #open(server: string, source: 'relay' | 'in-page'): Promise<Transport> {
     if (source === 'relay') return this.#relay.open(server);
-    if (source !== 'in-page') return httpTransport(source);
     const { port1, port2: port } = new MessageChannel();
     unwrap(await this.#facade.ask('connect', transfer({ server, port }, [port])));
     return new PortTransport(port1);

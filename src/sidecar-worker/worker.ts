@@ -1,4 +1,5 @@
 import './jitless.js';
+import './blob-location.js';
 import { serveEngine } from './engine.js';
 
 const { port1, port2 } = new MessageChannel();

@@ -71,13 +71,14 @@ const agents = z
 
 const webUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional();
 
-/** Not strict: other MCP clients keep settings of their own here, such as `type` and `autoApprove`. */
+/** Not strict: other MCP clients keep settings of their own here, such as `autoApprove`. */
 const server = z
   .object({
     command: text.optional(),
     args: z.array(word).optional(),
     env: words.optional(),
     cwd: folder.optional(),
+    type: z.unknown().optional(),
     url: webUrl,
     httpUrl: webUrl,
     serverUrl: webUrl,
@@ -87,7 +88,8 @@ const server = z
     const { command, args, env, cwd, headers, url = given.httpUrl ?? given.serverUrl } = given;
     if (command && url) return reject(context, 'has both "command" and "url"');
     if (command) return { command, args, env, cwd };
-    return url ? { url, headers } : reject(context, 'needs "command" or "url"');
+    if (!url) return reject(context, 'needs "command" or "url"');
+    return { url, headers, ...(given.type === 'sse' && { type: 'sse' }) };
   });
 
 export function isDisabled(entry: unknown): boolean {

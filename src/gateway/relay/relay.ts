@@ -1,12 +1,14 @@
-import type { Transport } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { WebSocket } from 'ws';
-import { isJson } from '../../mcp/protocol.js';
-import { RelayChannel, type RelayFrame } from '../../mcp/relay-channel.js';
-import { unknownServer } from '../../mcp/upstream/problems.js';
-import { Rpc } from '../../mcp/upstream/rpc.js';
+import type { RelayFrame } from '../../mcp/relay-frame.js';
+import { Disconnected, unknownServer } from '../../mcp/upstream/problems.js';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
+import { checkMessage } from '../../transport/json-rpc.js';
+import { Peer } from '../../transport/peer.js';
+import { closeSocket, writerOf } from '../acp/socket.js';
 import type { Relay, RelayOptions } from '../mcp-types.js';
-import { SharedServer } from './shared-server.js';
+import { parseFrame } from './frames.js';
+import { SharedServer, type ClientEnd, type ServerEnd } from './shared-server.js';
 
 const PROTOCOL_ERROR = 1002;
 /** A page that has left this many of the largest messages unread is cut off, and comes back afresh. */
@@ -16,6 +18,7 @@ const MAX_SOCKETS = 4;
 
 /** Puts the config's MCP servers within reach of a page, which never learns their commands or secrets. */
 export function createRelay(options: RelayOptions): Relay {
+  const { maxMessageBytes } = options;
   const servers = new Map(
     Object.entries(options.servers).map(([name, config]) => [
       name,
@@ -25,69 +28,93 @@ export function createRelay(options: RelayOptions): Relay {
   /** The way to close each socket, oldest first. */
   const sockets = new Set<(code: number, reason: string) => void>();
 
-  function serve(name: string, transport: Transport): Promise<void> {
-    const refuse = (): Promise<never> => Promise.reject(unknownServer(name, [...servers.keys()]));
-    if (servers.has(name)) servers.get(name)?.serve(transport);
-    else new Rpc(transport, { request: refuse, closed() {} });
+  function serve(name: string, client: ClientEnd): ServerEnd {
+    const server = servers.get(name);
+    if (server) return server.serve(client);
+    const refusal = unknownServer(name.slice(0, 200), [...servers.keys()]);
+    return new Peer({ send: client.send, request: () => Promise.reject(refusal), dialect: 'mcp' });
+  }
+
+  function connect(name: string, transport: Transport): Promise<void> {
+    const server = serve(name, {
+      send: (message) => transport.send(message as JSONRPCMessage),
+      close: () => void transport.close(),
+    });
+    transport.onclose = () => server.close(new Disconnected());
+    transport.onmessage = (message) => {
+      const received = checkMessage(message);
+      if (received) server.receive(received);
+    };
     return transport.start();
   }
 
   function attach(socket: WebSocket): void {
     const [oldest] = sockets.size >= MAX_SOCKETS ? sockets : [];
     oldest?.(CLOSE_PROBLEM, 'newer pages have taken over');
-    const channels = new Map<number, RelayChannel>();
+    const channels = new Map<number, ServerEnd>();
+    const writer = writerOf(socket);
 
-    const write = (frame: RelayFrame): void => {
-      if (socket.bufferedAmount > BACKLOG * options.maxMessageBytes) socket.terminate();
-      else socket.send(JSON.stringify(frame));
+    const dropIfUnread = (): void => {
+      if (socket.bufferedAmount > BACKLOG * maxMessageBytes) socket.terminate();
     };
-    const open = (id: number, name: string): void => {
+    const write = (frame: RelayFrame): void => {
+      dropIfUnread();
+      if (socket.readyState === socket.OPEN) writer.send(JSON.stringify(frame));
+    };
+    const end = (channel: number): void => {
+      channels.get(channel)?.close(new Disconnected());
+      channels.delete(channel);
+    };
+    const open = (channel: number, name: string): void => {
+      end(channel);
       // A page needs one for each server, and one more while it replaces a connection.
-      if (channels.size > 2 * servers.size + 8)
+      if (channels.size > 2 * servers.size + 8) {
         return dismiss(PROTOCOL_ERROR, 'Too many channels.');
-      channels.get(id)?.end();
-      const send = (frame: RelayFrame): void => write({ channel: id, ...frame });
-      const channel = new RelayChannel(send, () => channels.delete(id));
-      channels.set(id, channel);
-      void serve(name, channel);
+      }
+      const server = serve(name, {
+        send: (message) => write({ channel, message }),
+        close() {
+          write({ channel, close: true });
+          end(channel);
+        },
+      });
+      channels.set(channel, server);
     };
     const receive = (data: Buffer): void => {
-      const frame = parse(data);
-      if (!frame) dismiss(PROTOCOL_ERROR, 'A frame is not a JSON object.');
-      else if (typeof frame.channel !== 'number') write({});
-      else if (typeof frame.open === 'string') open(frame.channel, frame.open);
-      else channels.get(frame.channel)?.receive(frame);
+      const frame = parseFrame(data, maxMessageBytes);
+      if (frame.type === 'invalid') dismiss(PROTOCOL_ERROR, frame.reason);
+      else if (frame.type === 'open') open(frame.channel, frame.server);
+      else if (frame.type === 'close') end(frame.channel);
+      else if (frame.type === 'heartbeat') {
+        writer.takesParts ||= frame.parts;
+        write({});
+      } else if (frame.received) channels.get(frame.channel)?.receive(frame.received);
     };
     const release = (): void => {
       sockets.delete(dismiss);
       socket.off('message', receive);
-      for (const channel of channels.values()) channel.end();
+      for (const channel of channels.keys()) end(channel);
     };
     const dismiss = (code: number, reason: string): void => {
-      socket.close(code, reason);
+      closeSocket(socket, code, reason);
       release();
     };
 
-    socket.on('message', receive).on('close', release).on('error', release);
+    socket.on('message', receive).on('ping', dropIfUnread);
+    socket.on('close', release).on('error', release);
     sockets.add(dismiss);
   }
 
   return {
     attach,
-    server: (name) => ({ connect: (transport) => serve(name, transport) }),
+    get used() {
+      return [...servers.values()].some(({ used }) => used);
+    },
+    server: (name) => ({ connect: (transport) => connect(name, transport) }),
     async close() {
       // A page that came back by itself would only start them again.
       for (const dismiss of sockets) dismiss(CLOSE_PROBLEM, 'they have been stopped');
       await Promise.all([...servers.values()].map((server) => server.close()));
     },
   };
-}
-
-function parse(data: Buffer): RelayFrame | undefined {
-  try {
-    const frame: unknown = JSON.parse(data.toString());
-    return isJson(frame) ? frame : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,24 +1,37 @@
-import type { Transport } from '@modelcontextprotocol/client';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
 import { Connection } from '../../mcp/upstream/connection.js';
-import { httpTransport } from '../../mcp/upstream/http.js';
-import { Rpc, SERVER_GONE } from '../../mcp/upstream/rpc.js';
+import type { Message } from '../../transport/json-rpc.js';
+import { Peer, type Incoming } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig, RelayOptions } from '../mcp-types.js';
-import { gatewayStopped, tooLarge } from '../problems.js';
+import { gatewayStopped } from '../problems.js';
+import { Quota } from '../quota.js';
 import { ProcessTransport } from './process-transport.js';
+
+const LOG_LINES_PER_MINUTE = 100;
+
+export interface ClientEnd {
+  send(message: Message): unknown;
+  close(): void;
+}
+
+/** Closing it cancels the client's requests. */
+export type ServerEnd = Pick<Peer, 'receive' | 'close'>;
 
 /**
  * One configured server, for clients that come and go. The gateway shakes hands with it once and
  * numbers its requests, so a reloaded page finds the server as it left it.
  */
 export class SharedServer {
+  /** Whether any client has made a request of it. */
+  used = false;
   readonly #name: string;
   readonly #config: McpServerConfig;
   readonly #options: RelayOptions;
   /** Those that have shaken hands, oldest first. */
-  readonly #clients = new Set<Rpc>();
+  readonly #clients = new Map<Peer, ClientEnd>();
+  readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
   #connection: Connection | undefined;
   #ready: Promise<Connection> | undefined;
   /** The end of every connection before the current one. */
@@ -31,18 +44,29 @@ export class SharedServer {
     this.#options = options;
   }
 
-  /** When the client goes, its requests are cancelled. */
-  serve(transport: Transport): void {
-    const client: Rpc = new Rpc(transport, {
-      request: async (method, params, signal) => {
+  serve(end: ClientEnd): ServerEnd {
+    const client: Peer = new Peer({
+      dialect: 'mcp',
+      send: end.send,
+      request: async (incoming) => {
+        const { method, params, signal } = incoming;
+        if (method === 'ping') return {};
+        if (method === 'server/discover') throw mcp.unknownMethod(method);
+        this.used = true;
         const connection = await this.#connect();
         signal.throwIfAborted();
-        if (method === 'initialize') return this.#welcome(client, connection, params);
-        if (method === 'server/discover') throw mcp.unknownMethod(method);
-        return this.#forward(client, connection, { method, params, signal });
+        if (method !== 'initialize') return forward(connection, client, incoming);
+        this.#clients.set(client, end);
+        return this.#describe(connection, params);
       },
-      closed: () => this.#clients.delete(client),
     });
+    return {
+      receive: (received) => client.receive(received),
+      close: (reason) => {
+        this.#clients.delete(client);
+        client.close(reason);
+      },
+    };
   }
 
   async close(): Promise<void> {
@@ -50,34 +74,12 @@ export class SharedServer {
     await Promise.all([this.#retired, this.#connection?.close(gatewayStopped())]);
   }
 
-  #welcome(client: Rpc, { info }: Connection, { protocolVersion: wanted }: Json): Json {
-    this.#clients.add(client);
+  #describe({ info }: Connection, { protocolVersion: wanted }: Json): Json {
     return {
       ...info,
       protocolVersion: mcp.legacyVersion(wanted),
       serverInfo: info.serverInfo ?? { name: this.#name, version: '' },
     };
-  }
-
-  async #forward(
-    client: Rpc,
-    connection: Connection,
-    { method, params, signal }: { method: string; params: Json; signal: AbortSignal },
-  ): Promise<Json> {
-    const { progressToken } = mcp.asJson(params._meta);
-    const onprogress = (progress: Progress): void =>
-      void client.notify(mcp.PROGRESS, { ...progress, progressToken });
-    const result = await connection.request(method, params, {
-      signal,
-      onprogress: progressToken === undefined ? undefined : onprogress,
-      elicit: (asked, signal) => client.request(mcp.ELICIT, asked, { signal }),
-    });
-    // A process's lines are measured as they are read.
-    const limit = this.#options.maxMessageBytes;
-    if ('url' in this.#config && Buffer.byteLength(JSON.stringify(result)) > limit) {
-      throw tooLarge(limit);
-    }
-    return result;
   }
 
   #connect(): Promise<Connection> {
@@ -90,31 +92,57 @@ export class SharedServer {
 
   async #open(): Promise<Connection> {
     const config = this.#config;
-    const transport =
+    const { maxMessageBytes, roots } = this.#options;
+    const source =
       'url' in config
-        ? httpTransport(config)
-        : new ProcessTransport(this.#name, config, this.#options);
-    const connection = new Connection(this.#name, transport, {
+        ? { ...config, maxMessageBytes }
+        : () => new ProcessTransport(this.#name, config, this.#options);
+    const connection = new Connection(this.#name, source, {
       changed: (list) => {
-        for (const client of this.#clients) void client.notify(mcp.changeMethod(list));
+        for (const client of this.#clients.keys()) client.notify(mcp.changeMethod(list));
       },
-      elicit: async (params, signal) =>
-        (await [...this.#clients].at(-1)?.request(mcp.ELICIT, params, { signal })) ?? mcp.NO_ANSWER,
+      elicit: async (params, signal) => {
+        const latest = [...this.#clients.keys()].at(-1);
+        return (await latest?.request(mcp.ELICIT, params, signal)) ?? mcp.NO_ANSWER;
+      },
+      // Never the page's word: a server may take its roots as the folders that it can open.
+      roots: () => roots?.() ?? [],
+      warn: (warning) => this.#log('warn', { warning }, 'MCP server sent an invalid tool'),
       closed: (reason) => this.#lost(reason),
     });
     this.#connection = connection;
     await connection.open();
-    this.#options.log.info({ server: this.#name }, 'MCP server connected');
+    this.#log('info', {}, 'MCP server connected');
     return connection;
   }
 
   #lost({ problem }: ProblemError): void {
     this.#retired = Promise.all([this.#retired, this.#connection?.close()]).then(() => undefined);
     this.#ready = this.#connection = undefined;
-    if (!this.#closed) this.#options.log.warn({ server: this.#name, problem }, 'MCP server failed');
-    for (const client of this.#clients) {
-      void client.notify(SERVER_GONE, { ...problem });
-      void client.close();
+    if (!this.#closed) this.#log('warn', { problem }, 'MCP server failed');
+    for (const [client, end] of this.#clients) {
+      client.notify(mcp.SERVER_GONE, problem);
+      end.close();
     }
   }
+
+  #log(level: 'info' | 'warn', fields: object, message: string): void {
+    const { log } = this.#options;
+    const server = this.#name;
+    if (this.#logQuota.take()) log[level]({ server, ...fields }, message);
+    else if (this.#logQuota.justExceeded)
+      log.warn({ server }, 'no more of it is logged this minute');
+  }
+}
+
+function forward(connection: Connection, client: Peer, incoming: Incoming): Promise<Json> {
+  const { method, params, signal } = incoming;
+  const { progressToken } = mcp.asJson(params._meta);
+  const onprogress = (progress: Progress): void =>
+    client.notify(mcp.PROGRESS, { ...progress, progressToken });
+  return connection.request(method, params, {
+    signal,
+    onprogress: progressToken === undefined ? undefined : onprogress,
+    elicit: (asked, signal) => client.request(mcp.ELICIT, asked, signal),
+  });
 }

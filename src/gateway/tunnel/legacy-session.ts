@@ -2,11 +2,21 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json, List } from '../../mcp/protocol.js';
 import { randomId } from '../../transport/id.js';
 import type { McpOutcome } from '../../transport/mcp.js';
-import type { Ask, Call } from './endpoint.js';
 import type { Reply } from './reply.js';
 
-/** How long the page has to take the word that a question will not be answered. */
-const FAREWELL_MS = 1000;
+/** How long the page has to learn that a question will not be answered. */
+const WITHDRAW_MS = 1000;
+const MAX_NAME_LENGTH = 200;
+
+/** One request of the agent's. */
+export interface Call {
+  id: string | number;
+  method: string;
+  params: Json;
+}
+
+/** Sends a request to the page. It can be used again for the same call, to bring an answer. */
+export type Ask = (method: string, params: Json, signal?: AbortSignal) => Promise<McpOutcome>;
 
 /** An agent that began with `initialize`. Its requests go on in the newer MCP, which has no sessions. */
 export class LegacySession {
@@ -15,16 +25,23 @@ export class LegacySession {
   readonly #questions = new Map<unknown, (answer: Json) => void>();
   /** Changes that wait for a stream to carry them. */
   readonly #unsent = new Set<List>();
-  #capabilities: Json = {};
+  #lists: List[] = [];
   #stream: Reply | undefined;
 
-  /** `hello` is the params of its `initialize`. */
+  /** Takes the params of its `initialize`, and keeps only what is short and of use. */
   constructor({ clientInfo, capabilities }: Json) {
+    const short = (text: unknown): string =>
+      typeof text === 'string' && text.length <= MAX_NAME_LENGTH ? text : '';
+    const { name, version } = mcp.asJson(clientInfo);
+    // Elicitation is the one request from a server that is translated.
+    const { elicitation } = mcp.asJson(capabilities);
+    const modes = ['form', 'url'].filter((mode) => mcp.asJson(elicitation)[mode]);
     this.#envelope = {
       [mcp.VERSION_KEY]: mcp.MODERN_VERSION,
-      [mcp.CLIENT_KEY]: clientInfo,
-      // Elicitation is the one request from a server that is translated.
-      [mcp.CAPABILITIES_KEY]: { elicitation: mcp.asJson(capabilities).elicitation },
+      [mcp.CLIENT_KEY]: clientInfo ? { name: short(name), version: short(version) } : undefined,
+      [mcp.CAPABILITIES_KEY]: mcp.isJson(elicitation)
+        ? { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) }
+        : {},
     };
   }
 
@@ -39,10 +56,11 @@ export class LegacySession {
       if (method === 'ping' || method === 'logging/setLevel') return {};
       if (method !== 'initialize') return toLegacy(await this.#converse(call, ask, reply));
       const found = mcp.unwrap(await ask('server/discover', { _meta: this.#envelope }));
-      this.#capabilities = mcp.asJson(found.capabilities);
+      const capabilities = mcp.asJson(found.capabilities);
+      this.#lists = mcp.LISTS.filter((list) => capabilities[list]);
       return {
         protocolVersion: mcp.legacyVersion(params.protocolVersion),
-        capabilities: this.#capabilities,
+        capabilities,
         serverInfo: mcp.asJson(found._meta)[mcp.SERVER_KEY] ?? { name: 'page', version: '' },
         instructions: found.instructions,
       };
@@ -69,7 +87,7 @@ export class LegacySession {
   }
 
   changed(list: List): void {
-    if (!this.#capabilities[list]) return;
+    if (!this.#lists.includes(list)) return;
     if (this.#stream?.signal.aborted === false) this.#stream.notify(mcp.changeMethod(list));
     else this.#unsent.add(list);
   }
@@ -88,7 +106,7 @@ export class LegacySession {
         inputResponses[key] = await this.#put(mcp.asJson(question), reply);
       }
       // Even a cancelled call goes back, or its server would go on waiting for the answer.
-      const signal = reply.signal.aborted ? AbortSignal.timeout(FAREWELL_MS) : reply.signal;
+      const signal = reply.signal.aborted ? AbortSignal.timeout(WITHDRAW_MS) : reply.signal;
       const retry = { ...request, inputResponses, requestState: result.requestState };
       result = mcp.unwrap(await ask(method, retry, signal));
     }

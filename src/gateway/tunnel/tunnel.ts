@@ -1,30 +1,52 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { INVALID_REQUEST, isJson, PARSE_ERROR } from '../../mcp/protocol.js';
+import pLimit from 'p-limit';
+import { INVALID_REQUEST, isJson } from '../../mcp/protocol.js';
+import { messageOf, ProblemError } from '../../transport/problem.js';
+import { readJson } from '../http/body.js';
+import { problem } from '../http/problems.js';
+import { statusOf } from '../http/respond.js';
 import type { Tunnel, TunnelOptions } from '../mcp-types.js';
-import { gatewayStopped, tooLarge } from '../problems.js';
-import { Endpoint } from './endpoint.js';
+import { gatewayStopped } from '../problems.js';
 import { Reply } from './reply.js';
+import { TunnelRoute } from './route.js';
 import { SHIM_AUTHORIZATION, SHIM_URL } from './shim-env.js';
+
+const MAX_SERVERS = 256;
+const MAX_OPEN_REQUESTS = 256;
+/** More, so that the agent can still connect to be told of that limit, or to cancel. */
+const MAX_CONNECTIONS = 2 * MAX_OPEN_REQUESTS;
+/** In the largest messages: how many are read at once, and how much the open requests may hold. */
+const BACKLOG = 2;
+/** HTTP clients give up on a response that stays silent, Node's after five minutes. */
+const HEARTBEAT_MS = 15_000;
 
 /** Serves the page's MCP servers over Streamable HTTP on loopback, to whoever has this tunnel's token. */
 export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tunnel {
   const authorization = `Bearer ${randomBytes(32).toString('base64url')}`;
-  const endpoints = new Map<string | undefined, Endpoint>();
+  const routes = new Map<string | undefined, TunnelRoute>();
   const paths = new Map<string, string>();
   const closing = new AbortController();
+  const limits = { heartbeatMs: HEARTBEAT_MS, maxBufferedBytes: maxMessageBytes, maxMessageBytes };
+  const reading = pLimit(BACKLOG);
+  const open = { requests: 0, bytes: 0 };
   let listening: Promise<unknown> | undefined;
 
   // A connection that this end closed could meet an agent's next call halfway.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    route(request, response).catch((error: unknown) => {
+    const reply = new Reply(response, limits);
+    serve(request, reply).catch((error: unknown) => {
+      if (error instanceof ProblemError) {
+        return reply.refuse(statusOf(error), INVALID_REQUEST, messageOf(error));
+      }
       log.debug({ err: error }, 'tunnel request failed');
       response.destroy();
     });
   });
+  server.maxConnections = MAX_CONNECTIONS;
 
   function admits({ headers }: IncomingMessage): boolean {
     const [given, expected] = [
@@ -34,31 +56,40 @@ export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tun
     return given.length === expected.length && timingSafeEqual(given, expected);
   }
 
-  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const reply = new Reply(response);
+  async function serve(request: IncomingMessage, reply: Reply): Promise<void> {
     // Not 401, at which an agent would start looking for an OAuth server.
     if (!admits(request) || request.headers.origin !== undefined) {
       return reply.refuse(403, INVALID_REQUEST, 'This endpoint is for the gateway’s agent alone.');
     }
-    const endpoint = endpoints.get(request.url);
-    if (!endpoint) return reply.refuse(404, INVALID_REQUEST, 'There is no such MCP server.');
+    const route = routes.get(request.url);
+    if (!route) return reply.refuse(404, INVALID_REQUEST, 'There is no such MCP server.');
     const session = request.headers['mcp-session-id']?.toString();
-    if (request.method === 'GET') return endpoint.get(session, reply);
-    if (request.method === 'DELETE') return endpoint.delete(session, reply);
+    if (request.method === 'GET') return route.get(session, reply);
+    if (request.method === 'DELETE') return route.delete(session, reply);
     if (request.method !== 'POST') return reply.refuse(405, INVALID_REQUEST, 'Use POST.');
 
-    const body = await readBody(request, maxMessageBytes);
-    if (body === undefined) {
-      return reply.refuse(413, INVALID_REQUEST, tooLarge(maxMessageBytes).message);
-    }
-    let message: unknown;
-    try {
-      message = JSON.parse(body);
-    } catch {
-      return reply.refuse(400, PARSE_ERROR, 'The body is not JSON.');
-    }
+    const message = await reading(() => readJson(request, maxMessageBytes));
     if (!isJson(message)) return reply.refuse(400, INVALID_REQUEST, 'Send one message at a time.');
-    return endpoint.post(session, message, reply);
+    const isRequest = message.id !== undefined && message.method !== undefined;
+    if (
+      isRequest &&
+      (open.requests >= MAX_OPEN_REQUESTS || open.bytes > BACKLOG * maxMessageBytes)
+    ) {
+      throw problem(
+        'too-many-requests',
+        `The agent is at its limit of ${MAX_OPEN_REQUESTS} open MCP requests, or of ${BACKLOG * maxMessageBytes} bytes in them.`,
+        'Wait for the answers to earlier requests.',
+      );
+    }
+    const bytes = Number(request.headers['content-length'] ?? JSON.stringify(message).length);
+    open.requests++;
+    open.bytes += bytes;
+    try {
+      await route.post(session, message, reply);
+    } finally {
+      open.requests--;
+      open.bytes -= bytes;
+    }
   }
 
   return {
@@ -66,12 +97,16 @@ export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tun
       if (closing.signal.aborted) throw gatewayStopped();
       await (listening ??= once(server.listen(0, '127.0.0.1'), 'listening'));
       if (closing.signal.aborted) throw gatewayStopped();
+      if (!paths.has(name) && paths.size >= MAX_SERVERS) {
+        const message = `An agent is at its limit of ${MAX_SERVERS} MCP servers.`;
+        throw problem('bad-request', message, 'Declare fewer.');
+      }
       // Numbered, because a name such as `..` would not survive in a URL.
       const path = paths.get(name) ?? `/mcp/${paths.size + 1}`;
       paths.set(name, path);
-      const endpoint = endpoints.get(path) ?? new Endpoint(serverId, send, closing.signal);
-      endpoint.serverId = serverId;
-      endpoints.set(path, endpoint);
+      const route = routes.get(path) ?? new TunnelRoute(serverId, send, closing.signal);
+      route.serverId = serverId;
+      routes.set(path, route);
 
       const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
       if (via === 'http') {
@@ -96,12 +131,3 @@ export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tun
 }
 
 const shimPath = (): string => fileURLToPath(new URL('shim.js', import.meta.url));
-
-/** Undefined if it is too large. The rest is still read, so that the sender gets to see the refusal. */
-async function readBody(request: IncomingMessage, maxBytes: number): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  request.on('data', (chunk: Buffer) => (size += chunk.length) <= maxBytes && chunks.push(chunk));
-  await once(request, 'end');
-  return size <= maxBytes ? Buffer.concat(chunks).toString() : undefined;
-}

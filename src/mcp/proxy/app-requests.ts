@@ -40,7 +40,7 @@ export class AppRequests {
   async request(server: string, method: string, sent: Json, how: RequestOptions): Promise<Json> {
     if (!ALLOWED.includes(method)) throw unknownMethod(method);
     const params = payloadOf(sent);
-    const result = await answer(this.#find(server), method, params, how);
+    const result = payloadOf(await answer(this.#find(server), method, params, how));
     this.#keep({ server, method, params, result });
     return result;
   }
@@ -66,6 +66,7 @@ async function answer(
   params: Json,
   options: RequestOptions,
 ): Promise<Json> {
+  if (method === 'tools/list') await upstream.refresh();
   if (method.startsWith('tools/')) {
     const tools = (await upstream.tools()).filter((tool) => isVisibleTo('app', tool));
     if (method === 'tools/list') return { tools };

@@ -4,6 +4,7 @@ import type { Elicit, RequestOptions } from '../upstream/connection.js';
 
 /** How long a call waits for an agent to come back with the user's answer. */
 const PARKED_MS = 30 * 60_000;
+const MAX_PARKED = 256;
 const KEY = 'answer';
 
 /** One of the agent's requests for a call: the first, or one that brings an answer. */
@@ -79,6 +80,8 @@ export class Rounds {
     const result = await Promise.race([run.result, asked]);
     run.round = undefined;
     if (result) return result;
+    const [oldest] = this.#parked.size >= MAX_PARKED ? this.#parked.keys() : [];
+    this.#take(oldest)?.controller.abort();
     const requestState = randomId();
     this.#parked.set(requestState, run);
     run.expiry = setTimeout(() => this.#take(requestState)?.controller.abort(), PARKED_MS);

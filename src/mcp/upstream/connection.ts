@@ -1,249 +1,302 @@
-import type { Transport } from '@modelcontextprotocol/client';
-import { ProblemError, type Problem } from '../../transport/problem.js';
-import { VERSION } from '../../transport/version.js';
-import { APP_MIME_TYPE, UI_EXTENSION } from '../app-metadata.js';
+import type { Client, StandardSchemaV1, Transport } from '@modelcontextprotocol/client';
+import { Backoff } from '../../transport/backoff.js';
+import { INTERNAL_ERROR, RpcError } from '../../transport/json-rpc.js';
+import type { ProblemError } from '../../transport/problem.js';
+import { Listeners } from '../../transport/store.js';
 import * as mcp from '../protocol.js';
-import type { Json, List, ServerInfo } from '../protocol.js';
-import { paramHeaders } from './http.js';
-import { explain, statusOf } from './problems.js';
-import { Rpc, SERVER_GONE, type RpcHandlers, type RpcOptions } from './rpc.js';
+import type { Json, List, Progress, ServerInfo } from '../protocol.js';
+import { CheckedTransport, type TransportHooks } from './checked-transport.js';
+import { ANSWER_MS, causeOf, handshake, supportedVersions } from './handshake.js';
+import type { Link, Source } from './handshake.js';
+import { listAll as listPages } from './lists.js';
+import { retryAfterLinks, runTask, sendWithInput, type Call } from './multi-step.js';
+import { paramHeaders } from './param-headers.js';
+import { Disconnected, explain, statusOf } from './problems.js';
+import { repairResult } from './repair.js';
+import { Roots } from './roots.js';
+import { coalesced, throttled } from './throttle.js';
 
-/** Long, because a command such as `npx` may have to install the server first. */
-const ANSWER_MS = 60_000;
-const RELISTEN_MS = 1000;
-const MAX_ROUNDS = 16;
-const ROUND_PACE_MS = 250;
+/** The longest that a timer can wait. The `Client` has no way to turn its timeout off. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const MAX_QUESTIONS = 32;
+const MAX_WARNINGS = 100;
+const MAX_TOOLS = 20_000;
 
-const CLIENT = { name: 'acp-elements', version: VERSION };
-const CAPABILITIES = {
-  elicitation: { form: {}, url: {} },
-  extensions: { [UI_EXTENSION]: { mimeTypes: [APP_MIME_TYPE] } },
-};
-const ENVELOPE = {
-  [mcp.VERSION_KEY]: mcp.MODERN_VERSION,
-  [mcp.CLIENT_KEY]: CLIENT,
-  [mcp.CAPABILITIES_KEY]: CAPABILITIES,
+/** A proxy passes results on whole, where the SDK's schemas would drop what they do not know. */
+const ANY_RESULT: StandardSchemaV1<Json> = {
+  '~standard': { version: 1, vendor: 'acp-elements', validate: (v) => ({ value: v as Json }) },
 };
 
 export type Elicit = (params: Json, signal: AbortSignal) => Promise<Json>;
 
-export interface RequestOptions extends Pick<RpcOptions, 'signal' | 'onprogress'> {
+export interface RequestOptions {
+  signal?: AbortSignal;
+  onprogress?(progress: Progress): void;
   /** Answers the questions that the server is known to ask for this request. */
   elicit?: Elicit;
 }
 
-export interface ConnectionHandlers extends Pick<RpcHandlers, 'trace'> {
+export interface ConnectionHandlers extends Pick<TransportHooks, 'trace'> {
   changed(list: List): void;
   /** Answers every other question. */
   elicit: Elicit;
+  /** The folders of the open conversations. */
+  roots(): readonly string[] | Promise<readonly string[]>;
+  /** Something that the server sent was corrected or left out. */
+  warn(message: string): void;
   closed(reason: ProblemError): void;
 }
 
 /** For the requests that the sidecar makes of its own accord. Tool calls may take any time. */
 export const inTime = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ANSWER_MS) });
 
-const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** One connection to a server of either MCP generation. Its callers need not know which. */
+/** One connection to a server of any MCP version, on the SDK's `Client`. */
 export class Connection {
+  readonly name: string;
   info: ServerInfo = { capabilities: {} };
-  readonly #name: string;
-  readonly #transport: Transport;
+  readonly #source: Source;
   readonly #handlers: ConnectionHandlers;
-  readonly #rpc: Rpc;
+  readonly #roots: Roots;
+  readonly #ended = new AbortController();
+  /** More than one during a handshake, and while an expired session still has requests open. */
+  readonly #transports = new Set<CheckedTransport>();
+  readonly #requests = new Set<Promise<unknown>>();
   readonly #calls = new Set<{ elicit?: Elicit }>();
-  readonly #inputSchemas = new Map<unknown, unknown>();
-  #open = false;
-  #modern = false;
+  readonly #tools = new Map<unknown, Json>();
+  readonly #changed = coalesced<List>((list) => {
+    if (!this.#ended.signal.aborted) this.#handlers.changed(list);
+  });
+  readonly #warnings = new Set<string>();
+  readonly #completions = new Listeners<void>();
+  #link: Link | undefined;
   #renewing: Promise<void> | undefined;
   #checking = false;
+  #questions = 0;
 
-  constructor(name: string, transport: Transport, handlers: ConnectionHandlers) {
-    this.#name = name;
-    this.#transport = transport;
+  constructor(name: string, source: Source, handlers: ConnectionHandlers) {
+    this.name = name;
+    this.#source = source;
     this.#handlers = handlers;
-    this.#rpc = new Rpc(transport, {
-      request: (method, params, signal) => {
-        // The older protocol does not say which call a question belongs to.
-        const [only] = this.#calls.size === 1 ? this.#calls : [];
-        return this.#ask({ method, params }, { signal, elicit: only?.elicit });
-      },
-      notification: (method, params) => {
-        if (method === SERVER_GONE) void this.close(new ProblemError(params as unknown as Problem));
-        const list = mcp.changedList(method);
-        if (list) handlers.changed(list);
-      },
-      trouble: () => this.#check(),
-      closed: (reason) => {
-        if (!this.#open) return;
-        this.#open = false;
-        handlers.closed(explain(name, reason));
-      },
-      trace: handlers.trace,
-    });
+    this.#roots = new Roots(handlers.roots);
   }
 
-  /** Shakes hands. Rejects with a `ProblemError`, having closed; `closed` is only called after success. */
+  /** Rejects with a `ProblemError`, having closed; `closed` is only called after success. */
   async open(): Promise<void> {
-    // Over HTTP, a server of both generations serves the older one with no session, and so with no
-    // list changes. Elsewhere the older one goes first, because old servers exit on anything else.
-    const http = this.#transport.hasPerRequestStream;
-    try {
-      await this.#transport.start();
-      await (http ? this.#discover() : this.#initialize()).catch((error: unknown) => {
-        if (mcp.asJson(error).name === 'TimeoutError') throw error;
-        if (http) return this.#initialize();
-        if (!(error instanceof mcp.RpcError)) throw error;
-        return this.#discover().catch(() => Promise.reject(error));
-      });
-    } catch (error) {
+    await this.#connect().catch((error: unknown) => {
       void this.close();
-      throw explain(this.#name, error);
-    }
-    this.#open = true;
-    if (this.#modern) void this.#listen();
-  }
-
-  /** Rejects with an `RpcError` if the server answers with one, else with a `ProblemError` or the signal's reason. */
-  async request(method: string, params: Json, options: RequestOptions): Promise<Json> {
-    const call = { elicit: options.elicit };
-    if (method === 'tools/call' || call.elicit) this.#calls.add(call);
-    try {
-      const result = await this.#converse(method, mcp.payloadOf(params), options);
-      if (method === 'tools/list') {
-        for (const tool of mcp.asItems(result.tools)) {
-          this.#inputSchemas.set(tool.name, tool.inputSchema);
-        }
-      }
-      return mcp.payloadOf(result);
-    } catch (error) {
-      if (error instanceof mcp.RpcError || options.signal?.aborted) throw error;
-      this.#check();
-      throw explain(this.#name, error);
-    } finally {
-      this.#calls.delete(call);
-    }
-  }
-
-  close(reason?: ProblemError): Promise<void> {
-    return this.#rpc.close(reason);
-  }
-
-  async #initialize(): Promise<void> {
-    const hello = { protocolVersion: mcp.legacyVersion(), capabilities: CAPABILITIES };
-    const result = await this.#rpc.request(
-      'initialize',
-      { ...hello, clientInfo: CLIENT },
-      inTime(),
-    );
-    this.#transport.setProtocolVersion?.(String(result.protocolVersion));
-    this.info = toInfo(result, result.serverInfo);
-    await this.#rpc.notify('notifications/initialized');
-  }
-
-  async #discover(): Promise<void> {
-    const result = await this.#rpc.request('server/discover', { _meta: ENVELOPE }, inTime());
-    if (![result.supportedVersions].flat().includes(mcp.MODERN_VERSION)) {
-      throw new mcp.RpcError(mcp.UNSUPPORTED_VERSION, 'Unsupported protocol version');
-    }
-    this.#modern = true;
-    this.info = toInfo(result, mcp.asJson(result._meta)[mcp.SERVER_KEY]);
-  }
-
-  /** A newer server asks its questions by answering `input_required`, and is then asked again. */
-  async #converse(method: string, params: Json, options: RequestOptions): Promise<Json> {
-    let retry: Json = {};
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const result = await this.#send(method, { ...params, ...retry }, options);
-      if (result.resultType !== 'input_required') return result;
-      const inputResponses: Json = {};
-      const questions = Object.entries(mcp.asJson(result.inputRequests));
-      for (const [key, asked] of questions) inputResponses[key] = await this.#ask(asked, options);
-      if (questions.length === 0) await pause(ROUND_PACE_MS);
-      retry = { inputResponses, requestState: result.requestState };
-    }
-    throw new mcp.RpcError(mcp.INTERNAL_ERROR, `Input was required ${MAX_ROUNDS} times in a row.`);
-  }
-
-  async #ask(question: unknown, { elicit, signal }: RequestOptions): Promise<Json> {
-    const { method, params } = mcp.asJson(question);
-    if (method !== mcp.ELICIT) throw mcp.unknownMethod(String(method));
-    const ask = elicit ?? this.#handlers.elicit;
-    return ask(mcp.asJson(params), signal ?? new AbortController().signal);
-  }
-
-  async #send(method: string, params: Json, options: RpcOptions): Promise<Json> {
-    if (this.#modern) {
-      const schema = method === 'tools/call' && this.#inputSchemas.get(params.name);
-      const how = { ...options, headers: paramHeaders(schema, params.arguments), dropOnly: true };
-      return this.#rpc.request(method, mcp.withMeta(params, ENVELOPE), how);
-    }
-    const session = this.#transport.sessionId;
-    try {
-      return await this.#rpc.request(method, params, options);
-    } catch (error) {
-      // A server that has restarted does not know the session. It has run nothing, so asking again is safe.
-      if (!session || ![400, 404].includes(statusOf(error) ?? 0)) throw error;
-      if (session === this.#transport.sessionId) this.#renewing ??= this.#renew();
-      await this.#renewing;
-      return this.#rpc.request(method, params, options);
-    }
-  }
-
-  async #renew(): Promise<void> {
-    await this.#initialize().finally(() => (this.#renewing = undefined));
-    // While a server takes a new session and then disowns it, listing again would never end.
-    await this.#rpc.request('ping', {}, inTime()).catch((error: unknown) => {
-      if (!(error instanceof mcp.RpcError)) throw error;
+      throw explain(this.name, error);
     });
-    for (const list of mcp.LISTS) this.#handlers.changed(list);
   }
 
-  /** HTTP has no connection to lose, so after a failure this finds out whether the server is still there. */
-  #check(): void {
-    if (!this.#open || this.#checking || !this.#transport.hasPerRequestStream) return;
-    this.#checking = true;
-    void this.#send(this.#modern ? 'server/discover' : 'ping', {}, inTime())
+  /**
+   * The result keeps its `ttlMs`. Rejects with an `RpcError` if the server answers with one, else
+   * with a `ProblemError` or the signal's reason.
+   */
+  async request(method: string, given: Json, options: RequestOptions): Promise<Json> {
+    const params = mcp.payloadOf(given);
+    const tool = method === 'tools/call' ? this.#tools.get(params.name) : undefined;
+    const call = this.#startCall(options, paramHeaders(tool?.inputSchema, params.arguments));
+    const open = { elicit: options.elicit };
+    if (method === 'tools/call' || open.elicit) this.#calls.add(open);
+    try {
+      if (!this.#modern && (await this.#roots.changed())) await this.#announceRoots(call);
+      const asTask = !this.#modern && mcp.asJson(tool?.execution).taskSupport === 'required';
+      const { ttlMs, ...result } = await retryAfterLinks(call, () =>
+        asTask ? runTask(call, params) : sendWithInput(call, method, params),
+      );
+      if (method === 'tools/list') this.#remember(mcp.asItems(result.tools));
+      return { ...mcp.payloadOf(result), ...(typeof ttlMs === 'number' && { ttlMs }) };
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      if (error instanceof RpcError) throw error;
+      this.#check();
+      throw explain(this.name, this.#ended.signal.aborted ? this.#ended.signal.reason : error);
+    } finally {
+      this.#calls.delete(open);
+    }
+  }
+
+  async close(reason: Error = new Disconnected()): Promise<void> {
+    const open = this.#link && !this.#ended.signal.aborted;
+    this.#ended.abort(reason);
+    const closing = [...this.#transports].map((transport) => transport.close(reason));
+    if (open) this.#handlers.closed(explain(this.name, reason));
+    await Promise.all(closing);
+  }
+
+  get #modern(): boolean {
+    return this.#link?.client.getProtocolEra() === 'modern';
+  }
+
+  async #connect(): Promise<void> {
+    const link = await handshake(this.#source, (client, inner) => this.#prepare(client, inner));
+    const { client, transport } = link;
+    if (transport.reason) throw transport.reason;
+    this.#link = link;
+    client.onclose = () => void (this.#link === link && this.close(transport.reason));
+    this.info = {
+      capabilities: client.getServerCapabilities() ?? {},
+      serverInfo: client.getServerVersion(),
+      instructions: client.getInstructions(),
+    };
+    if (this.#modern) void this.#listen(link);
+  }
+
+  #prepare(client: Client, inner: Transport): CheckedTransport {
+    const http = !!inner.hasPerRequestStream;
+    const warn = (message: string): void => {
+      if (this.#warnings.size >= MAX_WARNINGS || this.#warnings.has(message)) return;
+      this.#warnings.add(message);
+      this.#handlers.warn(message);
+    };
+    const transport = new CheckedTransport(inner, {
+      repair: (method, result) =>
+        repairResult(method, result, { modern: client.getProtocolEra() === 'modern', http, warn }),
+      trouble: () => this.#check(),
+      trace: this.#handlers.trace,
+    });
+    this.#transports.add(transport);
+    if (this.#ended.signal.aborted) void transport.close();
+    client.fallbackRequestHandler = ({ method, params }, { mcpReq: { signal } }) => {
+      // Before MCP 2026-07-28, a question does not say which call it belongs to.
+      const [only] = this.#calls.size === 1 ? this.#calls : [];
+      return this.#answer(method, params, signal, only?.elicit);
+    };
+    client.fallbackNotificationHandler = async ({ method }) => {
+      if (method === 'notifications/elicitation/complete') this.#completions.emit();
+      const list = mcp.changedList(method);
+      if (list) this.#changed(list);
+    };
+    return transport;
+  }
+
+  #startCall({ signal: own, elicit, onprogress }: RequestOptions, headers: Headers): Call {
+    const signal = own ?? new AbortController().signal;
+    const options = {
+      onprogress: onprogress && throttled(onprogress),
+      headers: this.#modern ? headers : {},
+    };
+    return {
+      signal,
+      onprogress: options.onprogress,
+      send: (method, params, until = signal) =>
+        this.#send(method, params, { ...options, signal: until }),
+      answer: (method, params) => this.#answer(method, params, signal, elicit),
+      linkCompleted: (ms) =>
+        new Promise<void>((resolve, reject) => {
+          const stop = this.#completions.add(resolve);
+          mcp.delay(ms, signal).then(resolve, reject).finally(stop);
+        }),
+    };
+  }
+
+  async #answer(
+    method: unknown,
+    params: unknown,
+    signal: AbortSignal,
+    own?: Elicit,
+  ): Promise<Json> {
+    if (method === 'roots/list') return this.#roots.list();
+    if (method !== mcp.ELICIT) throw mcp.unknownMethod(String(method));
+    if (this.#questions >= MAX_QUESTIONS) {
+      throw new RpcError(INTERNAL_ERROR, `${MAX_QUESTIONS} questions already wait for an answer.`);
+    }
+    this.#questions++;
+    const elicit = own ?? this.#handlers.elicit;
+    return elicit(mcp.asJson(params), signal).finally(() => this.#questions--);
+  }
+
+  async #send(method: string, params: Json, options: SendOptions): Promise<Json> {
+    const link = this.#link!;
+    try {
+      return await this.#sendOn(link, method, params, options);
+    } catch (error) {
+      // A server that has restarted has lost the session, or has another version. It ran nothing.
+      const expired = link.transport.sessionId && [400, 404].includes(statusOf(error));
+      if (!expired && !supportedVersions(error)) throw error;
+      if (link === this.#link) this.#renewing ??= this.#renew(link);
+      await this.#renewing;
+      return this.#sendOn(this.#link!, method, params, options);
+    }
+  }
+
+  #sendOn(link: Link, method: string, params: Json, options: SendOptions): Promise<Json> {
+    const how = { ...options, timeout: NO_TIMEOUT_MS, allowInputRequired: true };
+    const request = link.client
+      .request({ method, params }, ANY_RESULT, how)
       .catch((error: unknown) => {
-        if (!(error instanceof mcp.RpcError)) void this.close(explain(this.#name, error));
+        options.signal?.throwIfAborted();
+        throw causeOf(error, link.transport);
       })
+      .finally(() => this.#requests.delete(request));
+    this.#requests.add(request);
+    return request;
+  }
+
+  async #renew(old: Link): Promise<void> {
+    const earlier = [...this.#requests];
+    await this.#connect().finally(() => (this.#renewing = undefined));
+    void Promise.allSettled(earlier)
+      .then(() => old.transport.close())
+      .then(() => this.#transports.delete(old.transport));
+    // While a server takes a new session and then disowns it, listing again would never end.
+    await this.#sendOn(this.#link!, this.#probeMethod, {}, inTime()).catch(unlessAnswered);
+    for (const list of mcp.LISTS) this.#changed(list);
+  }
+
+  get #probeMethod(): string {
+    return this.#modern ? 'server/discover' : 'ping';
+  }
+
+  /** The ping lets the server ask for the new roots before the request that needs them arrives. */
+  async #announceRoots(call: Call): Promise<void> {
+    await this.#link!.client.sendRootsListChanged().catch(() => undefined);
+    await call.send('ping', {}).catch(unlessAnswered);
+  }
+
+  #remember(tools: Json[]): void {
+    if (this.#tools.size > MAX_TOOLS) this.#tools.clear();
+    for (const tool of tools) this.#tools.set(tool.name, tool);
+  }
+
+  /** HTTP has no connection to lose, so after a failure this finds out whether the server is there. */
+  #check(): void {
+    const http = this.#link?.transport.hasPerRequestStream;
+    if (!http || this.#checking || this.#ended.signal.aborted) return;
+    this.#checking = true;
+    void this.#send(this.#probeMethod, {}, inTime())
+      .catch(unlessAnswered)
+      .catch((error: unknown) => this.close(explain(this.name, error)))
       .finally(() => (this.#checking = false));
   }
 
-  async #listen(): Promise<void> {
+  async #listen({ client, transport }: Link): Promise<void> {
     const lists = mcp.LISTS.filter((list) => this.info.capabilities[list]?.listChanged);
-    const params = { notifications: mcp.toFilter(lists) };
-    for (let again = false; lists.length > 0 && this.#open; again = true) {
-      const ended = this.#send('subscriptions/listen', params, {}).catch((error: unknown) => error);
-      if (again) for (const list of lists) this.#handlers.changed(list);
-      const reason = await ended;
-      if (!this.#open || reason instanceof mcp.RpcError || statusOf(reason)) return;
+    const backoff = new Backoff(1000, 30_000);
+    for (let again = false; lists.length > 0 && !transport.reason; again = true) {
+      try {
+        const { closed } = await client.listen(mcp.toFilter(lists));
+        backoff.connected();
+        if (again) for (const list of lists) this.#changed(list);
+        await closed;
+      } catch (error) {
+        const status = statusOf(error);
+        const refused = causeOf(error, transport) instanceof RpcError || (status && status < 429);
+        if (refused) return;
+      }
       this.#check();
-      await pause(RELISTEN_MS);
+      await mcp.delay(backoff.next(), this.#ended.signal).catch(() => undefined);
     }
   }
 }
 
-function toInfo({ capabilities, instructions }: Json, serverInfo: unknown): ServerInfo {
-  return {
-    capabilities: mcp.asJson(capabilities),
-    serverInfo: serverInfo as ServerInfo['serverInfo'],
-    instructions: typeof instructions === 'string' ? instructions : undefined,
-  };
+type Headers = Record<string, string>;
+type SendOptions = Omit<RequestOptions, 'elicit'> & { headers?: Headers };
+
+/** A server that answers with an error, or says to slow down, is there. */
+function unlessAnswered(error: unknown): void {
+  if (!(error instanceof RpcError) && statusOf(error) !== 429) throw error;
 }
 
-const MAX_PAGES = 200;
-
-/** Every item of a paged list. */
-export async function listAll(connection: Connection, list: List): Promise<Json[]> {
-  const items: Json[] = [];
-  const cursors = new Set<unknown>();
-  let cursor: unknown;
-  while (connection.info.capabilities[list] && !cursors.has(cursor) && cursors.size < MAX_PAGES) {
-    cursors.add(cursor);
-    const page = await connection.request(`${list}/list`, cursor ? { cursor } : {}, inTime());
-    items.push(...mcp.asItems(page[list]));
-    cursor = page.nextCursor || undefined;
-  }
-  return items;
-}
+export const listAll = async (connection: Connection, list: List): Promise<Json[]> =>
+  (await listPages(connection, list)).items;

@@ -1,38 +1,84 @@
-import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
-import { asJson, type Json } from '../protocol.js';
+import { SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import type { AuthProvider, FetchLike, OAuthClientProvider } from '@modelcontextprotocol/client';
+import type { Transport } from '@modelcontextprotocol/client';
+import { Backoff } from '../../transport/backoff.js';
+import { asJson, delay } from '../protocol.js';
 import type { HttpServer } from '../types.js';
+import { ResponseTooLarge } from './problems.js';
 
-const FAREWELL_MS = 1000;
+/** The page's limit. The gateway gives its own. */
+const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+const TERMINATE_MS = 1000;
+const MAX_RETRIES = 4;
+const MAX_RETRY_AFTER_MS = 60_000;
+const [LF, CR] = [0x0a, 0x0d];
+
+export interface HttpSource extends HttpServer {
+  type?: 'http' | 'sse';
+  authProvider?: AuthProvider | OAuthClientProvider;
+  maxMessageBytes?: number;
+}
 
 /** Ends its session as it closes, so that the server need not keep it. */
-class HttpTransport extends StreamableHTTPClientTransport {
+class SessionTransport extends StreamableHTTPClientTransport {
   override async close(): Promise<void> {
-    const timer = setTimeout(() => void super.close(), FAREWELL_MS);
+    const timer = setTimeout(() => void super.close(), TERMINATE_MS);
     await this.terminateSession().catch(() => undefined);
     clearTimeout(timer);
     await super.close();
   }
 }
 
-export function httpTransport({ url, headers }: HttpServer): Transport {
-  return new HttpTransport(new URL(url), { requestInit: { headers } });
+export function httpTransport(source: HttpSource): Transport {
+  const { url, type, headers, authProvider, maxMessageBytes = MAX_MESSAGE_BYTES } = source;
+  const limitedFetch: FetchLike = async (to, init) =>
+    limitBody(await fetchWithRetries(to, init), maxMessageBytes, () => {
+      const id = typeof init?.body === 'string' ? asJson(JSON.parse(init.body)).id : undefined;
+      const error = new ResponseTooLarge(maxMessageBytes, id);
+      transport.onerror?.(error);
+      return new Error(error.message);
+    });
+  const Kind = type === 'sse' ? SSEClientTransport : SessionTransport;
+  const options = { requestInit: { headers }, authProvider, fetch: limitedFetch };
+  const transport: Transport = new Kind(new URL(url), options);
+  return transport;
 }
 
-/** The arguments that a tool's schema marks with `x-mcp-header`, as the headers that must repeat them. */
-export function paramHeaders(schema: unknown, input: unknown): Record<string, string> {
-  const headers: Record<string, string> = {};
-  for (const [key, property] of Object.entries(asJson(asJson(schema).properties))) {
-    const name = (property as Json | null)?.['x-mcp-header'];
-    const value = asJson(input)[key];
-    if (value == null) continue;
-    if (typeof value === 'object') Object.assign(headers, paramHeaders(property, value));
-    else if (typeof name === 'string') headers[`Mcp-Param-${name}`] = headerValue(String(value));
+/** A request that is answered 429 has not run, so it is sent again when the server says. */
+const fetchWithRetries: FetchLike = async (url, init) => {
+  const backoff = new Backoff(1000, MAX_RETRY_AFTER_MS);
+  for (let retries = 0; ; retries++) {
+    const response = await fetch(url, init);
+    if (response.status !== 429 || retries === MAX_RETRIES) return response;
+    const after = response.headers.get('retry-after') ?? '';
+    const askedMs = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+    if (askedMs > MAX_RETRY_AFTER_MS) return response;
+    await response.body?.cancel();
+    await delay(Number.isNaN(askedMs) ? backoff.next() : askedMs, init?.signal);
   }
-  return headers;
+};
+
+/** Fails a body, or one event of an event stream, as soon as it has more than `maxBytes`. */
+function limitBody(response: Response, maxBytes: number, refuse: () => Error): Response {
+  if (!response.body || [204, 205, 304].includes(response.status)) return response;
+  const type = response.headers.get('content-type') ?? '';
+  const events = response.ok && /^\s*text\/event-stream\s*(;|$)/i.test(type);
+  let size = 0;
+  let previous = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      if (!events) size += chunk.length;
+      for (let index = 0; events && index < chunk.length && size <= maxBytes; index++) {
+        const byte = chunk[index]!;
+        const blankLine = (byte === CR && previous === CR) || (previous === LF && isBreak(byte));
+        size = blankLine ? 0 : size + 1;
+        previous = byte;
+      }
+      if (size > maxBytes) controller.error(refuse());
+      else controller.enqueue(chunk);
+    },
+  });
+  return new Response(response.body.pipeThrough(counter), response);
 }
 
-function headerValue(text: string): string {
-  if (/^[!-~]([\t -~]*[!-~])?$/.test(text) && !text.startsWith('=?base64?')) return text;
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
-  return `=?base64?${btoa(bytes.join(''))}?=`;
-}
+const isBreak = (byte: number): boolean => byte === LF || byte === CR;

@@ -1,4 +1,5 @@
 // Why a server cannot be used. These reach the page and the agent, so they hold no URL, header or body.
+import { SdkError, SdkErrorCode, SdkHttpError, SseError } from '@modelcontextprotocol/client';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import { asJson, RpcError } from '../protocol.js';
 
@@ -6,6 +7,8 @@ import { asJson, RpcError } from '../protocol.js';
 export const SERVER_EXITED = 'server-exited';
 /** The gateway has turned this page away, so it must not keep coming back by itself. */
 export const RELAY_REFUSED = 'relay-refused';
+/** The request was turned down before it ran. */
+export const SERVER_BUSY = 'server-rate-limited';
 
 export function failure(
   code: string,
@@ -24,10 +27,13 @@ export function unknownServer(name: string, known: readonly string[]): ProblemEr
   return failure('unknown-server', `There is no MCP server named “${name}”.`, remedy);
 }
 
-/** The HTTP status that a request was turned down with. */
-export function statusOf(error: unknown): number | undefined {
-  const { status } = asJson(asJson(error).data);
-  return !(error instanceof RpcError) && typeof status === 'number' ? status : undefined;
+/** The HTTP status that a request was turned down with, or 0. */
+export function statusOf(error: unknown): number {
+  if (error instanceof SdkHttpError) return error.data.status;
+  if (error instanceof SseError) return error.code ?? 0;
+  if (!(error instanceof Error) || error instanceof RpcError) return 0;
+  // The HTTP+SSE transport has the status of a POST only in its message.
+  return Number(/^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(error.message)?.[1] ?? 0);
 }
 
 /** Puts any failure to talk to a server into words. */
@@ -40,8 +46,11 @@ export function explain(name: string, error: unknown): ProblemError {
     const remedy = 'Check the credentials in its `headers`.';
     return about('server-unauthorized', `refused access (HTTP ${status})`, remedy);
   }
-  if (status !== undefined) {
-    const remedy = 'Check that its `url` is a Streamable HTTP endpoint, and look at its log.';
+  if (status === 429) {
+    return about(SERVER_BUSY, 'is limiting requests (HTTP 429)', 'Wait, and try again.');
+  }
+  if (status) {
+    const remedy = 'Check that its `url` is an MCP endpoint, and look at its log.';
     return about('server-failed', `answered with HTTP ${status}`, remedy);
   }
   if (error instanceof RpcError) {
@@ -51,7 +60,7 @@ export function explain(name: string, error: unknown): ProblemError {
     const remedy = 'Check that it speaks MCP, over stdio if it is a command.';
     return about('server-silent', 'did not answer in time', remedy);
   }
-  if (error instanceof TypeError) {
+  if (error instanceof TypeError || error instanceof SseError) {
     // Node says why; a browser does not tell a dead server from a refusal by CORS or CSP.
     const { code } = asJson(error.cause);
     const remedy = 'Check that it is running and that its `url` is right';
@@ -66,8 +75,26 @@ export function explain(name: string, error: unknown): ProblemError {
   if (error instanceof Disconnected) {
     return about('server-closed', messageOf(error), 'Try again. If it recurs, look at its log.');
   }
-  const remedy = 'Check that its `url` is a Streamable HTTP endpoint.';
+  if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
+    const what = `sent a result that is not valid: ${error.message.slice(0, 300)}`;
+    return about('server-failed', what, 'Report it to the server’s authors.');
+  }
+  const remedy = 'Check that its `url` or `command` is that of an MCP server.';
   return about('server-failed', 'sent an answer that is not MCP', remedy);
+}
+
+/** `id` is that of the request, if the response belongs to one. */
+export class ResponseTooLarge extends ProblemError {
+  constructor(
+    limit: number,
+    readonly id: unknown,
+  ) {
+    super({
+      code: 'message-too-large',
+      message: `An MCP server’s message is over the limit of ${limit} bytes.`,
+      remedy: 'Ask it for less at once. For a gateway’s server, raise limits.maxMessageBytes.',
+    });
+  }
 }
 
 /** A connection or a response stream ended with no reason given. */

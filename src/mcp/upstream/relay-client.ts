@@ -1,7 +1,8 @@
-import type { Transport } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
+import { PartJoiner } from '../../transport/parts.js';
 import type { ProblemError } from '../../transport/problem.js';
-import { RelayChannel, type RelayFrame } from '../relay-channel.js';
+import type { RelayFrame } from '../relay-frame.js';
 import type { SidecarOptions } from '../types.js';
 import { failure, RELAY_REFUSED } from './problems.js';
 
@@ -15,7 +16,7 @@ type Locate = NonNullable<SidecarOptions['relay']>;
 export class RelayClient {
   readonly #locate: Locate;
   readonly #WebSocket: SidecarOptions['WebSocket'];
-  readonly #channels = new Map<number | undefined, RelayChannel>();
+  readonly #channels = new Map<number | undefined, Transport>();
   #socket: Promise<WebSocket> | undefined;
   #drop: ((reason: ProblemError) => void) | undefined;
   #lastChannel = 0;
@@ -34,7 +35,15 @@ export class RelayClient {
     const id = ++this.#lastChannel;
     const write = (frame: RelayFrame): void =>
       socket.send(JSON.stringify({ channel: id, ...frame }));
-    const channel = new RelayChannel(write, () => this.#channels.delete(id));
+    const channel: Transport = {
+      start: async () => {},
+      send: async (message) => write({ message }),
+      close: async () => {
+        if (!this.#channels.delete(id)) return;
+        if (socket.readyState === socket.OPEN) write({ close: true });
+        channel.onclose?.();
+      },
+    };
     this.#channels.set(id, channel);
     write({ open: server });
     return channel;
@@ -50,6 +59,7 @@ export class RelayClient {
     if (!place || this.#closed) throw unreachable();
     const socket = this.#dial(place.url, place.protocols);
     return new Promise((resolve, reject) => {
+      const parts = new PartJoiner();
       let silence = 0;
       // A socket whose network has gone can stay open for minutes, and a page cannot see pings.
       const heartbeat = setInterval(() => {
@@ -61,18 +71,26 @@ export class RelayClient {
         socket.onclose = socket.onmessage = null;
         socket.close();
         this.#socket = this.#drop = undefined;
-        for (const channel of this.#channels.values()) channel.end(reason.problem);
+        for (const channel of this.#channels.values()) {
+          channel.onerror?.(reason);
+          void channel.close();
+        }
         reject(reason);
       };
       this.#drop = drop;
-      socket.onopen = () => resolve(socket);
+      socket.onopen = () => {
+        socket.send(JSON.stringify({ parts: true } satisfies RelayFrame));
+        resolve(socket);
+      };
       // A close event follows, and `ws` throws an error that has no listener.
       socket.onerror = () => undefined;
       socket.onclose = (event) => drop(whyClosed(event));
       socket.onmessage = ({ data }) => {
         silence = 0;
-        const frame = JSON.parse(data as string) as RelayFrame;
-        this.#channels.get(frame.channel)?.receive(frame);
+        const frame = parts.take(JSON.parse(data as string) as RelayFrame);
+        const channel = this.#channels.get(frame?.channel);
+        if (frame?.message) channel?.onmessage?.(frame.message as JSONRPCMessage);
+        if (frame?.close) void channel?.close();
       };
     });
   }

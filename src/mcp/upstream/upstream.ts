@@ -1,17 +1,21 @@
-import type { Tool, Transport } from '@modelcontextprotocol/client';
+import type { Tool } from '@modelcontextprotocol/client';
+import { Backoff } from '../../transport/backoff.js';
 import type { Problem, ProblemError } from '../../transport/problem.js';
 import { resourceUriOf } from '../app-metadata.js';
-import { asJson, LISTS, type Json, type List, type ServerInfo } from '../protocol.js';
+import { LISTS, type Json, type List, type ServerInfo } from '../protocol.js';
 import type { ServerState } from '../types.js';
-import { Connection, listAll, type ConnectionHandlers, type Elicit } from './connection.js';
+import { Connection, type ConnectionHandlers, type Elicit } from './connection.js';
+import type { Source } from './handshake.js';
+import { listAll } from './lists.js';
 import { Disconnected, explain, RELAY_REFUSED, SERVER_EXITED } from './problems.js';
 import { Templates } from './templates.js';
 
-const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 30_000;
+/** How many Apps are read ahead of any call. */
+const PREFETCHED = 16;
+const REANNOUNCE_MS = 1000;
 
 export interface UpstreamHost extends Omit<ConnectionHandlers, 'closed'> {
-  open(): Promise<Transport>;
+  source: Source;
   state(state: ServerState, info: ServerInfo | undefined): void;
 }
 
@@ -22,6 +26,7 @@ export class Upstream {
   /** Asks the user directly. */
   readonly elicit: Elicit;
   readonly #host: UpstreamHost;
+  readonly #backoff = new Backoff(500, 30_000);
   /** Kept while the server is down, so that a call to one of them can bring it back. */
   #tools: readonly Tool[] = [];
   #info: ServerInfo | undefined;
@@ -31,8 +36,8 @@ export class Upstream {
   #listQueued = false;
   #reported = '';
   #retry: ReturnType<typeof setTimeout> | undefined;
-  #retryMs = FIRST_RETRY_MS;
-  #readyAt = 0;
+  #expiresAt = Infinity;
+  #refreshChangedAt = 0;
   #closed = false;
 
   constructor(name: string, host: UpstreamHost) {
@@ -66,8 +71,14 @@ export class Upstream {
     return this.#tools;
   }
 
-  /** Waits only if the tool is not among those last listed. */
+  /** Lists the tools again if their `ttlMs` has passed. */
+  async refresh(): Promise<void> {
+    if (this.#ready && Date.now() >= this.#expiresAt) await this.#queueListing(true);
+  }
+
+  /** Waits for a connection only if the tool is not among those last listed. */
   async tool(name: unknown): Promise<Tool | undefined> {
+    await this.refresh();
     const named = (tool: Tool): boolean => tool.name === name;
     return this.#tools.find(named) ?? (await this.tools()).find(named);
   }
@@ -82,17 +93,15 @@ export class Upstream {
     clearTimeout(this.#retry);
     if (this.#closed) throw new Disconnected();
     let ready = false;
-    const connection = new Connection(this.name, await this.#host.open(), {
+    const connection = new Connection(this.name, this.#host.source, {
       ...this.#host,
       changed: (list) => this.#changed(list),
       closed: (reason) => ready && this.#lost(reason),
     });
     this.#connection = connection;
-    if (this.#closed) throw new Disconnected();
     await connection.open();
-    this.#tools = toTools(await listAll(connection, 'tools'));
-    this.#info = connection.info;
-    this.#readyAt = Date.now();
+    this.#keep(connection, await listAll(connection, 'tools'));
+    this.#backoff.connected();
     ready = true;
     this.templates.clear();
     this.#report('ready');
@@ -108,40 +117,55 @@ export class Upstream {
       return;
     }
     // A moment's loss is not worth an error on the page. A failure to come back is.
-    if (Date.now() - this.#readyAt > LAST_RETRY_MS) this.#retryMs = FIRST_RETRY_MS;
     this.#report('connecting');
     this.#retryLater();
   }
 
   #retryLater(): void {
     if (this.#closed) return;
-    this.#retry = setTimeout(() => void this.start(), this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
+    this.#retry = setTimeout(() => void this.start(), this.#backoff.next());
   }
 
   #changed(list: List): void {
     if (list === 'resources') this.templates.clear();
-    if (list !== 'tools') return this.#host.changed(list);
-    // Any number of changes during one listing cause one more.
-    if (this.#listQueued) return;
+    if (list === 'tools') void this.#queueListing(false);
+    else this.#host.changed(list);
+  }
+
+  /** Any number of reasons during one listing cause one more. */
+  #queueListing(expired: boolean): Promise<unknown> {
+    if (!this.#listQueued) this.#listing = this.#listing.then(() => this.#listAgain(expired));
     this.#listQueued = true;
-    this.#listing = this.#listing.then(() => this.#listAgain());
+    return this.#listing;
   }
 
   /** If it fails, the last list stands, and a lost connection is reported by itself. */
-  async #listAgain(): Promise<void> {
+  async #listAgain(expired: boolean): Promise<void> {
     const connection = await this.#ready?.catch(() => undefined);
     this.#listQueued = false;
     const listed = connection && (await listAll(connection, 'tools').catch(() => undefined));
     if (!listed || connection !== this.#connection || !this.#ready) return;
-    this.#tools = toTools(listed);
-    this.#info = connection.info;
-    if (this.#report('ready')) this.#host.changed('tools');
+    this.#keep(connection, listed);
+    if (!this.#report('ready')) return;
     this.#prefetch();
+    // An agent lists on each announcement, so a list that differs every time would loop.
+    const looping = expired && Date.now() - this.#refreshChangedAt < REANNOUNCE_MS;
+    if (expired) this.#refreshChangedAt = Date.now();
+    if (!looping) this.#host.changed('tools');
+  }
+
+  #keep({ info }: Connection, { items, expiresAt }: { items: Json[]; expiresAt: number }): void {
+    // An agent rejects a whole list for one repeated name.
+    const tools = new Map<unknown, Tool>();
+    for (const tool of items) if (!tools.has(tool.name)) tools.set(tool.name, tool as Tool);
+    this.#tools = [...tools.values()];
+    this.#expiresAt = expiresAt;
+    this.#info = { ...info, ...(expiresAt < Infinity && { toolsExpire: true }) };
   }
 
   #prefetch(): void {
-    for (const uri of this.#tools.map(resourceUriOf)) if (uri) this.templates.prefetch(uri);
+    const uris = new Set(this.#tools.flatMap((tool) => resourceUriOf(tool) ?? []));
+    for (const uri of [...uris].slice(0, PREFETCHED)) this.templates.prefetch(uri);
   }
 
   /** Returns whether the state has changed. */
@@ -153,19 +177,4 @@ export class Upstream {
     this.#host.state(state, this.#info);
     return true;
   }
-}
-
-/** An agent rejects a whole list for one malformed or repeated entry. */
-function toTools(listed: Json[]): Tool[] {
-  const tools = new Map<string, Tool>();
-  for (const tool of listed) {
-    const { name } = tool;
-    if (typeof name !== 'string' || tools.has(name)) continue;
-    tools.set(name, {
-      ...tool,
-      name,
-      inputSchema: { ...asJson(tool.inputSchema), type: 'object' },
-    });
-  }
-  return [...tools.values()];
 }

@@ -1,10 +1,14 @@
+import { once } from 'node:events';
 import { Client as Client2, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Http1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import * as types1 from '@modelcontextprotocol/sdk/types.js';
 import pino from 'pino';
+import { WebSocket, WebSocketServer } from 'ws';
+import { createRelay } from '../../../src/gateway/relay/relay.ts';
 import { createSidecar } from '../../../src/sidecar-worker/sidecar.ts';
+import { until } from '../../support/until.js';
 
 export const log = pino({ level: 'silent' });
 export const textOf = (result) => result.content.map(({ text }) => text).join('');
@@ -98,3 +102,26 @@ export async function connectAgent(t, generation, declared, { answer, transport 
 
 export const headersOf = ({ headers }) =>
   Object.fromEntries(headers.map(({ name, value }) => [name, value]));
+
+/** A relay behind a real socket, and the options of a sidecar that uses it. */
+export async function startRelay(t, servers, maxMessageBytes = 1 << 20, more = {}) {
+  const env = { PATH: process.env.PATH, SOME_API_KEY: 'inherited-secret' };
+  const relay = createRelay({ servers, cwd: process.cwd(), env, maxMessageBytes, log, ...more });
+  const sockets = new WebSocketServer({ port: 0, host: '127.0.0.1' });
+  sockets.on('connection', (socket) => relay.attach(socket));
+  await once(sockets, 'listening');
+  t.after(() => relay.close().then(() => sockets.close()));
+  const url = `ws://127.0.0.1:${sockets.address().port}`;
+  const options = { WebSocket, relay: async () => ({ url, protocols: [] }) };
+  return { relay, url, options, cut: () => sockets.clients.forEach((each) => each.terminate()) };
+}
+
+export async function connected(t, source, options) {
+  const page = rig(t, options);
+  await page.sidecar.setServers({ weather: source });
+  await until(() => page.state('weather').status !== 'connecting');
+  return page;
+}
+
+export const relayed = async (t, config, limit) =>
+  connected(t, 'relay', (await startRelay(t, { weather: config }, limit)).options);

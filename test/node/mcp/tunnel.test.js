@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { createTunnel } from '../../../src/gateway/tunnel/tunnel.ts';
+import { nested } from '../../fixtures/mcp/scripted.js';
 import { makeServer, QUESTION } from '../../fixtures/mcp/servers.js';
 import { until } from '../../support/until.js';
 import { connectAgent, headersOf, log, names, rig, textOf } from './rig.js';
@@ -71,6 +72,8 @@ for (const [generation, via] of [
     assert.equal(textOf(await call('chart', { city: 'Oslo' })), 'Chart of Oslo');
     assert.match(requests.at(-1).requestId, /:\d+$/);
     await assert.rejects(call('refresh'), { code: -32602 });
+    await assert.rejects(call('echo', { city: JSON.parse(nested(300)) }), /256 levels/);
+    await assert.rejects(call('echo', { city: 'x'.repeat(5000) }), /4096 bytes/);
     assert.equal(textOf(await call('ask')), `accept ${QUESTION.message}`);
 
     const stop = new AbortController();
@@ -181,6 +184,7 @@ test('it serves only its own agent, and refuses bad input by name', async (t) =>
     [[list], {}, 400, /one message/],
     [{ ...list, method: 7 }, {}, 400, /not a JSON-RPC request/],
     [{ ...list, params: { pad: 'x'.repeat(5000) } }, {}, 413, /4096 bytes/],
+    [`{"jsonrpc":"2.0","method":"tools/list","id":${nested(2000)}}`, {}, 400, /256 levels/],
   ]) {
     const response = await post(message, headers);
     assert.equal(response.status, status);
@@ -189,4 +193,47 @@ test('it serves only its own agent, and refuses bad input by name', async (t) =>
   assert.deepEqual(requests, []);
   await tunnel.close();
   await assert.rejects(tunnel.declare(WEATHER, 'http'));
+});
+
+test('it refuses requests while those that are open hold too much, and takes a cancellation', async (t) => {
+  const { post } = await start(t);
+  const hello = await post({ jsonrpc: '2.0', id: 0, method: 'initialize', params: {} });
+  const session = { 'mcp-session-id': hello.headers.get('mcp-session-id') };
+  const params = {
+    name: 'hang',
+    arguments: {},
+    _meta: { progressToken: 1, pad: 'x'.repeat(3000) },
+  };
+  const hang = (id) => post({ jsonrpc: '2.0', id, method: 'tools/call', params }, session);
+  const open = [await hang(1), await hang(2), await hang(3)];
+  const refused = await hang(4);
+  assert.equal(refused.status, 429);
+  assert.match((await refused.json()).error.message, /256 open MCP requests, or of 8192 bytes/);
+  await post(
+    { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } },
+    session,
+  );
+  await open[0].text();
+  await until(async () => (await hang(5)).status === 200);
+});
+
+test('a page that answers in the wrong shape fails that request alone', async (t) => {
+  const outcomes = [{ error: null }, { error: { code: {}, message: [] } }, null];
+  const send = async ({ method }) => (method === 'tools/call' ? outcomes.shift() : { error: null });
+  const tunnel = createTunnel({ send, maxMessageBytes: 4096, log });
+  t.after(() => tunnel.close());
+  const declared = await tunnel.declare(WEATHER, 'http');
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call' });
+  for (const expected of [
+    { result: {} },
+    { error: { code: -32603, message: 'Error' } },
+    { result: {} },
+  ]) {
+    const response = await fetch(declared.url, {
+      method: 'POST',
+      headers: headersOf(declared),
+      body,
+    });
+    assert.deepEqual(await response.json(), { jsonrpc: '2.0', id: 1, ...expected });
+  }
 });

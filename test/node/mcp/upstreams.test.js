@@ -4,31 +4,17 @@ import { once } from 'node:events';
 import { describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { McpServer } from '@modelcontextprotocol/server';
-import { WebSocket, WebSocketServer } from 'ws';
+import { WebSocket } from 'ws';
 import { z } from 'zod';
-import { createRelay } from '../../../src/gateway/relay/relay.ts';
 import { serveHttp } from '../../fixtures/mcp/http.js';
 import { CHART, HTML, makeServer, QUESTION } from '../../fixtures/mcp/servers.js';
 import { until } from '../../support/until.js';
-import { log, names, rig, textOf } from './rig.js';
+import { connected, names, relayed, rig, startRelay, textOf } from './rig.js';
 
 const STDIO = fileURLToPath(new URL('../../fixtures/mcp/stdio.js', import.meta.url));
 const TOOLS_CHANGED = 'notifications/tools/list_changed';
 const stdio = (kind) => ({ command: process.execPath, args: [STDIO, kind] });
 const script = (code, more) => ({ command: process.execPath, args: ['-e', code], ...more });
-
-/** A relay behind a real socket, and the options of a sidecar that uses it. */
-async function startRelay(t, servers, maxMessageBytes = 1 << 20) {
-  const env = { PATH: process.env.PATH, SOME_API_KEY: 'inherited-secret' };
-  const relay = createRelay({ servers, cwd: process.cwd(), env, maxMessageBytes, log });
-  const sockets = new WebSocketServer({ port: 0, host: '127.0.0.1' });
-  sockets.on('connection', (socket) => relay.attach(socket));
-  await once(sockets, 'listening');
-  t.after(() => relay.close().then(() => sockets.close()));
-  const url = `ws://127.0.0.1:${sockets.address().port}`;
-  const options = { WebSocket, relay: async () => ({ url, protocols: [] }) };
-  return { relay, url, options, cut: () => sockets.clients.forEach((each) => each.terminate()) };
-}
 
 async function http(t, generation, options) {
   const server = await serveHttp(generation, options);
@@ -36,15 +22,6 @@ async function http(t, generation, options) {
   return server;
 }
 
-async function connected(t, source, options) {
-  const page = rig(t, options);
-  await page.sidecar.setServers({ weather: source });
-  await until(() => page.state('weather').status !== 'connecting');
-  return page;
-}
-
-const relayed = async (t, config, limit) =>
-  connected(t, 'relay', (await startRelay(t, { weather: config }, limit)).options);
 const logOf = async (page) => JSON.parse(textOf(await page.call('weather', 'log')));
 const alive = (pid) => {
   try {
@@ -111,7 +88,11 @@ for (const [title, way] of Object.entries(WAYS)) {
         arguments: {},
       });
       assert.equal(textOf(refresh), 'New');
-      assert.deepEqual((await logOf(page)).log.sort(), ['chart', 'log', 'read', 'refresh']);
+      // MCP 2026-07-28 says `ttlMs: 0` by default: the App is read on connecting, then on each use.
+      const { log } = await logOf(page);
+      const reads = log.filter((entry) => entry === 'read').length;
+      assert.ok(/SDK 2 over/.test(title) ? reads <= 3 : reads === 1, `${reads} reads`);
+      assert.deepEqual(log.filter((entry) => entry !== 'read').sort(), ['chart', 'log', 'refresh']);
     });
 
     await t.test('other tools, resources and prompts pass through', async () => {

@@ -1,29 +1,20 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { keepAlive } from '../../mcp/progress.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, List, Progress } from '../../mcp/protocol.js';
 import { randomId } from '../../transport/id.js';
+import { RpcError, toErrorObject } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { Listeners } from '../../transport/store.js';
-import { LegacySession } from './legacy-session.js';
+import { LegacySession, type Ask, type Call } from './legacy-session.js';
 import type { Reply } from './reply.js';
 import { watchLists } from './watch.js';
 
 /** Few agents end their sessions, so beyond this many the oldest without a stream are forgotten. */
 const MAX_SESSIONS = 256;
 
-/** One request of the agent's. */
-export interface Call {
-  id: string | number;
-  method: string;
-  params: Json;
-}
-
-/** Sends a request to the page. It can be used again for the same call, to bring an answer. */
-export type Ask = (method: string, params: Json, signal?: AbortSignal) => Promise<McpOutcome>;
-
-/** The URL of one server. A request in the newer MCP goes through as it is; the older one is translated. */
-export class Endpoint {
+/** The URL of one server. Passes MCP 2026-07-28 through, and translates earlier versions. */
+export class TunnelRoute {
   serverId: string;
   readonly #send: McpHandler;
   readonly #closing: AbortSignal;
@@ -58,7 +49,7 @@ export class Endpoint {
     const progress = keepAlive(params, reply.notify);
     const notify: McpCallContext['notify'] = (method, params) =>
       method === mcp.PROGRESS
-        ? progress.report(params as unknown as Progress)
+        ? progress.report(mcp.asJson(params) as unknown as Progress)
         : reply.notify(method, params);
     const ask: Ask = (method, params, signal = reply.signal) =>
       this.#toPage({ id, method, params }, { signal, notify });
@@ -66,8 +57,7 @@ export class Endpoint {
     try {
       const outcome = await this.#answer(call, session, ask, reply);
       const refused = 'error' in outcome && outcome.error.code === mcp.UNSUPPORTED_VERSION;
-      const fields = 'error' in outcome ? { error: outcome.error } : { result: outcome.result };
-      reply.end({ id, ...fields }, refused ? 400 : 200);
+      reply.end({ id, ...outcome }, refused ? 400 : 200);
     } finally {
       progress.stop();
     }
@@ -104,10 +94,13 @@ export class Endpoint {
     return session.serve(call, ask, reply);
   }
 
-  #toPage({ id, method, params }: Call, context: McpCallContext): Promise<McpOutcome> {
+  async #toPage({ id, method, params }: Call, context: McpCallContext): Promise<McpOutcome> {
     // The agent's own id gives the order of its calls, which their arrival does not.
     const requestId = `${randomId()}:${id}`;
-    return this.#send({ serverId: this.serverId, requestId, method, params }, context);
+    const request = { serverId: this.serverId, requestId, method, params };
+    // The page is not trusted to answer in the right shape.
+    const { result, error } = mcp.asJson(await this.#send(request, context));
+    return error ? { error: toErrorObject(RpcError.from(error)) } : { result: mcp.asJson(result) };
   }
 
   #watch(): void {
@@ -125,14 +118,15 @@ export class Endpoint {
   }
 
   /** Answered here, so that the agent's subscription outlives any page. */
-  #listen({ id, params }: Call, reply: Reply): void {
+  async #listen({ id, params }: Call, reply: Reply): Promise<void> {
     const lists = mcp.fromFilter(params.notifications);
     const _meta = { [mcp.SUBSCRIPTION_KEY]: id };
     reply.notify(mcp.ACKNOWLEDGED, { notifications: mcp.toFilter(lists), _meta });
     const stop = this.#changes.add((list) => {
       if (lists.includes(list)) reply.notify(mcp.changeMethod(list), { _meta });
     });
-    reply.signal.addEventListener('abort', stop);
+    if (!reply.signal.aborted) await once(reply.signal, 'abort');
+    stop();
   }
 }
 
