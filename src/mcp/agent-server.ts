@@ -84,8 +84,8 @@ export class AgentServer {
     if (method === 'tools/list') {
       const own = [...local].map(([name, { definition }]) => ({ ...definition, name }));
       const shown = tools.filter((tool) => isVisibleTo('model', tool));
-      const listed = shown.map((tool) => toolForAgent(tool));
-      return { tools: [...listed, ...own.map((tool) => toolForAgent(tool))] };
+      const listed = shown.map((tool) => toolForAgent(tool, false));
+      return { tools: [...listed, ...own.map((tool) => toolForAgent(tool, true))] };
     }
     const field = mcp.LIST_FIELDS.get(method);
     const list = method.split('/')[0] as List;

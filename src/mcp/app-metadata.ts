@@ -1,6 +1,6 @@
 // What MCP messages say about Apps, and the same messages without it, which is how agents get them.
 import type { Tool } from '@modelcontextprotocol/client';
-import { asItems, asJson, withMeta, withoutMeta, type Json } from './protocol.js';
+import { asItems, asJson, withoutMeta, type Json } from './protocol.js';
 
 export const UI_EXTENSION = 'io.modelcontextprotocol/ui';
 
@@ -45,11 +45,14 @@ function withoutAppMeta<Item extends object>(item: Item): Item {
   return withoutMeta(fields, isApps) as Item;
 }
 
-/** The tool as the agent sees it. */
-export function toolForAgent(tool: Tool): Tool {
-  // Without this, Claude hides the tool behind a search.
-  const shown = withMeta(withoutAppMeta(tool), { 'anthropic/alwaysLoad': true });
-  // The proxy does not offer tasks.
+/** The tool as the agent sees it. `local` is for the page's tools and those of live Apps. */
+export function toolForAgent(tool: Tool, local: boolean): Tool {
+  const shown: Json = withoutAppMeta(tool);
+  // Claude hides other tools behind a search, which keeps a long list out of its context.
+  if (local || resourceUriOf(tool) !== undefined) {
+    shown._meta = { ...asJson(shown._meta), 'anthropic/alwaysLoad': true };
+  }
+  // The proxy runs a task as a plain call.
   delete shown.execution;
   // An App's structured result is withheld, and a client would miss it if a schema promised it.
   if (resourceUriOf(tool) !== undefined) delete shown.outputSchema;

@@ -14,7 +14,7 @@ import {
 import type { Json } from '../protocol.js';
 import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
 import type { RequestOptions } from '../upstream/connection.js';
-import { failure } from '../upstream/problems.js';
+import { failure, SERVER_BUSY } from '../upstream/problems.js';
 import type { Upstream } from '../upstream/upstream.js';
 import { canElicit, Rounds, type Round } from './rounds.js';
 
@@ -45,6 +45,8 @@ export class Calls {
   async forward(upstream: Upstream, request: McpRequest, round: Round): Promise<Json> {
     const { method } = request;
     const params = asJson(request.params);
+    // `AgentServer` answers this itself, from the state that a new list leads to.
+    if (method === 'tools/list') return upstream.refresh().then(() => ({}));
     if (!FORWARDED.includes(method)) throw unknownMethod(method);
     if (apps.isAppUri(params.uri ?? asJson(params.ref).uri)) {
       throw new RpcError(INVALID_PARAMS, 'Resource not found');
@@ -165,7 +167,8 @@ async function run(upstream: Upstream, params: Json, options: RequestOptions): P
     return { content: [], ...(await connection.request('tools/call', params, options)) };
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
-    return toolError(sent ? `${error.problem.message} ${LOST}` : error.message);
+    const lost = sent && error.problem.code !== SERVER_BUSY;
+    return toolError(lost ? `${error.problem.message} ${LOST}` : error.message);
   }
 }
 

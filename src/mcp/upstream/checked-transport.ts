@@ -5,6 +5,9 @@ import { ProblemError } from '../../transport/problem.js';
 import { asJson, CANCEL, problemError, SERVER_GONE, type Json } from '../protocol.js';
 import { Disconnected, ResponseTooLarge } from './problems.js';
 
+/** Sent for the `Client`'s first id, which is 0: hand-written servers often take that for none. */
+const FIRST_ID = 1_000_000_000;
+
 export interface TransportHooks {
   /** Corrects a result before the SDK validates it. */
   repair(method: string, result: Json): Json;
@@ -69,8 +72,10 @@ export class CheckedTransport implements Transport {
     });
   }
 
-  async send(message: JSONRPCMessage, options: TransportSendOptions = {}): Promise<void> {
+  async send(given: JSONRPCMessage, options: TransportSendOptions = {}): Promise<void> {
     if (this.reason) throw this.reason;
+    const first = 'method' in given && 'id' in given && given.id === 0;
+    const message = first ? { ...given, id: FIRST_ID } : given;
     this.#hooks.trace?.('out', message);
     const { id, method, params } = message as Message;
     if (id === undefined || method === undefined) {
@@ -120,7 +125,7 @@ export class CheckedTransport implements Transport {
     const response = error
       ? errorResponse(id, RpcError.from(error))
       : { jsonrpc: '2.0', id, result: this.#hooks.repair(request.method, asJson(result)) };
-    this.onmessage?.(response as JSONRPCMessage);
+    this.onmessage?.({ ...response, id: id === FIRST_ID ? 0 : id } as JSONRPCMessage);
   }
 
   #take(id: unknown): OpenRequest | undefined {

@@ -8,7 +8,6 @@ import type { Json, List, Progress, ServerInfo } from '../protocol.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
 import { ANSWER_MS, causeOf, handshake, supportedVersions } from './handshake.js';
 import type { Link, Source } from './handshake.js';
-import { listAll as listPages } from './lists.js';
 import { retryAfterLinks, runTask, sendWithInput, type Call } from './multi-step.js';
 import { paramHeaders } from './param-headers.js';
 import { Disconnected, explain, statusOf } from './problems.js';
@@ -297,6 +296,3 @@ type SendOptions = Omit<RequestOptions, 'elicit'> & { headers?: Headers };
 function unlessAnswered(error: unknown): void {
   if (!(error instanceof RpcError) && statusOf(error) !== 429) throw error;
 }
-
-export const listAll = async (connection: Connection, list: List): Promise<Json[]> =>
-  (await listPages(connection, list)).items;

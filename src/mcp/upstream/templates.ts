@@ -2,15 +2,26 @@ import { messageOf, ProblemError } from '../../transport/problem.js';
 import { checkSize, readTemplate } from '../app-template.js';
 import { asItems, type Json } from '../protocol.js';
 import type { AppTemplate } from '../types.js';
-import { inTime, listAll, type Connection } from './connection.js';
+import { inTime, type Connection } from './connection.js';
+import { expiryOf, listAll } from './lists.js';
 import { failure } from './problems.js';
 
-/** The Apps of one server, each read once until the server says that its resources have changed. */
+/** Beyond this much HTML, the Apps that were read first are dropped from the cache. */
+const MAX_CACHED_LENGTH = 64 * 2 ** 20;
+
+interface Cached {
+  readonly template: AppTemplate;
+  readonly expiresAt: number;
+}
+
+/** The Apps of one server, each kept until its `ttlMs` has passed or the resources have changed. */
 export class Templates {
   readonly #server: string;
   readonly #connect: () => Promise<Connection>;
-  #cache = new Map<string, Promise<AppTemplate>>();
-  #entries: Promise<Json[]> | undefined;
+  #cache = new Map<string, Cached>();
+  #loading = new Map<string, Promise<AppTemplate>>();
+  #listing: ReturnType<typeof listAll> | undefined;
+  #listExpiresAt = 0;
 
   constructor(server: string, connect: () => Promise<Connection>) {
     this.#server = server;
@@ -18,50 +29,73 @@ export class Templates {
   }
 
   async get(uri: string, maxBytes?: number): Promise<AppTemplate> {
-    const template = await this.#cached(uri);
+    const template = await this.#current(uri);
     checkSize(uri, template, maxBytes);
     return template;
   }
 
   /** A failure is left for the view to meet, when it asks for the App. */
   prefetch(uri: string): void {
-    void this.#cached(uri);
+    this.#current(uri).catch(() => undefined);
   }
 
   clear(): void {
     this.#cache = new Map();
-    this.#entries = undefined;
+    this.#loading = new Map();
+    this.#listing = undefined;
   }
 
-  #cached(uri: string): Promise<AppTemplate> {
-    const cache = this.#cache;
-    let loading = cache.get(uri);
-    if (!loading) {
-      cache.set(uri, (loading = this.#load(uri)));
-      loading.catch(() => cache.delete(uri));
-    }
-    return loading;
+  async #current(uri: string): Promise<AppTemplate> {
+    const [cached, loading] = [this.#cache.get(uri), this.#loading];
+    if (cached && Date.now() < cached.expiresAt) return cached.template;
+    const load = loading.get(uri) ?? this.#load(uri).finally(() => loading.delete(uri));
+    loading.set(uri, load);
+    return load.catch((error: ProblemError) => {
+      // While its server cannot be reached, an expired App is better than none.
+      if (!cached || error.problem?.code.startsWith('app-')) throw error;
+      return cached.template;
+    });
   }
 
   async #load(uri: string): Promise<AppTemplate> {
     const connection = await this.#connect();
-    // A server need not list its Apps.
-    const entries = (this.#entries ??= listAll(connection, 'resources').catch(() => []));
-    const item = await this.#read(connection, uri);
-    const entry = (await entries).find((listed) => listed.uri === uri);
-    return readTemplate({ ...item, uri }, entry);
-  }
-
-  async #read(connection: Connection, uri: string): Promise<Json> {
-    const { contents } = await connection
-      .request('resources/read', { uri }, inTime())
-      .catch((error: unknown) => {
-        throw error instanceof ProblemError ? error : this.#missing(uri, messageOf(error));
-      });
-    const items = asItems(contents);
+    const cache = this.#cache;
+    const [entries, result] = await Promise.all([
+      this.#entries(connection),
+      this.#read(connection, uri),
+    ]);
+    const items = asItems(result.contents);
     const item = items.find((each) => each.uri === uri) ?? items[0];
     if (!item) throw this.#missing(uri, 'it is empty');
-    return item;
+    const template = readTemplate(
+      { ...item, uri },
+      entries.find((listed) => listed.uri === uri),
+    );
+    cache.delete(uri);
+    cache.set(uri, { template, expiresAt: expiryOf(result) });
+    let length = 0;
+    for (const [key, kept] of [...cache].reverse()) {
+      if ((length += kept.template.html.length) > MAX_CACHED_LENGTH) cache.delete(key);
+    }
+    return template;
+  }
+
+  async #entries(connection: Connection): Promise<Json[]> {
+    if (!this.#listing || Date.now() >= this.#listExpiresAt) {
+      this.#listExpiresAt = Infinity;
+      // A server need not list its Apps.
+      const none = { items: [], expiresAt: Infinity };
+      this.#listing = listAll(connection, 'resources').catch(() => none);
+    }
+    const { items, expiresAt } = await this.#listing;
+    this.#listExpiresAt = expiresAt;
+    return items;
+  }
+
+  #read(connection: Connection, uri: string): Promise<Json> {
+    return connection.request('resources/read', { uri }, inTime()).catch((error: unknown) => {
+      throw error instanceof ProblemError ? error : this.#missing(uri, messageOf(error));
+    });
   }
 
   #missing(uri: string, why: string): ProblemError {
