@@ -1,4 +1,10 @@
 import { AcpDevtools } from './acp-devtools/acp-devtools.js';
+import { AcpTranscript } from './acp-transcript/acp-transcript.js';
+import { AcpComposer } from './acp-composer/acp-composer.js';
+import { AcpRequests } from './acp-requests/acp-requests.js';
+import { AcpHistory } from './acp-history/acp-history.js';
+import { AcpPlan } from './acp-plan/acp-plan.js';
+import { AcpOptions } from './acp-options/acp-options.js';
 import { AcpSession } from './acp-session/acp-session.js';
 import { McpAppView } from './mcp-app-view/mcp-app-view.js';
 import { define } from './shared/tags.js';
@@ -6,11 +12,30 @@ import { define } from './shared/tags.js';
 const ELEMENTS = {
   'mcp-app-view': McpAppView,
   'acp-session': AcpSession,
+  'acp-transcript': AcpTranscript,
+  'acp-composer': AcpComposer,
+  'acp-requests': AcpRequests,
+  'acp-history': AcpHistory,
+  'acp-plan': AcpPlan,
+  'acp-options': AcpOptions,
   'acp-devtools': AcpDevtools,
 };
 
 /** Other tags for the elements, by their usual tag. */
-export type TagNames = Partial<Record<'acp-session' | 'mcp-app-view' | 'acp-devtools', string>>;
+export type TagNames = Partial<
+  Record<
+    | 'acp-session'
+    | 'acp-transcript'
+    | 'acp-composer'
+    | 'acp-requests'
+    | 'acp-history'
+    | 'acp-plan'
+    | 'acp-options'
+    | 'mcp-app-view'
+    | 'acp-devtools',
+    string
+  >
+>;
 
 /**
  * Defines the elements, each under the tag that `names` gives it or else its usual one. A tag that
@@ -34,6 +59,12 @@ declare global {
   interface HTMLElementTagNameMap {
     'acp-session': AcpSession;
     'mcp-app-view': McpAppView;
+    'acp-transcript': AcpTranscript;
+    'acp-composer': AcpComposer;
+    'acp-requests': AcpRequests;
+    'acp-history': AcpHistory;
+    'acp-plan': AcpPlan;
+    'acp-options': AcpOptions;
     'acp-devtools': AcpDevtools;
   }
 }

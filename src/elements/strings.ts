@@ -1,12 +1,12 @@
 import type { DevtoolsStringKey } from './acp-devtools/strings.js';
-import type { ChatStringKey } from './acp-session/chat/strings.js';
-import type { ShellStringKey } from './acp-session/strings.js';
+import type { ChatStringKey } from './shared/chat-strings.js';
+import type { BaseStringKey } from './shared/base-strings.js';
 import type { ViewStringKey } from './mcp-app-view/strings.js';
 import type { TranscriptStringKey } from './transcript/strings.js';
 
 /** A problem's cause has the key `problem.CODE`, and its remedy `problem.CODE.remedy`. */
 export type StringKey =
-  | ShellStringKey
+  | BaseStringKey
   | ChatStringKey
   | TranscriptStringKey
   | ViewStringKey

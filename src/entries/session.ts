@@ -1,4 +1,14 @@
 export { createAppHost } from '../apps/host.js';
+export { createConversation } from '../conversation/conversation.js';
+export type {
+  Attachment,
+  ConversationStore,
+  ConversationEvents,
+  ConversationOptions,
+  ConversationState,
+  ConversationStorage,
+  Notice,
+} from '../conversation/types.js';
 export type { Recording } from '../replay/format.js';
 export { record } from '../replay/record.js';
 export { createClient } from '../session/client.js';

@@ -11,6 +11,7 @@ import {
   type RecordMeta,
   type TurnNotification,
 } from '../transport/extensions.js';
+import { randomId } from '../transport/id.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
 import { WritableStore } from '../transport/store.js';
 import { Asks } from './asks.js';
@@ -18,6 +19,7 @@ import { foldTerminal, foldToolCall, foldTurnEnd, foldTurnStart } from './fold.j
 import type { TurnOutcome } from './fold.js';
 import type { Hub } from './hub.js';
 import { Ledger } from './ledger.js';
+import { PendingContext } from './pending-context.js';
 import { checkPrompt, toBlocks, withContext } from './prompts.js';
 import { actionRequest, agentRequest } from './requests.js';
 import type {
@@ -30,7 +32,7 @@ import type {
 } from './state.js';
 import { given } from './timeline.js';
 import { Turns } from './turns.js';
-import type { ActionToAuthorize, Client, PromptOptions, Session } from './types.js';
+import type { ActionToAuthorize, Client, PromptOptions, PromptQueue, Session } from './types.js';
 
 export const SESSION_CLOSED: Problem = {
   code: 'session-closed',
@@ -55,7 +57,7 @@ export class OpenSession implements Session {
   readonly #closer = new AbortController();
   #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
   #problem: Problem | undefined;
-  #context: readonly PromptContext[] = [];
+  readonly #context = new PendingContext();
   /** While history is replayed from its start, this stays on show. */
   #shown: Ledger | undefined;
 
@@ -71,7 +73,13 @@ export class OpenSession implements Session {
     this.#turns = new Turns({
       attached: () => this.#phase === 'attached',
       journaled: () => hub.link.gateway !== undefined,
-      prepare: (content) => this.#prepare(content),
+      prepare: ({ content, context = [] }) => {
+        const prompt = withContext(content, context);
+        checkPrompt(prompt, this.client.getSnapshot());
+        return prompt;
+      },
+      unused: ({ context }) => this.#context.giveBack(context),
+      report: (problem) => hub.emit('problem', problem),
       send: (prompt, meta) =>
         hub.once((agent) =>
           agent.request('session/prompt', { sessionId: id, prompt, _meta: { [META]: meta } }),
@@ -101,6 +109,10 @@ export class OpenSession implements Session {
     return this.ledger.planHistory;
   }
 
+  get promptQueue(): PromptQueue {
+    return this.#turns;
+  }
+
   get closed(): AbortSignal {
     return this.#closer.signal;
   }
@@ -111,13 +123,15 @@ export class OpenSession implements Session {
 
   async prompt(
     content: string | readonly ContentBlock[],
-    { origin, signal }: PromptOptions = {},
+    { origin, signal, id = randomId() }: PromptOptions = {},
   ): Promise<StopReason> {
     const blocks = toBlocks(content);
     if (this.client.getSnapshot().status === 'error') await this.client.connect();
     const problem = this.#phase === 'closed' ? SESSION_CLOSED : this.#problem;
     if (problem) throw new ProblemError(problem);
-    return this.#turns.add({ content: blocks, ...given({ origin }) }, signal);
+    if (signal?.aborted) return 'cancelled';
+    const context = this.#context.take();
+    return this.#turns.add({ id, content: blocks, ...given({ origin, context }) }, signal);
   }
 
   cancel(subagentId?: string): void {
@@ -156,8 +170,7 @@ export class OpenSession implements Session {
   }
 
   setContext(key: string, context?: Omit<PromptContext, 'key'>): void {
-    const others = this.#context.filter((item) => item.key !== key);
-    this.#context = context ? [...others, { ...context, key }] : others;
+    this.#context.set(key, context);
     this.#publish();
   }
 
@@ -286,13 +299,6 @@ export class OpenSession implements Session {
     this.#store.end();
   }
 
-  #prepare(content: readonly ContentBlock[]): ContentBlock[] {
-    const prompt = withContext(content, this.#context);
-    checkPrompt(prompt, this.client.getSnapshot());
-    if (this.#context.length > 0) this.#context = [];
-    return prompt;
-  }
-
   #turnEnded({ stopReason, problem }: TurnOutcome): void {
     this.ledger.conversation = foldTurnEnd(this.ledger.conversation, { stopReason, problem });
     if (this.#shown) return;
@@ -313,7 +319,7 @@ export class OpenSession implements Session {
       problem: this.#problem,
       stopping,
       queue: previous && sameItems(previous.queue, queue) ? previous.queue : queue,
-      context: this.#context,
+      context: this.#context.items,
       permissions: this.#asks.shown,
       answers: this.#asks.answers.all,
       log,

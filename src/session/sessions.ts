@@ -17,7 +17,7 @@ interface SessionsHost {
   publish(sessions: readonly OpenSession[]): void;
 }
 
-type Notification = [method: string, params: { sessionId: string }];
+type Notification = [method: string, params: { sessionId: string; deleted?: boolean }];
 
 const MAX_EARLY_UPDATES = 10_000;
 /** A gateway has a limit of its own, `limits.startMs`. */
@@ -27,6 +27,11 @@ const TAKEN: Problem = {
   code: 'taken-over',
   message: 'This conversation was opened in another tab.',
   remedy: 'Go on there, or open it here again.',
+};
+export const DELETED: Problem = {
+  code: 'conversation-deleted',
+  message: 'This conversation was deleted in another tab or on another device.',
+  remedy: 'Go on in a new one. What you had not sent is kept.',
 };
 const NOT_RESUMABLE: Problem = {
   code: 'not-resumable',
@@ -115,7 +120,7 @@ export class Sessions {
     if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER) return false;
     const notification = (params ?? {}) as Notification[1];
     const session = this.find(notification.sessionId);
-    if (method === TAKEN_OVER) session?.detach('refused', TAKEN);
+    if (method === TAKEN_OVER) session?.detach('refused', notification.deleted ? DELETED : TAKEN);
     else if (session) session.receive(method, notification);
     else if (this.#early.length >= MAX_EARLY_UPDATES) this.#hub.skipped(params);
     else if (this.#creating > 0) this.#early.push([method, notification]);

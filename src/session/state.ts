@@ -120,6 +120,10 @@ export interface QueuedPrompt {
   readonly id: string;
   readonly content: readonly ContentBlock[];
   readonly origin?: PromptOrigin;
+  /** The App context of the moment that it was queued. */
+  readonly context?: readonly PromptContext[];
+  /** It is sent only once the user says so, as after a turn that failed. */
+  readonly held?: boolean;
 }
 
 /** What wants to act: the agent, a page or App tool that it calls, an App, or a `fs` or `terminal` callback. */

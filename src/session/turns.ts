@@ -1,9 +1,9 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk';
 import type { PromptMeta, PromptOrigin } from '../transport/extensions.js';
-import { randomId } from '../transport/id.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import type { TurnOutcome } from './fold.js';
 import type { ContentBlock, QueuedPrompt, SessionState, StopReason } from './state.js';
+import type { PromptQueue } from './types.js';
 
 const CANCEL_OVERDUE_MS = 5000;
 
@@ -12,8 +12,11 @@ interface TurnsHost {
   attached(): boolean;
   /** Whether the other end announces turns and runs each prompt once, as a gateway does. */
   journaled(): boolean;
-  /** Adds the waiting context. Throws if the prompt cannot be sent. */
-  prepare(content: readonly ContentBlock[]): ContentBlock[];
+  /** Joins a prompt and its context. Throws if the prompt cannot be sent. */
+  prepare(prompt: QueuedPrompt): ContentBlock[];
+  /** The agent has not taken this prompt in. */
+  unused(prompt: QueuedPrompt): void;
+  report(problem: Problem): void;
   /** Resolves with undefined if the connection closes first. */
   send(prompt: ContentBlock[], meta: PromptMeta): Promise<PromptResponse | undefined>;
   sendCancel(): void;
@@ -23,14 +26,16 @@ interface TurnsHost {
 }
 
 interface Prompt {
-  readonly queued: QueuedPrompt;
+  queued: QueuedPrompt;
   /** As it was first sent, context included. */
   sent?: ContentBlock[];
-  settle(outcome: TurnOutcome): void;
+  /** Absent once no caller waits: for a prompt that was restored or held. */
+  settle?(outcome: TurnOutcome): void;
 }
 
 /** Runs a session's prompts one at a time, because agents disagree on what a second one means. */
-export class Turns {
+export class Turns implements PromptQueue {
+  holdsOnFailure = false;
   stopping: SessionState['stopping'];
   readonly #host: TurnsHost;
   #overdueTimer: ReturnType<typeof setTimeout> | undefined;
@@ -39,6 +44,9 @@ export class Turns {
   #active: Prompt | undefined;
   /** The prompt whose turn has started. After a reload it is not one of ours. */
   #runningId: string | undefined;
+  /** Every prompt that has become a turn, so that a restored one does not run twice. */
+  readonly #started = new Set<string>();
+  #pauses = 0;
 
   constructor(host: TurnsHost) {
     this.#host = host;
@@ -50,18 +58,20 @@ export class Turns {
 
   /** A prompt that may not have arrived before the connection dropped shows as queued. */
   get queue(): QueuedPrompt[] {
-    const unsure = this.#host.attached() ? undefined : this.#unstarted;
-    return [...(unsure ? [unsure] : []), ...this.#waiting].map(({ queued }) => queued);
+    return this.#host.attached() ? this.#waiting.map(({ queued }) => queued) : this.unsent;
+  }
+
+  get unsent(): QueuedPrompt[] {
+    const unstarted = this.#unstarted;
+    return [...(unstarted ? [unstarted] : []), ...this.#waiting].map(({ queued }) => queued);
   }
 
   get #unstarted(): Prompt | undefined {
     return this.#active?.queued.id === this.#runningId ? undefined : this.#active;
   }
 
-  add(prompt: Omit<QueuedPrompt, 'id'>, signal?: AbortSignal): Promise<StopReason> {
-    if (signal?.aborted) return Promise.resolve('cancelled');
+  add(queued: QueuedPrompt, signal?: AbortSignal): Promise<StopReason> {
     return new Promise((resolve, reject) => {
-      const queued = { ...prompt, id: randomId() };
       const abort = (): void => this.remove(queued.id);
       signal?.addEventListener('abort', abort);
       const settle = ({ stopReason = 'end_turn', problem }: TurnOutcome): void => {
@@ -74,16 +84,46 @@ export class Turns {
     });
   }
 
+  restore(prompts: readonly QueuedPrompt[]): void {
+    const known = new Set(this.unsent.map(({ id }) => id));
+    const missing = prompts.filter(({ id }) => !known.has(id) && !this.#started.has(id));
+    this.#waiting.unshift(...missing.map((queued) => ({ queued })));
+    this.#next();
+  }
+
+  pause(): () => void {
+    this.#pauses++;
+    return () => {
+      this.#pauses--;
+      this.#next();
+    };
+  }
+
+  hold(problem: Problem): void {
+    for (const prompt of this.#waiting) {
+      prompt.settle?.({ problem });
+      prompt.settle = undefined;
+      if (!prompt.queued.held) prompt.queued = { ...prompt.queued, held: true };
+    }
+    this.#host.changed();
+  }
+
+  sendHeld(): void {
+    for (const prompt of this.#waiting) prompt.queued = { ...prompt.queued, held: false };
+    this.#next();
+  }
+
   /** Takes a prompt out of the queue, or stops its turn if it was sent. */
   remove(id: string): void {
     if (this.#active?.queued.id === id) return this.#stop();
-    this.#waiting.find(({ queued }) => queued.id === id)?.settle({ stopReason: 'cancelled' });
-    this.#waiting = this.#waiting.filter(({ queued }) => queued.id !== id);
+    const prompt = this.#takeOut(({ queued }) => queued.id === id);
+    if (prompt) this.#discard(prompt, { stopReason: 'cancelled' });
     this.#host.changed();
   }
 
   cancel(): void {
-    for (const prompt of this.#waiting.splice(0)) prompt.settle({ stopReason: 'cancelled' });
+    for (const prompt of this.#waiting.splice(0))
+      this.#discard(prompt, { stopReason: 'cancelled' });
     this.#stop();
     this.#host.changed();
   }
@@ -95,6 +135,9 @@ export class Turns {
 
   start(promptId: string, prompt: readonly ContentBlock[], origin?: PromptOrigin): void {
     this.#runningId = promptId;
+    this.#started.add(promptId);
+    // Another tab had the same stored prompt, and has sent it.
+    this.#takeOut(({ queued }) => queued.id === promptId)?.settle?.({ stopReason: 'cancelled' });
     this.#host.started(prompt, origin);
   }
 
@@ -105,8 +148,10 @@ export class Turns {
       this.#active = undefined;
       this.#clearStopping();
     }
+    if (own && (outcome.problem || outcome.stopReason === 'refusal')) this.#host.unused(own.queued);
+    if (outcome.problem && this.holdsOnFailure) this.hold(outcome.problem);
     this.#host.ended(outcome);
-    own?.settle(outcome);
+    own?.settle?.(outcome);
     this.#next();
   }
 
@@ -126,11 +171,29 @@ export class Turns {
 
   /** No answer will come. A journaled turn stays open here, and its end comes with the next load. */
   fail(problem: Problem): void {
-    const waiting = this.#waiting.splice(0);
+    const unstarted = this.stopping ? undefined : this.#unstarted;
+    if (unstarted) {
+      this.#active = undefined;
+      this.#waiting.unshift(unstarted);
+    }
+    const dropped = this.holdsOnFailure ? [] : this.#waiting.splice(0);
     this.interrupt(problem);
-    for (const prompt of [this.#active, ...waiting]) prompt?.settle({ problem });
+    if (this.#active && problem.code !== 'taken-over') this.#host.unused(this.#active.queued);
+    this.#active?.settle?.({ problem });
     this.#active = undefined;
     this.#clearStopping();
+    for (const prompt of dropped) this.#discard(prompt, { problem });
+    this.hold(problem);
+  }
+
+  #takeOut(test: (prompt: Prompt) => boolean): Prompt | undefined {
+    const index = this.#waiting.findIndex(test);
+    return index < 0 ? undefined : this.#waiting.splice(index, 1)[0];
+  }
+
+  #discard(prompt: Prompt, outcome: TurnOutcome): void {
+    this.#host.unused(prompt.queued);
+    prompt.settle?.(outcome);
   }
 
   #stop(): void {
@@ -150,18 +213,19 @@ export class Turns {
   }
 
   #next(): void {
-    const prompt = this.running || !this.#host.attached() ? undefined : this.#waiting.shift();
+    const isFree = !this.running && this.#pauses === 0 && this.#host.attached();
+    const prompt = isFree ? this.#takeOut(({ queued }) => !queued.held) : undefined;
     if (prompt) void this.#send((this.#active = prompt));
     this.#host.changed();
   }
 
   async #send(prompt: Prompt): Promise<void> {
     const host = this.#host;
-    const { id, content, origin } = prompt.queued;
+    const { id, origin } = prompt.queued;
     const journaled = host.journaled();
     let outcome: TurnOutcome | undefined;
     try {
-      prompt.sent ??= host.prepare(content);
+      prompt.sent ??= host.prepare(prompt.queued);
       const response = host.send(prompt.sent, { promptId: id, origin });
       if (!journaled) this.start(id, prompt.sent, origin);
       outcome = await response;
@@ -177,7 +241,13 @@ export class Turns {
   #drop(prompt: Prompt, outcome: TurnOutcome): void {
     this.#active = undefined;
     this.#clearStopping();
-    prompt.settle(outcome);
+    const { problem } = outcome;
+    if (problem && !prompt.settle) {
+      // No caller is there to take its content back.
+      this.#waiting.unshift(prompt);
+      this.#host.report(problem);
+    } else this.#discard(prompt, outcome);
+    if (problem && this.holdsOnFailure) this.hold(problem);
     this.#next();
   }
 }

@@ -19,6 +19,7 @@ import type {
   PermissionRequest,
   PermissionSource,
   PromptContext,
+  QueuedPrompt,
   RememberedAnswer,
   SessionState,
   StopReason,
@@ -215,6 +216,23 @@ export interface PromptOptions {
   origin?: PromptOrigin;
   /** Takes the prompt out of the queue, or cancels its turn. */
   signal?: AbortSignal;
+  /** @internal Its id in the queue, and at the gateway. */
+  id?: string;
+}
+
+/** @internal A session's queue, for an owner that stores it. */
+export interface PromptQueue {
+  /** The prompts that have not become turns, including one that is on its way. */
+  readonly unsent: readonly QueuedPrompt[];
+  /** After a failure the prompts that wait are held, and not sent or dropped. */
+  holdsOnFailure: boolean;
+  /** Puts stored prompts first, except those that are queued or have run. */
+  restore(prompts: readonly QueuedPrompt[]): void;
+  /** Sends nothing until the returned function is called. */
+  pause(): () => void;
+  /** Holds the prompts that wait, and rejects their promises. */
+  hold(problem: Problem): void;
+  sendHeld(): void;
 }
 
 export type ActionToAuthorize = Pick<PermissionRequest, 'source' | 'name'> &
@@ -249,6 +267,8 @@ export interface Session extends Store<SessionState> {
   setConfigOption(id: string, value: string | boolean): Promise<void>;
   /** Ends the session here and, if it can close sessions, in the agent. Its history stays there. */
   close(): Promise<void>;
+  /** @internal */
+  readonly promptQueue: PromptQueue;
   /** @internal Each plan update, with the length of the timeline when it came. */
   readonly planHistory: readonly { position: number; update: SessionUpdate }[];
   /** @internal Puts an action of ours before the broker. */

@@ -1,17 +1,24 @@
-import { LitElement, type CSSResultGroup, type PropertyDeclarations } from 'lit';
+import { html, LitElement } from 'lit';
+import type { CSSResultGroup, PropertyDeclarations, PropertyValues } from 'lit';
 import type { PageTool, Servers } from '../../apps/types.js';
+import type { ConversationStore } from '../../conversation/types.js';
 import type { Recording } from '../../replay/format.js';
 import type { ContentBlock, StopReason } from '../../session/state.js';
 import type { Client, Policy, Session, Token } from '../../session/types.js';
 import type { AppMessages, AppSandbox, SamplingHandler } from '../mcp-app-view/types.js';
+import { ignoreRepeatedClicks } from '../shared/clicks.js';
 import { controls } from '../shared/controls.js';
 import { LINK, type ConversationLink } from '../shared/conversation.js';
+import { emit } from '../shared/emit.js';
 import { containTyping } from '../shared/keys.js';
+import { problemStyles } from '../shared/problem.js';
 import { theme } from '../shared/theme.js';
+import { View } from '../shared/view.js';
 import type { Strings } from '../strings.js';
-import { renderLayout } from './layout.js';
-import { Shell } from './shell.js';
-import { shellStyles } from './styles.js';
+import type { MessageAction, Renderers } from '../transcript/extensions.js';
+import { SessionController } from './controller.js';
+import { Layout } from './layout.js';
+import { sessionStyles } from './styles.js';
 import type { SessionStatus } from './types.js';
 
 /**
@@ -19,9 +26,11 @@ import type { SessionStatus } from './types.js';
  *
  * @element acp-session
  *
+ * @slot - With `layout="custom"`, your arrangement of the conversation's elements.
  * @slot starters - Buttons shown while the conversation is empty. A click sends the button's `data-prompt`, or else its text.
  * @slot empty - Replaces the greeting of an empty conversation.
  * @slot header - Your own controls in the header.
+ * @slot toolbar - Your own controls in the composer's toolbar.
  * @slot footer - A line under the composer.
  * @slot launcher - Replaces the icon of the floating launcher.
  *
@@ -31,6 +40,7 @@ import type { SessionStatus } from './types.js';
  * @fires {CustomEvent<Problem>} acp-error - Something has gone wrong. The detail names the cause and the remedy.
  * @fires {CustomEvent<PromptDetail>} acp-prompt - The user or the page is about to send a prompt. Cancel the event to hold it back.
  * @fires {CustomEvent<PermissionDetail>} acp-permission - A request waits for the user. Cancel the event to hide its card, and call `respond` yourself.
+ * @fires {CustomEvent<ToggleDetail>} acp-toggle - The floating panel has opened or closed.
  * @fires {CustomEvent<AppMessageDetail>} mcp-app-message - An App wants to send a prompt. Cancel the event to refuse.
  * @fires {CustomEvent<AppOpenLinkDetail>} mcp-app-open-link - An App wants to open a link. Cancel the event to refuse, or to open it yourself.
  * @fires {CustomEvent<AppLogDetail>} mcp-app-log - An App has logged something.
@@ -62,6 +72,8 @@ import type { SessionStatus } from './types.js';
  * @csspart table - A table.
  * @csspart diff - A change to a file.
  * @csspart terminal - A command's output.
+ * @csspart actions - The row of buttons under a reply.
+ * @csspart action - One of your `actions`.
  * @csspart copy - A copy button.
  * @csspart image - An image.
  * @csspart load-image - The button that fetches a remote image.
@@ -90,6 +102,7 @@ import type { SessionStatus } from './types.js';
  * @csspart elicitation - A form or a link that the agent or a server asks about.
  * @csspart plan - The agent's plan.
  * @csspart queued - A prompt that waits for its turn.
+ * @csspart send-queued - The button that sends prompts that wait for the user.
  * @csspart composer - The box around the input.
  * @csspart input - The text area. Enter sends.
  * @csspart commands - The list of slash commands.
@@ -149,10 +162,13 @@ export class AcpSession extends LitElement {
     strings: { attribute: false },
     appSandbox: { attribute: false },
     sampling: { attribute: false },
+    renderers: { attribute: false },
+    actions: { attribute: false },
+    draft: { attribute: false, noAccessor: true },
   };
 
   /** @internal */
-  static override styles: CSSResultGroup = [theme, controls, shellStyles];
+  static override styles: CSSResultGroup = [theme, controls, problemStyles, sessionStyles];
 
   /**
    * The ACP endpoint: a `ws:`, `http:` or relative URL.
@@ -220,10 +236,10 @@ export class AcpSession extends LitElement {
    */
   declare appMessages: AppMessages | undefined;
   /**
-   * `inline` (the default), or `floating` for a launcher in the corner of the window.
+   * `inline` (the default), `floating` for a launcher in the corner of the window, or `custom` to draw only its children.
    * @attr layout
    */
-  declare layout: 'inline' | 'floating' | undefined;
+  declare layout: 'inline' | 'floating' | 'custom' | undefined;
   /**
    * Whether the floating panel is open.
    * @attr open
@@ -243,10 +259,14 @@ export class AcpSession extends LitElement {
   declare appSandbox: AppSandbox | undefined;
   /** Answers the Apps' sampling requests. Without it, sampling is not offered. */
   declare sampling: SamplingHandler | undefined;
+  /** Your own nodes for tool calls and code blocks. */
+  declare renderers: Renderers | undefined;
+  /** Your own buttons under each reply. */
+  declare actions: readonly MessageAction[] | undefined;
 
-  readonly #shell: Shell = new Shell(this);
   /** @internal */
-  readonly [LINK]: ConversationLink = this.#shell.link;
+  readonly [LINK]: ConversationLink = new SessionController(this).link;
+  #layout?: Layout;
 
   /** @internal */
   constructor() {
@@ -262,19 +282,33 @@ export class AcpSession extends LitElement {
     if (early) this.connectOn = early as AcpSession['connectOn'];
   }
 
+  /** The store behind the element. Its state and methods are all that the conversation's elements use. */
+  get conversation(): ConversationStore {
+    return this[LINK].conversation;
+  }
+
   /** `idle`, `connecting`, `ready`, `running`, `reconnecting`, `auth-required` or `error`. Reflected to the `status` attribute. */
   get status(): SessionStatus {
-    return this.#shell.status;
+    return this.conversation.getSnapshot().status;
   }
 
   /** The conversation on show, once one is open. Its `client` is the client in use. */
   get session(): Session | undefined {
-    return this.#shell.link.getSnapshot().session;
+    return this.conversation.getSnapshot().session;
+  }
+
+  /** The composer's text. */
+  get draft(): string {
+    return this.conversation.getSnapshot().draft;
+  }
+
+  set draft(text: string) {
+    this.conversation.setDraft(String(text ?? ''));
   }
 
   /** Connects, or after a failure tries again. Resolves once a conversation is open. */
   connect(): Promise<void> {
-    return this.#shell.connect();
+    return this.conversation.connect();
   }
 
   /**
@@ -282,41 +316,60 @@ export class AcpSession extends LitElement {
    * reason when its turn ends, and rejects with a `ProblemError` if it fails.
    */
   prompt(content: string | readonly ContentBlock[]): Promise<StopReason> {
-    return this.#shell.outbox.prompt(content);
+    return this.conversation.prompt(content);
   }
 
   /** Stops the running turn, and drops the prompts that wait. */
   cancel(): void {
-    this.#shell.outbox.waiting.clear();
-    this.session?.cancel();
-    this.requestUpdate();
+    this.conversation.cancel();
   }
 
   /** Leaves the conversation, stopping its turn, and resolves once a new one is open. */
-  async newSession(): Promise<void> {
-    await (await this.#shell.load()).open();
+  newSession(): Promise<void> {
+    return this.conversation.open();
   }
 
   /** Makes a recording of the conversation so far. Save it as JSON, and play it with `replay`. */
-  async record(): Promise<Recording> {
-    return (await this.#shell.load()).record();
+  record(): Promise<Recording> {
+    return this.conversation.record();
   }
 
   /** Moves the focus to the composer. */
   override focus(options?: FocusOptions): void {
-    this.#shell.input?.focus(options);
+    [...this[LINK].composers].find(({ isConnected }) => isConnected)?.focus(options);
   }
 
   /** @internal With this defined, `moveBefore` keeps the Apps running. */
   connectedMoveCallback(): void {}
 
   /** @internal */
+  protected override async getUpdateComplete(): Promise<boolean> {
+    const isComplete = await super.getUpdateComplete();
+    await this.#layout?.updateComplete;
+    return isComplete;
+  }
+
+  /** @internal */
   protected override firstUpdated(): void {
     containTyping(this.renderRoot);
+    ignoreRepeatedClicks(this.renderRoot);
+  }
+
+  /** @internal */
+  protected override update(changes: PropertyValues): void {
+    const open = Boolean(this.open);
+    const toggled = this.hasUpdated && changes.has('open') && open !== Boolean(changes.get('open'));
+    super.update(changes);
+    if (toggled) emit(this, 'acp-toggle', { open });
   }
 
   /** @internal */
   protected override render(): unknown {
-    return renderLayout(this.#shell);
+    const content =
+      this.layout === 'custom'
+        ? html`<slot></slot>`
+        : (this.#layout ??= new Layout(new View(this, this[LINK]), this)).render();
+    return html`${content}
+      <div class="s-unseen" id="s-announcer" aria-live="polite"></div>`;
   }
 }

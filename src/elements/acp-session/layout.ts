@@ -1,128 +1,115 @@
-import { html, nothing, type TemplateResult } from 'lit';
+import { html, nothing, type LitElement, type TemplateResult } from 'lit';
 import { keyed } from 'lit/directives/keyed.js';
+import { AcpComposer } from '../acp-composer/acp-composer.js';
+import { handleDrag } from '../acp-composer/drop.js';
+import { AcpHistory } from '../acp-history/acp-history.js';
+import { AcpPlan } from '../acp-plan/acp-plan.js';
+import { AcpRequests } from '../acp-requests/acp-requests.js';
+import { AcpTranscript, BUBBLE } from '../acp-transcript/acp-transcript.js';
+import { connected } from '../load-connected.js';
 import { icon } from '../shared/icon.js';
-import { renderComposer, takeFiles } from './composer.js';
-import { button, CROSS, iconButton, renderProblem } from './problem.js';
-import type { Shell } from './shell.js';
+import { CROSS, iconButton } from '../shared/problem.js';
+import { create } from '../shared/tags.js';
+import type { View } from '../shared/view.js';
 
-const BUBBLE =
-  'M4.5 2.5h7a3 3 0 0 1 3 3V9a3 3 0 0 1-3 3H8l-3.5 2.5V12a3 3 0 0 1-3-3V5.5a3 3 0 0 1 3-3M5 6h6M5 8.5h3.5';
+type Host = LitElement & { layout?: string; open?: boolean };
 
-async function setOpen(shell: Shell, open: boolean): Promise<void> {
-  shell.element.open = open;
-  await shell.element.updateComplete;
-  if (open) shell.input?.focus();
-  else shell.find('.s-launcher')?.focus();
-}
+const createHistory = (): HTMLElement => create(AcpHistory, 'acp-history');
 
-function renderHeader(shell: Shell, floating: boolean): TemplateResult {
-  const { t, status, chat } = shell;
-  const said = t(`status.${status}`);
-  const calm = status === 'ready' || status === 'running';
-  // Made anew when the name before it changes, since moving it would count as a layout shift.
-  const title = html`<span class="s-muted s-line s-grow" part="title">
-    <bdi>${calm ? chat?.state?.title : said}</bdi>
-  </span>`;
-  return html`<div class="s-header" part="header">
-    <span class="s-dot" part="connection" data-status=${status} title=${said}></span>
-    ${chat?.render('agent') ?? html`<span class="s-name s-line">${t('session.label')}</span>`}
-    ${keyed(`${status} ${chat?.agentName}`, title)}
-    <slot name="header"></slot>
-    ${chat?.render('actions')}
-    ${floating ? iconButton(t('session.close'), 'close', CROSS, () => setOpen(shell, false)) : nothing}
-  </div>`;
-}
-
-function renderEmpty(shell: Shell): TemplateResult {
-  const start = (event: Event): void => {
-    const starter = (event.target as Element).closest<HTMLElement>('[data-prompt], button');
-    const text = (starter?.dataset.prompt ?? starter?.textContent)?.trim();
-    if (!text || event.defaultPrevented) return;
-    event.preventDefault();
-    shell.outbox.start(text);
-    shell.input?.focus();
+/** The default arrangement of the public elements, in a panel with a header. */
+export class Layout {
+  readonly #view: View;
+  readonly #host: Host;
+  /** Made in code, because a page may have given their tags to other elements. */
+  readonly #pieces = {
+    transcript: create(AcpTranscript, 'acp-transcript'),
+    requests: create(AcpRequests, 'acp-requests'),
+    plan: create(AcpPlan, 'acp-plan'),
+    composer: create(AcpComposer, 'acp-composer'),
   };
-  return html`<div class="s-empty" part="empty">
-    <slot name="empty">
-      <span class="s-mark">${icon(BUBBLE)}</span>
-      <div class="s-greeting">${shell.t('session.greeting')}</div>
-    </slot>
-    <slot name="starters" class="s-starters" part="starters" @click=${start}></slot>
-  </div>`;
-}
 
-function renderFailure(shell: Shell): unknown {
-  const { t, problem, element } = shell;
-  const live = shell.replaying && (element.src || element.client);
-  const actions = [
-    button(t('action.retry'), 'retry', shell.retry),
-    live ? button(t('action.live'), 'live', () => void shell.restart({ live: true })) : nothing,
-  ];
-  return problem && renderProblem(shell, problem, { actions });
-}
+  constructor(view: View, host: Host) {
+    this.#view = view;
+    this.#host = host;
+  }
 
-export function renderLayout(shell: Shell): TemplateResult {
-  const { t, chat, element } = shell;
-  const floating = element.layout === 'floating';
-  const empty = !shell.replaying && (chat?.empty ?? true);
-  const escape = (event: KeyboardEvent): void => {
-    if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
-    if (chat?.menus.close()) event.preventDefault();
-    else if (floating) void setOpen(shell, false);
-  };
-  const drag = (event: DragEvent): void => {
-    const panel = event.currentTarget as Element;
-    const files = !shell.replaying && event.dataTransfer?.types.includes('Files');
-    const over = Boolean(files) && event.type === 'dragover';
-    panel.toggleAttribute('data-dropping', over);
-    if (over) event.preventDefault();
-    if (event.type === 'drop') takeFiles(shell, event, event.dataTransfer);
-  };
-  const launcher = t(element.open ? 'session.close' : 'session.open');
-  return html`<div
-      class="s-panel"
-      part="panel"
-      role=${floating ? 'dialog' : 'group'}
-      aria-label=${t('session.label')}
-      ?hidden=${floating && !element.open}
-      @focusin=${shell.touch}
-      @pointerdown=${shell.touch}
-      @keydown=${escape}
-      @dragover=${drag}
-      @dragleave=${drag}
-      @drop=${drag}
+  get updateComplete(): Promise<unknown> {
+    const shown = Object.values(this.#pieces).filter(({ isConnected }) => isConnected);
+    return Promise.all(shown.map(({ updateComplete }) => updateComplete));
+  }
+
+  render(): TemplateResult {
+    const view = this.#view;
+    const { transcript, requests, plan, composer } = this.#pieces;
+    const isFloating = this.#host.layout === 'floating';
+    const escape = (event: KeyboardEvent): void => {
+      if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
+      if (isFloating) void this.#setOpen(false);
+    };
+    const drag = (event: DragEvent): void => handleDrag(view, event);
+    return html`<div
+        class="s-panel"
+        part="panel"
+        role=${isFloating ? 'dialog' : 'group'}
+        aria-label=${view.t('session.label')}
+        ?hidden=${isFloating && !this.#host.open}
+        @keydown=${escape}
+        @dragover=${drag}
+        @dragleave=${drag}
+        @drop=${drag}
+      >
+        ${this.#renderHeader(isFloating)}${transcript}
+        <div class="s-dock" part="dock">
+          ${requests}${plan}${composer}
+          <slot name="footer"></slot>
+        </div>
+      </div>
+      ${isFloating ? this.#renderLauncher() : nothing}`;
+  }
+
+  async #setOpen(open: boolean): Promise<void> {
+    this.#host.open = open;
+    await this.#host.updateComplete;
+    if (open) this.#view.focusInput();
+    else this.#view.find('.s-launcher')?.focus();
+  }
+
+  #renderHeader(isFloating: boolean): TemplateResult {
+    const view = this.#view;
+    const { t } = view;
+    const { status, title, agentTitle } = view.state;
+    const code = connected(view);
+    const said = t(`status.${status}`);
+    const isWell = status === 'ready' || status === 'running';
+    const close = (): unknown => this.#setOpen(false);
+    // Made anew when the name before it changes, since moving it would count as a layout shift.
+    const heading = html`<span class="s-muted s-line s-grow" part="title">
+      <bdi>${isWell ? title : said}</bdi>
+    </span>`;
+    return html`<div class="s-header" part="header">
+      <span class="s-dot" part="connection" data-status=${status} title=${said}></span>
+      ${code?.renderAgent(view) ?? html`<span class="s-name s-line">${t('session.label')}</span>`}
+      ${keyed(`${status} ${agentTitle}`, heading)}
+      <slot name="header"></slot>
+      ${code?.renderActions(view, createHistory)}
+      ${isFloating ? iconButton(t('session.close'), 'close', CROSS, close) : nothing}
+    </div>`;
+  }
+
+  #renderLauncher(): TemplateResult {
+    const { t, state } = this.#view;
+    const open = Boolean(this.#host.open);
+    const label = t(open ? 'session.close' : 'session.open');
+    return html`<button
+      class="s-launcher"
+      part="launcher"
+      aria-label=${label}
+      aria-expanded=${open}
+      title=${label}
+      ?data-asking=${state.permissions.length + state.elicitations.length > 0}
+      @click=${() => this.#setOpen(!open)}
     >
-      ${renderHeader(shell, floating)}
-      <div class="s-body">
-        <div
-          class="s-transcript"
-          part="transcript"
-          role="group"
-          aria-label=${t('session.transcript')}
-          tabindex=${empty ? nothing : 0}
-        ></div>
-        ${empty ? renderEmpty(shell) : nothing}
-      </div>
-      <div class="s-dock" part="dock">
-        <div class="s-cards">${chat?.render('cards') ?? renderFailure(shell)}</div>
-        ${chat?.render('tray')} ${renderComposer(shell)}
-        <slot name="footer"></slot>
-      </div>
-      <div class="s-unseen" id="s-announcer" aria-live="polite"></div>
-    </div>
-    ${
-      floating
-        ? html`<button
-            class="s-launcher"
-            part="launcher"
-            aria-label=${launcher}
-            aria-expanded=${Boolean(element.open)}
-            title=${launcher}
-            ?data-asking=${chat?.asking}
-            @click=${() => setOpen(shell, !element.open)}
-          >
-            <slot name="launcher">${icon(element.open ? 'm4 6 4 4 4-4' : BUBBLE)}</slot>
-          </button>`
-        : nothing
-    }`;
+      <slot name="launcher">${icon(open ? 'm4 6 4 4 4-4' : BUBBLE)}</slot>
+    </button>`;
+  }
 }

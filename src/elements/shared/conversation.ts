@@ -1,6 +1,11 @@
+import { createContext } from '@lit/context';
 import type { AppHost } from '../../apps/types.js';
+import type { ConversationStore } from '../../conversation/types.js';
 import type { Client, Session } from '../../session/types.js';
 import type { Store } from '../../transport/store.js';
+import type { AppSandbox } from '../mcp-app-view/types.js';
+import type { MessageAction, Renderers } from '../transcript/extensions.js';
+import type { StringOverrides } from './strings.js';
 
 /**
  * The key under which `<acp-session>` shares its {@link ConversationLink} with the elements in and
@@ -8,16 +13,41 @@ import type { Store } from '../../transport/store.js';
  */
 export const LINK = Symbol.for('acp-elements.link');
 
+export const linkContext = createContext<ConversationLink>(LINK);
+
 /** Each is absent until the element has got that far, and is replaced with the agent or conversation. */
 export interface ConversationParts {
   readonly client?: Client;
   readonly apps?: AppHost;
   readonly session?: Session;
+  /** The gateway's opaque id of the user. */
+  readonly user?: string;
 }
 
+/** The properties of `<acp-session>` that the elements of its conversation read. */
+export interface SessionSettings {
+  readonly src?: string;
+  readonly client?: Client;
+  readonly theme?: string;
+  readonly placeholder?: string;
+  readonly sandboxUrl: string | undefined;
+  readonly appSandbox: AppSandbox | undefined;
+  readonly strings?: StringOverrides;
+  readonly renderers?: Renderers;
+  readonly actions?: readonly MessageAction[];
+}
+
+/** Its listeners are also called when a setting of `element` changes. */
 export interface ConversationLink extends Store<ConversationParts> {
   /** The `<acp-session>`. A view takes the settings that it lacks from its properties. */
-  readonly element: HTMLElement;
+  readonly element: HTMLElement & SessionSettings;
+  readonly conversation: ConversationStore;
+  /** The composers of the conversation. `element.focus()` goes to the first. */
+  readonly composers: Set<HTMLElement>;
   /** Connects if need be, and resolves once a conversation is open. */
-  ready(): Promise<Required<ConversationParts>>;
+  ready(): Promise<Required<Omit<ConversationParts, 'user'>>>;
+  /** Says it to screen readers. */
+  announce(text: string): void;
+  /** Lets the `connect` attribute count this node's visibility and use, until `signal` aborts. */
+  watch(node: Element, signal?: AbortSignal): void;
 }

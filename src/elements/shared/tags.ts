@@ -12,3 +12,11 @@ export function tagOf(base: CustomElementConstructor, stem: string): string {
   for (let n = 2; !tags.has(base); n++) define(base, `${stem}-${n}`);
   return tags.get(base) as string;
 }
+
+/** A new element of this class, under whichever tag it has. */
+export function create<Instance extends HTMLElement>(
+  base: new () => Instance,
+  stem: string,
+): Instance {
+  return document.createElement(tagOf(base, stem)) as Instance;
+}

@@ -1,0 +1,353 @@
+import type { AppHost } from '../../apps/types.js';
+import type { Recording } from '../../replay/format.js';
+import type { ContentBlock, StopReason } from '../../session/state.js';
+import { DELETED } from '../../session/sessions.js';
+import type { Client, ClientState, Session } from '../../session/types.js';
+import { ProblemError, type Problem } from '../../transport/problem.js';
+import type { Outgoing } from '../outbox.js';
+import type { Owner } from '../owner.js';
+import type { ConversationState } from '../types.js';
+import { Identity } from './identity.js';
+import { LastSession } from './last-session.js';
+import { LiveOptions } from './options.js';
+import { Problems } from './problems.js';
+import { Requests } from './requests.js';
+import { ShownSession } from './shown-session.js';
+import type { Source } from './source.js';
+import { Switcher } from './switcher.js';
+import { salvage } from './unsent.js';
+
+export { openSource } from './source.js';
+
+/** An agent that hangs must not keep the user from the next. */
+const LEAVE_MS = 500;
+
+const ignore = (): void => undefined;
+
+function titleOf({ agent, gateway }: ClientState): string | undefined {
+  const listed = gateway?.agents.find(({ name }) => name === gateway.agent);
+  return listed && listed.title !== listed.name ? listed.title : (agent?.title ?? agent?.name);
+}
+
+/** The store's part that needs a client: one user with one agent. It is loaded on first use. */
+export class Connection {
+  readonly client: Client;
+  readonly apps: AppHost;
+  readonly problems: Problems;
+  readonly requests: Requests;
+  readonly #owner: Owner;
+  readonly #source: Source;
+  readonly #switcher: Switcher;
+  readonly #options: LiveOptions;
+  readonly #identity: Identity;
+  readonly #last: LastSession;
+  readonly #stops: (() => void)[] = [];
+  #shown?: ShownSession;
+  /** It is on its way out, and what it closes is no news to the user or the page. */
+  #leaving = false;
+  #closed = false;
+
+  constructor(owner: Owner, source: Source) {
+    const { client, apps, player } = source;
+    const changed = (): void => this.#changed();
+    this.#owner = owner;
+    this.#source = source;
+    this.client = client;
+    this.apps = apps;
+    this.requests = new Requests(owner);
+    this.#identity = new Identity(owner, client);
+    this.#last = new LastSession(owner, client);
+    this.#switcher = new Switcher(client, {
+      cwd: () => owner.options.cwd || undefined,
+      first: () => (player ? { remembered: false } : this.#last.first()),
+      missed: (id, problem) => this.#missed(id, problem),
+      leaving: () => owner.leaving(),
+      opened: (session) => this.#opened(session),
+      changed,
+    });
+    this.problems = new Problems({
+      blocking: () => this.#switcher.problem,
+      warnings: () => this.#warnings(),
+      inTranscript: () => {
+        const last = this.session?.getSnapshot().timeline.at(-1);
+        return last?.type === 'turn-end' ? last.problem : undefined;
+      },
+      arose: (problem) => owner.emit('problem', problem),
+      changed,
+    });
+    const open = (id?: string): void =>
+      void this.open(id).catch((error: unknown) => this.problems.report(error));
+    this.#options = new LiveOptions(
+      {
+        client,
+        apps,
+        // An agent learns of servers only as a session opens, and an empty one costs nothing to replace.
+        serverAdded: () => this.session && this.#isEmpty && !owner.options.sessionId && open(),
+        sessionIdChanged: open,
+        tokenChanged: () => this.#tokenChanged(),
+      },
+      owner.options,
+    );
+  }
+
+  get session(): Session | undefined {
+    return this.#shown?.session;
+  }
+
+  get state(): Partial<ConversationState> {
+    if (this.#closed) return {};
+    const { client, apps, session } = this;
+    const { player } = this.#source;
+    const state = client.getSnapshot();
+    const isOurs = (id?: string): boolean => !this.#leaving && (!id || id === session?.id);
+    return {
+      ...this.#shown?.summary,
+      status: this.#switcher.status,
+      problem: this.#switcher.problem,
+      notices: this.#leaving ? [] : this.problems.notices,
+      agent: state.gateway?.agent,
+      agentTitle: titleOf(state),
+      capabilities: state.capabilities,
+      authMethods: state.authMethods,
+      history: state.history,
+      servers: apps.getSnapshot().servers,
+      client,
+      apps,
+      session,
+      player,
+      playback: player?.getSnapshot(),
+      empty: this.#isEmpty,
+      queue: session?.getSnapshot().queue,
+      permissions: this.#leaving ? [] : this.requests.permissions(session),
+      elicitations: state.elicitations.filter(({ sessionId }) => isOurs(sessionId)),
+    };
+  }
+
+  /** False while a conversation that may have a history is on its way, so that no greeting flashes. */
+  get #isEmpty(): boolean {
+    const state = this.session?.getSnapshot();
+    if (!state) {
+      const { user, current } = this.#owner.records;
+      const mayReturn = this.#last.first().id ?? (user === undefined && current.connectionId);
+      return !(this.#switcher.status === 'connecting' && mayReturn);
+    }
+    const { calls } = this.apps.getSnapshot();
+    return state.timeline.length === 0 && !calls.some(({ sessionId }) => sessionId === state.id);
+  }
+
+  start(): void {
+    const { client, apps, problems } = this;
+    const owner = this.#owner;
+    const { player } = this.#source;
+    this.sync();
+    this.#stops.push(
+      client.attend(),
+      apps.subscribe(() => this.#changed()),
+      client.on('update', ({ session, ...detail }) => {
+        if (this.#switcher.owns(session)) owner.emit('update', detail);
+      }),
+      client.on('turn-end', ({ session, ...detail }) => {
+        if (this.#leaving || !this.#switcher.owns(session)) return;
+        if (detail.problem) problems.report(detail);
+        else this.requests.forgetForms();
+        owner.emit('turn-end', detail);
+      }),
+      client.on('problem', (problem) => {
+        if (problem.code === 'bad-update') owner.emit('problem', problem);
+        else problems.report({ problem });
+      }),
+      client.on('deleted', ({ sessionId }) => owner.records.removeSession(sessionId)),
+      player?.subscribe(() => this.#changed()) ?? ignore,
+    );
+    const unsubscribe = client.subscribe((state) => this.#clientChanged(state));
+    // A client that is already connected names its user at once, which may end this connection.
+    if (this.#closed) return unsubscribe();
+    this.#stops.push(unsubscribe);
+    this.current().catch(ignore);
+  }
+
+  sync(): void {
+    if (!this.#leaving && !this.#source.player) this.#options.apply(this.#owner.options);
+  }
+
+  save(): void {
+    this.#shown?.unsent?.save();
+  }
+
+  announce(): void {
+    if (!this.#leaving) this.problems.announce();
+  }
+
+  /** The session that can take a prompt of the user whom the token names. */
+  async current(): Promise<Session> {
+    await Promise.all([this.#switcher.current().catch(this.#afterCheck), this.#identity.settled()]);
+    const problem = await this.#shown?.settled();
+    await this.#identity.settled();
+    if (problem) throw new ProblemError(problem);
+    return this.#switcher.session!;
+  }
+
+  async connect(): Promise<void> {
+    this.problems.clear();
+    await this.current();
+  }
+
+  prompt(session: Session, prompt: Outgoing): Promise<StopReason> {
+    return this.#shown?.session === session
+      ? this.#shown.prompt(prompt)
+      : session.prompt(prompt.content);
+  }
+
+  async sendHeld(): Promise<void> {
+    await this.connect();
+    this.#owner.emit('sent', undefined);
+    this.session?.promptQueue.sendHeld();
+  }
+
+  async read(file: File): Promise<ContentBlock> {
+    try {
+      const [{ readFile }] = await Promise.all([import('./attachments.js'), this.client.connect()]);
+      return await readFile(file, this.client.getSnapshot());
+    } catch (error) {
+      this.problems.report(error);
+      throw error;
+    }
+  }
+
+  /** With `carry`, the draft stays in the composer. */
+  async open(id?: string, carry = false): Promise<void> {
+    const shown = this.#shown;
+    const leaves = shown && id !== shown.session.id ? shown : undefined;
+    const isGone = this.#switcher.problem?.code === DELETED.code;
+    const resume = leaves?.session.promptQueue.pause();
+    if (!carry && !isGone) leaves?.unsent?.park(id ? 'other' : 'new');
+    try {
+      await this.#switcher.open(id);
+      if (leaves && isGone) salvage(this.#owner, leaves.session.id);
+    } catch (error) {
+      if (!this.#leaving) leaves?.unsent?.unpark();
+      throw error;
+    } finally {
+      resume?.();
+    }
+  }
+
+  async delete(id: string): Promise<void> {
+    if (this.session?.id === id) await this.open(undefined, true);
+    await this.client.deleteSession(id);
+  }
+
+  async record(): Promise<Recording> {
+    const [{ record }, session] = await Promise.all([
+      import('../../replay/record.js'),
+      this.session ?? this.current(),
+    ]);
+    return record({ apps: this.apps, session });
+  }
+
+  /** Stores the draft and the queue with their conversation, before the records change hands. */
+  park(next: 'new' | 'other'): void {
+    if (!this.#source.borrowed) this.session?.promptQueue.pause();
+    this.#shown?.unsent?.park(next);
+    this.#shown?.unsent?.leave();
+    this.#leaving = true;
+  }
+
+  stopSaving(): void {
+    this.#shown?.unsent?.leave();
+    this.#leaving = true;
+  }
+
+  /** Ends the session on show, to make way for another connection. */
+  async leave(): Promise<void> {
+    if (this.#closed) return;
+    this.stopSaving();
+    await this.#owner.leaving();
+    const ending = this.#source.borrowed ? undefined : this.#switcher.end();
+    await Promise.race([ending, new Promise((resolve) => setTimeout(resolve, LEAVE_MS))]);
+    this.close();
+  }
+
+  /** A gateway keeps the running turn for the store that comes next. */
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = this.#leaving = true;
+    this.#shown?.close();
+    this.#identity.close();
+    this.#owner.changed();
+    // In this order, or the requests that wait would be denied on the way out.
+    this.#source.close();
+    for (const stop of this.#stops) stop();
+  }
+
+  readonly #afterCheck = async (error: unknown): Promise<never> => {
+    await this.#identity.settled();
+    throw error;
+  };
+
+  #changed(): void {
+    if (!this.#leaving) this.#owner.changed();
+  }
+
+  #clientChanged(state: ClientState): void {
+    const owner = this.#owner;
+    if (this.#leaving) return;
+    if (!this.#source.player) this.#identity.clientChanged(state);
+    if (this.#leaving) return;
+    owner.choices.agents = state.gateway?.agents ?? owner.choices.agents;
+    // Until the user is known, the agent is a guess from the last user's record.
+    const wasGuess = owner.agent && owner.choices.agent === undefined && !owner.records.user;
+    if (state.problem?.code === 'unknown-agent' && wasGuess) {
+      owner.choices.agent = '';
+      owner.reconnect();
+    }
+    this.#changed();
+  }
+
+  #tokenChanged(): void {
+    if (this.#source.borrowed) return;
+    this.#identity.tokenChanged();
+    // A framework may pass a new function on each render, which is no reason to try again.
+    if (typeof this.#owner.options.token === 'string' && this.#switcher.problem) {
+      this.connect().catch(ignore);
+    }
+  }
+
+  #missed(id: string, { code }: Problem): void {
+    const owner = this.#owner;
+    if (id === owner.records.unclaimed?.sessionId) return;
+    salvage(owner, id);
+    if (code === 'session-not-found') this.problems.report({ problem: DELETED }, 'warning');
+  }
+
+  #opened(session: Session): void {
+    if (this.#leaving) return;
+    const { problems, requests } = this;
+    const { player } = this.#source;
+    this.#shown?.unsent?.leave();
+    this.#shown?.close();
+    this.#shown = new ShownSession(session, {
+      owner: this.#owner,
+      problems,
+      requests,
+      saves: !player,
+    });
+    if (!player) this.#last.opened(session);
+    this.#shown.start();
+    player?.start(session, this.apps);
+  }
+
+  #warnings(): { problem: Problem; server?: string }[] {
+    const { servers, problem: appsOff } = this.apps.getSnapshot();
+    const { status } = this.#switcher;
+    // The gateway's servers go down with the link, and one message is enough for that.
+    const linked = status === 'ready' || status === 'running';
+    const own = [...this.#options.problems.values(), ...(this.#owner.options.problems ?? [])];
+    return [
+      ...[...own, ...(appsOff ? [appsOff] : [])].map((problem) => ({ problem })),
+      ...servers.flatMap(({ name, status, problem }) =>
+        linked && status === 'failed' && problem ? { problem, server: name } : [],
+      ),
+    ];
+  }
+}

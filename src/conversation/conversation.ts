@@ -1,0 +1,135 @@
+import type { Connection } from './connection/connection.js';
+import { Core } from './core.js';
+import type { ConversationStore, ConversationOptions } from './types.js';
+
+const ignore = (): void => undefined;
+
+/** The store behind `<acp-session>`, with no DOM. It connects when it is first used. */
+export function createConversation(options: ConversationOptions = {}): ConversationStore {
+  const { conversation, core } = createStore(() => options);
+  core.sync();
+  return conversation;
+}
+
+/** `read` gives the options as they are now. They take effect at `core.sync()`, or at the next action. */
+export function createStore(read: () => ConversationOptions): {
+  conversation: ConversationStore;
+  core: Core;
+} {
+  let configured: ConversationOptions | undefined;
+  const core = new Core(() => (configured ? { ...read(), ...configured } : read()));
+  const { store, draft, outbox, connector } = core;
+
+  const connected = <Result>(use: (connection: Connection) => Promise<Result>): Promise<Result> => {
+    core.sync();
+    return connector.with(use);
+  };
+  /** Prompts and files that came before a switch belong to the conversation that it leaves. */
+  const switching = (task: (connection: Connection) => Promise<unknown>): Promise<void> => {
+    const { reading } = draft;
+    return outbox.inOrder(async () => {
+      await reading;
+      await connected(task);
+    });
+  };
+
+  const conversation: ConversationStore = {
+    getSnapshot: store.getSnapshot,
+    subscribe: store.subscribe,
+    [Symbol.asyncIterator]: () => store[Symbol.asyncIterator](),
+    on: (name, listener) => core.on(name, listener),
+    configure(changes) {
+      configured = { ...configured, ...changes };
+      core.sync();
+    },
+    connect: () => connected((connection) => connection.connect()),
+    close() {
+      core.release();
+      connector.close();
+    },
+
+    setDraft: (text) => draft.set(text),
+    attach(files) {
+      core.sync();
+      connector.connection?.problems.clear();
+      for (const file of files) {
+        draft.addFile(
+          file.name,
+          connected((connection) => connection.read(file)),
+        );
+      }
+    },
+    removeFile: (file) =>
+      draft.set(
+        draft.text,
+        draft.files.filter((other) => other !== file),
+      ),
+    submit() {
+      core.sync();
+      outbox.submit();
+    },
+    submitText(text) {
+      core.sync();
+      outbox.submitText(text);
+    },
+    prompt(content) {
+      core.sync();
+      const turn = outbox.prompt(content);
+      // The status is `connecting` by the time that this returns.
+      if (outbox.waiting.length > 0 && !connector.started) void connector.restart();
+      return turn;
+    },
+    unqueue(id) {
+      outbox.remove((prompt) => prompt.id === id);
+      connector.connection?.session?.unqueue(id);
+    },
+    sendHeld: () => void connected((connection) => connection.sendHeld()).catch(ignore),
+    cancel() {
+      outbox.remove(() => true);
+      connector.connection?.session?.cancel();
+    },
+    stop() {
+      const typed = store.getSnapshot().queue.filter(({ origin }) => !origin);
+      conversation.cancel();
+      for (const { content } of typed) draft.restore(content);
+    },
+
+    open: (id) =>
+      core.replaying ? conversation.replayAgain() : switching((connection) => connection.open(id)),
+    delete: (id) => switching((connection) => connection.delete(id)),
+    chooseAgent(name) {
+      connector.connection?.park('other');
+      core.choices.agent = name;
+      void connector.restart();
+    },
+    async replayAgain(live) {
+      core.choices.live = live;
+      await (await connector.restart()).connect();
+    },
+    launch(server, tool) {
+      const { apps, session } = store.getSnapshot();
+      core.emit('sent', undefined);
+      if (apps) void conversation.attempt(() => apps.launch({ server, tool }, session));
+    },
+    forgetAnswer: (id) => connector.connection?.session?.forgetAnswer(id),
+    async attempt(action) {
+      const { connection } = connector;
+      connection?.problems.clear();
+      await action().catch((error: unknown) => connection?.problems.report(error));
+    },
+    retry(server) {
+      const sidecar = connector.connection?.apps.sidecar;
+      if (server && sidecar) void conversation.attempt(() => sidecar.reconnect(server));
+      else conversation.connect().catch(ignore);
+    },
+    report: (error) => connector.connection?.problems.report(error),
+    dismiss: (notice) => connector.connection?.problems.dismiss(notice),
+    record: () => connected((connection) => connection.record()),
+    beforeLeave(task) {
+      core.leaveTasks.add(task);
+      return () => void core.leaveTasks.delete(task);
+    },
+    formValues: (question) => connector.connection?.requests.formValues(question) ?? new Map(),
+  };
+  return { conversation, core };
+}

@@ -1,0 +1,13 @@
+export const sameItems = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a.length === b.length && a.every((item, index) => item === b[index]);
+
+/** `next`, sharing with `previous` each list whose items are the same; `previous` if all is. */
+export function share<State extends object>(previous: State, next: State): State {
+  let changed = false;
+  for (const key of Object.keys({ ...previous, ...next }) as (keyof State)[]) {
+    const [a, b] = [previous[key], next[key]];
+    if (Array.isArray(a) && Array.isArray(b) && sameItems(a, b)) next[key] = a;
+    else changed ||= a !== b;
+  }
+  return changed ? next : previous;
+}

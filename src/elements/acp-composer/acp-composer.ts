@@ -1,0 +1,195 @@
+import { html, nothing, type CSSResult } from 'lit';
+import { AcpOptions } from '../acp-options/acp-options.js';
+import { connected } from '../load-connected.js';
+import { ConversationElement } from '../shared/conversation-element.js';
+import { icon } from '../shared/icon.js';
+import { create } from '../shared/tags.js';
+import type { View } from '../shared/view.js';
+import { handleDrag, takeFiles } from './drop.js';
+import { contentStyles, ownStyles } from './styles.js';
+
+const ARROW = 'M8 13V3M3.5 7.5 8 3l4.5 4.5';
+const SQUARE = 'M4.5 4.5h7v7h-7z';
+/** Safari reports the Enter that ends a composition after it has ended, but with this code. */
+const IME_KEY = 229;
+
+/**
+ * Where the user writes: the input, its files and commands, and the prompts that wait.
+ *
+ * @element acp-composer
+ *
+ * @slot toolbar - Your own controls in the composer's toolbar.
+ *
+ * @csspart queued - A prompt that waits for its turn.
+ * @csspart send-queued - The button that sends prompts that wait for the user.
+ * @csspart composer - The box around the input.
+ * @csspart input - The text area. Enter sends.
+ * @csspart commands - The list of slash commands.
+ * @csspart attachment - A file in the draft.
+ * @csspart context - What an App adds to the next prompt.
+ * @csspart remove - The button that removes a queued prompt, a file or a context.
+ * @csspart toolbar - The row under the input.
+ * @csspart attach - The button that picks files.
+ * @csspart apps-button - The button that opens the list of Apps.
+ * @csspart apps - The Apps that the user can open.
+ * @csspart usage - Context use and cost.
+ * @csspart send - The Send button.
+ * @csspart stop - The Stop button.
+ * @csspart replay - The controls of a recording.
+ * @csspart replay-control - One of them.
+ * @csspart live - The button that leaves a recording for the live agent.
+ */
+export class AcpComposer extends ConversationElement {
+  /** @internal */
+  static override contentStyles: CSSResult[] = [contentStyles];
+  /** @internal */
+  static override ownStyles: CSSResult[] = [ownStyles];
+
+  /**
+   * The id of its `<acp-session>`. Without it, the one around it is used.
+   * @attr for
+   */
+  declare for: string | undefined;
+
+  /** The text as the user last typed it. Commands are completed only for that. */
+  #typed?: string;
+  #options?: AcpOptions;
+
+  get #input(): HTMLTextAreaElement | null | undefined {
+    return this.view?.find('.s-input');
+  }
+
+  /** Moves the focus to the input. */
+  override focus(options?: FocusOptions): void {
+    this.#input?.focus(options);
+  }
+
+  /** @internal */
+  protected override linked({ link, conversation }: View, signal: AbortSignal): void {
+    link.composers.add(this);
+    const unsubscribe = conversation.subscribe(({ draft }) => {
+      // Writing an equal value would end an input method's composition.
+      if (this.#input && this.#input.value !== draft) this.#input.value = draft;
+    });
+    signal.addEventListener('abort', () => {
+      link.composers.delete(this);
+      unsubscribe();
+    });
+  }
+
+  /** @internal */
+  protected override async getUpdateComplete(): Promise<boolean> {
+    const isComplete = await super.getUpdateComplete();
+    if (this.#options?.isConnected) await this.#options.updateComplete;
+    return isComplete;
+  }
+
+  /** @internal */
+  protected override renderView(view: View): unknown {
+    const { t, state, link } = view;
+    const { draft } = state;
+    const code = connected(view);
+    const commands = draft === this.#typed ? code?.commandsOf(view) : undefined;
+    const option = commands?.activeId;
+    const drag = (event: DragEvent): void => handleDrag(view, event);
+    // An office program puts a picture of the copied text beside the text.
+    const paste = (event: ClipboardEvent): void => {
+      const data = event.clipboardData;
+      const isRich = data?.types.includes('text/html') && data.getData('text/plain');
+      if (!isRich) takeFiles(view, event, data);
+    };
+    // On its own, the page decides whether and where the pickers go.
+    if (code && !this.shadowRoot) this.#options ??= create(AcpOptions, 'acp-options');
+    return html`${code?.renderAbove(view)}
+      <div
+        class="s-composer"
+        part="composer"
+        ?hidden=${state.replaying}
+        @dragover=${drag}
+        @dragleave=${drag}
+        @drop=${drag}
+      >
+        ${commands?.render()}${code?.renderInside(view)}
+        <div class="s-field" data-text=${draft}>
+          <textarea
+            class="s-input"
+            part="input"
+            rows="1"
+            dir=${draft ? 'auto' : nothing}
+            enterkeyhint="send"
+            aria-label=${t('composer.label')}
+            aria-autocomplete=${option ? 'list' : nothing}
+            aria-controls=${option ? 's-commands' : nothing}
+            aria-activedescendant=${option ?? nothing}
+            placeholder=${link.element.placeholder ?? t('composer.placeholder')}
+            .defaultValue=${this.#input?.defaultValue ?? draft}
+            @input=${this.#read}
+            @keydown=${this.#keydown}
+            @paste=${paste}
+          ></textarea>
+        </div>
+        <div class="s-toolbar" part="toolbar">
+          ${code?.renderTools(view, this.#options)}
+          <slot name="toolbar"></slot>
+          <span class="s-grow"></span>
+          ${code?.renderUsage(view)}${this.#renderButtons(view)}
+        </div>
+      </div>`;
+  }
+
+  #renderButtons({ t, state, conversation }: View): unknown {
+    const isRunning = state.session?.getSnapshot().status === 'running';
+    const isEmpty = !state.draft.trim() && state.files.length === 0;
+    const stop = (): void => {
+      conversation.stop();
+      this.focus();
+    };
+    return html`${
+        isRunning
+          ? html`<button
+              class="s-button s-round s-stop"
+              part="stop"
+              aria-label=${t('composer.stop')}
+              title=${t('composer.stop')}
+              @click=${stop}
+            >
+              ${icon(SQUARE)}
+            </button>`
+          : nothing
+      }
+      <button
+        class="s-button s-round s-primary"
+        part="send"
+        aria-label=${t('composer.send')}
+        title=${t('composer.send')}
+        ?disabled=${isEmpty}
+        ?hidden=${isRunning && isEmpty}
+        @click=${this.#submit}
+      >
+        ${icon(ARROW)}
+      </button>`;
+  }
+
+  #read(): void {
+    this.#typed = this.#input?.value ?? '';
+    this.view?.conversation.setDraft(this.#typed);
+    this.requestUpdate();
+  }
+
+  #submit(): void {
+    this.#read();
+    this.#typed = undefined;
+    this.view?.conversation.submit();
+    this.focus();
+  }
+
+  #keydown(event: KeyboardEvent): void {
+    const view = this.view!;
+    if (event.isComposing || event.keyCode === IME_KEY) return;
+    const commands = view.state.draft === this.#typed && connected(view)?.commandsOf(view);
+    if (commands && commands.keydown(event)) return event.preventDefault();
+    if (event.key !== 'Enter' || event.shiftKey) return;
+    event.preventDefault();
+    this.#submit();
+  }
+}

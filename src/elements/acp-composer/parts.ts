@@ -1,0 +1,65 @@
+// What a connected composer adds around its input.
+import { html, nothing } from 'lit';
+import { resourceUriOf } from '../../mcp/app-metadata.js';
+import { Lazy } from '../shared/lazy.js';
+import { iconButton } from '../shared/problem.js';
+import type { View } from '../shared/view.js';
+import { wordsOf } from '../shared/words.js';
+import type { Commands } from './commands.js';
+import { renderQueue } from './queue.js';
+
+const CLIP =
+  'm13 7.6-4.9 4.9a3.2 3.2 0 0 1-4.6-4.6l5-5a2.1 2.1 0 0 1 3 3l-4.9 4.9a1 1 0 0 1-1.5-1.5L9.6 4.8';
+
+const chips = new Lazy(() => import('./chips.js'));
+const commands = new Lazy(() => import('./commands.js'));
+const entrypoints = new Lazy(() => import('./entrypoints.js'));
+const replayBar = new Lazy(() => import('./replay-bar.js'));
+
+const completions = new WeakMap<View, Commands>();
+
+/** The completion of slash commands, for a draft that starts with a slash. */
+export function commandsOf(view: View): Commands | undefined {
+  const isWanted = view.state.draft.startsWith('/') && view.state.commands?.length;
+  const module = isWanted ? view.need(commands) : undefined;
+  if (module && !completions.has(view)) completions.set(view, new module.Commands(view));
+  return module && completions.get(view);
+}
+
+export function renderAbove(view: View): unknown {
+  const { player } = view.state;
+  return html`${renderQueue(view)}${player && view.need(replayBar)?.renderReplayBar(view, player)}`;
+}
+
+export function renderInside(view: View): unknown {
+  const { files, context } = view.state;
+  return files.length > 0 || context?.length ? view.need(chips)?.renderChips(view) : nothing;
+}
+
+function renderAttachButton(view: View): unknown {
+  const { image, audio, embeddedContext } = view.state.capabilities ?? {};
+  if (!image && !audio && !embeddedContext) return nothing;
+  const media = [image && 'image/*', audio && 'audio/*'].filter(Boolean).join();
+  const picked = (event: Event): void => {
+    const input = event.target as HTMLInputElement;
+    view.conversation.attach([...(input.files ?? [])]);
+    input.value = '';
+    view.focusInput();
+  };
+  const pick = (): void => view.find('.s-files')?.click();
+  return html`${iconButton(wordsOf(view)('composer.attach'), 'attach', CLIP, pick)}
+    <input
+      class="s-files"
+      type="file"
+      multiple
+      hidden
+      accept=${embeddedContext ? nothing : media}
+      @change=${picked}
+    />`;
+}
+
+export function renderTools(view: View, options: Element | undefined): unknown {
+  const hasApps = view.state.servers?.some(({ tools }) => tools.some(resourceUriOf));
+  return html`${renderAttachButton(view)}${options}
+  ${hasApps ? view.need(entrypoints)?.renderEntrypoints(view) : nothing}`;
+}

@@ -1,0 +1,58 @@
+import { html, nothing } from 'lit';
+import type { Notice } from '../../conversation/types.js';
+import type { Problem } from '../../transport/problem.js';
+import type { ChatStringKey } from '../shared/chat-strings.js';
+import { button, renderProblem } from '../shared/problem.js';
+import type { View } from '../shared/view.js';
+import { wordsOf } from '../shared/words.js';
+
+const RETRY_WORDS: Record<string, ChatStringKey | undefined> = {
+  'taken-over': 'action.takeBack',
+  'agent-exited': 'action.restart',
+};
+
+function renderWaysOut(view: View, { code }: Problem): unknown {
+  const { conversation, state } = view;
+  const t = wordsOf(view);
+  const status = state.client?.getSnapshot().status;
+  if (status === 'closed') return undefined;
+  const words = RETRY_WORDS[code];
+  const retry = (): void => {
+    conversation.retry();
+    view.focusInput();
+  };
+  const start = (): unknown => conversation.attempt(() => conversation.open());
+  return [
+    code === 'conversation-deleted'
+      ? nothing
+      : button(words ? t(words) : view.t('action.retry'), 'retry', retry),
+    status === 'ready' ? button(t('session.new'), 'new', start) : nothing,
+    state.agentChosen && !state.session
+      ? button(t('action.defaultAgent'), 'default-agent', () => conversation.chooseAgent(''))
+      : nothing,
+  ];
+}
+
+function renderNotice(view: View, notice: Notice): unknown {
+  const { conversation, t } = view;
+  const { problem, severity, server } = notice;
+  return renderProblem(problem, view, {
+    mild: severity === 'warning',
+    actions: server && button(t('action.retry'), 'retry', () => conversation.retry(server)),
+    dismiss() {
+      conversation.dismiss(notice);
+      view.focusInput();
+    },
+  });
+}
+
+export function renderProblems(view: View): unknown {
+  const { status, problem, notices } = view.state;
+  if (status === 'reconnecting') {
+    return html`<div class="s-note s-muted" part="reconnecting" role="status">
+      <span class="s-spinner"></span>${wordsOf(view)('session.reconnecting')}
+    </div>`;
+  }
+  if (problem) return renderProblem(problem, view, { actions: renderWaysOut(view, problem) });
+  return notices.map((notice) => renderNotice(view, notice));
+}

@@ -1,0 +1,27 @@
+import { html, nothing } from 'lit';
+import { Lazy } from '../shared/lazy.js';
+import type { View } from '../shared/view.js';
+import { elicitationHeading, permissionHeading } from './headings.js';
+import { renderProblems } from './problems.js';
+
+const permissionCards = new Lazy(() => import('./permission-card.js'));
+const elicitationCards = new Lazy(() => import('./elicitation.js'));
+const signInCard = new Lazy(() => import('./sign-in.js'));
+
+const announced = new WeakSet<object>();
+
+export function renderRequests(view: View): unknown {
+  const { status, permissions, elicitations } = view.state;
+  const announce = (request: object, text: string): void => {
+    if (!announced.has(request)) view.link.announce(text);
+    announced.add(request);
+  };
+  for (const asked of permissions)
+    announce(asked, `${permissionHeading(view, asked)}: ${asked.title}`);
+  for (const asked of elicitations)
+    announce(asked, `${elicitationHeading(view, asked)}: ${asked.message}`);
+  return html`${renderProblems(view)}
+  ${status === 'auth-required' ? view.need(signInCard)?.renderSignIn(view) : nothing}
+  ${permissions.length > 0 ? view.need(permissionCards)?.renderPermissions(view) : nothing}
+  ${elicitations.length > 0 ? view.need(elicitationCards)?.renderElicitations(view) : nothing}`;
+}

@@ -1,0 +1,13 @@
+// What the elements show once they are connected. It is one chunk, fetched with the client's code,
+// because all of it may be needed while the network is down.
+import { chatStyles } from './shared/chat-styles.js';
+import { transcriptStyles } from './transcript/transcript.js';
+
+export { commandsOf, renderAbove, renderInside, renderTools } from './acp-composer/parts.js';
+export { renderUsage } from './acp-composer/usage.js';
+export { renderOptions } from './acp-options/pickers.js';
+export { renderRequests } from './acp-requests/requests.js';
+export { renderActions, renderAgent } from './acp-session/header.js';
+export { Stage } from './acp-transcript/stage.js';
+
+export const styles = [transcriptStyles, chatStyles];
