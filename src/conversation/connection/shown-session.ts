@@ -56,13 +56,16 @@ export class ShownSession {
     if (problem) problems.report({ problem }, 'warning');
 
     let seen: SessionState | undefined;
+    // A long timeline is built when it is read, which must not happen for each chunk.
+    let isEmpty = true;
     this.#unsubscribe = session.subscribe((state) => {
       const before = seen;
       seen = state;
       const isNew = (key: keyof SessionState): boolean => state[key] !== before?.[key];
       if (isNew('permissions')) requests.offer(session);
       if (before?.status === 'detached' && isNew('status')) problems.clear();
-      const hasBegun = before?.timeline.length === 0 && state.timeline.length > 0;
+      const hasBegun = isEmpty && state.timeline.length > 0;
+      if (hasBegun) isEmpty = false;
       if (!hasBegun && !WATCHED.some(isNew)) return this.unsent?.save();
       this.#settings?.sessionChanged(state);
       owner.changed();
