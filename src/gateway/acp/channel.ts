@@ -3,7 +3,10 @@ import type { WebSocket } from 'ws';
 import type { Limits } from '../config/types.js';
 import { closeSocket, writerOf } from './socket.js';
 
-export { closeSocket, keepAlive } from './socket.js';
+/** A message that takes longer than this holds up every other client. */
+const COSTLY_MS = 50;
+/** A client that sends nothing but costly messages gets one part in five of the event loop. */
+const PAUSE_FACTOR = 4;
 
 /** Carries a client's messages as text. */
 export interface Channel {
@@ -46,7 +49,16 @@ export function socketChannel(socket: WebSocket, limits: Limits): Channel {
   socket.once('close', gate.open).on('ping', dropIfUnread);
   return {
     listen(onMessage, onClose) {
-      socket.on('message', (data) => onMessage(String(data))).once('close', onClose);
+      socket.once('close', onClose).on('message', (data) => {
+        const started = performance.now();
+        onMessage(String(data));
+        const spentMs = performance.now() - started;
+        if (spentMs < COSTLY_MS) return;
+        // Well within a heartbeat, or each end would take the pause for a dead link.
+        const pauseMs = Math.min(PAUSE_FACTOR * spentMs, limits.heartbeatMs / 4);
+        socket.pause();
+        setTimeout(() => socket.resume(), pauseMs).unref();
+      });
     },
     send(text) {
       dropIfUnread();

@@ -9,7 +9,7 @@ import type { Relay } from '../mcp-types.js';
 import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
 import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
-import { closeSocket } from './channel.js';
+import { closeSocket } from './socket.js';
 import type { Page } from './page.js';
 import type { Params } from '../../transport/json-rpc.js';
 

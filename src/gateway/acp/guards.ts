@@ -2,11 +2,15 @@
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { META } from '../../transport/extensions.js';
+import type { Params } from '../../transport/json-rpc.js';
 import type { Settings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
 import { badRequest, noFolder, serverNotAllowed } from '../problems.js';
-import type { Params } from '../../transport/json-rpc.js';
+import { validate } from '../validate.js';
+
+/** Each folder costs a call to the file system, and each server a route. */
+const MAX_ENTRIES = 1000;
 
 const server = z.union([
   // Only these fields are kept: an agent may take an entry that also has `command` for stdio.
@@ -22,8 +26,8 @@ const server = z.union([
 
 const setup = z.object({
   cwd: z.string().default('.'),
-  additionalDirectories: z.array(z.string()).optional(),
-  mcpServers: z.array(server).default([]),
+  additionalDirectories: z.array(z.string()).max(MAX_ENTRIES).optional(),
+  mcpServers: z.array(server).max(MAX_ENTRIES).default([]),
   systemPrompt: z.unknown().optional(),
   configOptions: z.unknown().optional(),
 });
@@ -32,10 +36,7 @@ const setup = z.object({
 export type Setup = z.output<typeof setup>;
 
 export function checked<Output>(schema: z.ZodType<Output>, params: unknown): Output {
-  const { data, error } = schema.safeParse(params);
-  const issue = error?.issues[0];
-  if (issue) throw badRequest(`${z.core.toDotPath(issue.path)}: ${issue.message}`);
-  return data as Output;
+  return validate(schema, params, (field, fault) => badRequest(`${field}: ${fault}`));
 }
 
 /** Refuses servers that the config does not allow. The folders are checked by {@link confineSetup}. */

@@ -1,12 +1,10 @@
 // Reading and validating what a request carries.
 import type { IncomingMessage } from 'node:http';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { jsonProblem, parseJson } from '../../transport/json.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
+import { validate } from '../validate.js';
 import { badField, fieldTooLarge, inField } from './problems.js';
-
-/** How many array items are searched for the field at fault. Zod keeps an issue for every bad one. */
-const SEARCHED_ITEMS = 10_000;
 
 /** Rejects with `message-too-large`, `message-too-deep` or, if it is not JSON, `bad-request`. */
 export async function readJson(
@@ -48,19 +46,5 @@ async function readText(request: IncomingMessage, maxBytes: number): Promise<str
 
 /** Throws `bad-request`, with the name of the first field that does not fit. */
 export function check<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  if (z.validate(schema, value)) return schema.parse(value);
-  const [issue] = schema.safeParse(clipped(value)).error?.issues ?? [];
-  const field = z.core.toDotPath(issue?.path ?? []) || 'body';
-  throw badField(field, issue?.message ?? 'an item of a long list in it is not valid');
-}
-
-function clipped(value: unknown): unknown {
-  let left = SEARCHED_ITEMS;
-  const text = JSON.stringify(value, (_, item: unknown) => {
-    if (!Array.isArray(item)) return item;
-    const kept = item.slice(0, Math.max(1, left));
-    left -= kept.length;
-    return kept;
-  });
-  return text && JSON.parse(text);
+  return validate(schema, value, (field, fault) => badField(field || 'body', fault));
 }

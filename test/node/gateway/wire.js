@@ -79,6 +79,14 @@ describe('an agent or a client that misbehaves', { concurrency: 4 }, () => {
     assert.equal((await asked).error.data.problem.code, 'message-too-deep');
   });
 
+  it('refuses a message of too many values, or a long list of bad ones, by its id', async (t) => {
+    const wire = await converse((await start(t)).gateway);
+    const list = Array(1_000_001).fill(0);
+    await assert.rejects(wire.request('_test/echo', { list }), /limit of 1000000 values/);
+    const prompt = { sessionId: wire.sessionId, prompt: list.slice(-100_000) };
+    await assert.rejects(wire.request('session/prompt', prompt), /prompt\[0\]/);
+  });
+
   it('finds the messages among what a terminal program prints', async (t) => {
     const wire = await converse((await start(t)).gateway);
     const say = (text) => chunkLine(wire.sessionId, text);
