@@ -45,7 +45,12 @@ export function createAppHost(options: AppHostOptions = {}): AppHost {
 
 class Host implements AppHost {
   readonly sidecar: Sidecar;
-  readonly #store = new WritableStore<AppHostState>({ servers: [], calls: [], silent: [] });
+  readonly #store = new WritableStore<AppHostState>({
+    servers: [],
+    calls: [],
+    silent: [],
+    unsaved: [],
+  });
   readonly getSnapshot = this.#store.getSnapshot;
   readonly subscribe = this.#store.subscribe;
   readonly #client: Client | undefined;
@@ -53,7 +58,7 @@ class Host implements AppHost {
   readonly #calls = new Calls((call) => {
     this.#store.patch({ calls: this.#calls.all });
     const sessionId = call?.sessionId;
-    if (call && sessionId) void this.#stored.use((storage) => storage.save(sessionId, call));
+    if (call && sessionId) this.keep(sessionId, call);
   });
   readonly #placement = new Placement(this.#calls);
   readonly #traffic = new Listeners<TrafficRecord>();
@@ -152,7 +157,18 @@ class Host implements AppHost {
   }
 
   keep(key: string, call: AppCall): void {
-    void this.#stored.use((storage) => storage.save(key, call));
+    const mark = (failed: boolean): void => {
+      const { unsaved } = this.getSnapshot();
+      if (unsaved.includes(call.id) === failed) return;
+      const others = unsaved.filter((id) => id !== call.id);
+      this.#store.patch({ unsaved: failed ? [...others, call.id] : others });
+    };
+    void this.#stored.use((storage) =>
+      storage.save(key, call).then(
+        () => mark(false),
+        () => mark(true),
+      ),
+    );
   }
 
   async recall(key: string): Promise<AppCall | undefined> {

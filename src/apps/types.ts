@@ -62,6 +62,8 @@ export interface AppHostState {
   readonly calls: readonly AppCall[];
   /** @internal The running calls, with or without an App, whose server has gone quiet. */
   readonly silent: readonly SilentCall[];
+  /** @internal The calls whose last write the browser has refused. */
+  readonly unsaved: readonly string[];
   /** Why the agent gets none of the servers and tools that were given. */
   readonly problem?: Problem;
 }
@@ -96,7 +98,7 @@ export interface AppHost extends Store<AppHostState> {
   secrets(): string[];
   /** @internal Puts a finished call that belongs to no transcript into `calls`. */
   adopt(call: AppCall): void;
-  /** @internal Stores a call that belongs to no transcript, under `key`. */
+  /** @internal Stores a call under `key`: its session's id, or a canvas's own key. */
   keep(key: string, call: AppCall): void;
   /** @internal The call that was last kept under `key`. */
   recall(key: string): Promise<AppCall | undefined>;

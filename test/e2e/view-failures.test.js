@@ -116,6 +116,19 @@ describe('the user is told', () => {
     await says(view, 'problem', 'No such <i>city</i>');
   });
 
+  it('that the browser will not store an App’s work', async (t) => {
+    const view = await show({ place: 'transcript', input: {}, session: { persist: 'tab' } });
+    await view.inPage(() => {
+      window.put = IDBObjectStore.prototype.put;
+      IDBObjectStore.prototype.put = () => {
+        throw new DOMException('Full', 'QuotaExceededError');
+      };
+    });
+    t.after(() => browser.page.evaluate(() => void (IDBObjectStore.prototype.put = window.put)));
+    await view.inApp(() => app.setViewState({ zoom: 2 }));
+    await says(view, 'notice', 'was not saved. The browser’s storage is full');
+  });
+
   it('that an App has started afresh, unless it has saved its state', async () => {
     const view = await show({ puppet: { reloads: true } });
     const afterReload = async (lives) => {

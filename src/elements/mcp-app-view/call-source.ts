@@ -1,3 +1,4 @@
+import { hasSavedState } from '../../apps/calls.js';
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
 import { findCallProblem, type CallProblem } from './call-problem.js';
@@ -25,7 +26,7 @@ export class CallSource {
   #own?: { server: AppServer; apps: AppHost };
   #following?: AbortController;
   #record?: CanvasRecord;
-  #written?: AppCall;
+  #written?: { apps: AppHost; call: AppCall };
   /** The gateway's user for whom a canvas has made its call. */
   #user?: string;
 
@@ -37,6 +38,12 @@ export class CallSource {
 
   get isOpen(): boolean {
     return this.#following !== undefined;
+  }
+
+  /** The App has saved work that the browser would not store. */
+  get isUnsaved(): boolean {
+    const unsaved = this.target.link?.getSnapshot().apps?.getSnapshot().unsaved ?? [];
+    return this.call !== undefined && unsaved.includes(this.call.id) && hasSavedState(this.call);
   }
 
   /** Follows `target`. Without one, takes up the last again, and repeats its call unless that succeeded. */
@@ -128,6 +135,7 @@ export class CallSource {
     const stop = apps.subscribe((state) => {
       const call = state.calls.findLast(({ id }) => id === callId);
       if (!call) return;
+      if (state.unsaved.includes(callId)) this.#changed();
       const found = findCallProblem(call, state, this.target.launch !== undefined);
       if (call === this.call && found?.problem === this.callProblem?.problem) return;
       this.call = call;
@@ -142,8 +150,9 @@ export class CallSource {
     const { call } = this;
     // Until a conversation is open, it is not known whose storage this is.
     const { apps, session } = this.target.link?.getSnapshot() ?? {};
-    if (!apps || !session || !succeeded(call) || call === this.#written) return;
-    this.#written = call;
+    if (!apps || !session || !succeeded(call)) return;
+    if (apps === this.#written?.apps && call === this.#written.call) return;
+    this.#written = { apps, call };
     this.#record?.write(apps, call);
   }
 

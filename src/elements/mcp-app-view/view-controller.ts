@@ -55,6 +55,7 @@ export class ViewController implements ReactiveController {
   #reported?: Problem;
   /** The call whose App has already run in this view. */
   #shownCallId?: string;
+  #wasUnsaved = false;
   #closed = false;
   #closing?: Promise<void>;
   #release?: ReturnType<typeof setTimeout>;
@@ -156,6 +157,12 @@ export class ViewController implements ReactiveController {
     const { apps, call } = this.#source;
     if (apps && call) this.#run?.setCall(apps, call);
     this.#requests.shareContext();
+    const { isUnsaved } = this.#source;
+    if (isUnsaved && !this.#wasUnsaved) {
+      const reason = this.#t('app.storageRefused');
+      this.#dialogs.notify(this.#t('app.saveFailed', { app: this.#name, reason }));
+    }
+    this.#wasUnsaved = isUnsaved;
 
     const problem = this.#problem;
     if (problem && !sameJson(problem, this.#reported)) emit(this.#view, 'mcp-app-error', problem);
