@@ -17,6 +17,7 @@ export interface RecordedApp {
   arguments: Record<string, unknown>;
   result: CallToolResult;
   viewState?: Record<string, unknown>;
+  storage?: Readonly<Record<string, string>>;
 }
 
 /** One row of the conversation. `subagent` is the session id of the subagent that it belongs to. */
@@ -56,7 +57,7 @@ export interface Recording {
 const anything = object({});
 const app = object(
   { server: text, tool: text, arguments: anything, result: anything },
-  { viewState: anything },
+  { viewState: anything, storage: anything },
 );
 const content = list(block);
 

@@ -82,14 +82,15 @@ export class Player implements Store<PlayerState> {
     return this.#store[Symbol.asyncIterator]();
   }
 
-  /** Begins to play. With `apps`, each App opens with its recorded view state. */
+  /** Begins to play. With `apps`, each App opens with its recorded view state and storage. */
   start(session: Session, apps?: AppHost): void {
     apps?.subscribe(({ calls }) => {
       const step = this.#recording.steps[this.getSnapshot().position];
-      const viewState = step && 'app' in step ? step.app?.viewState : undefined;
+      const { viewState, storage } = (step && 'app' in step && step.app) || {};
       const call = calls.at(-1);
       const fresh = call?.status === 'streaming' || call?.status === 'running';
       if (viewState && fresh && call.viewState === undefined) apps.setViewState(call.id, viewState);
+      else if (storage && fresh && !call.storage) apps.setStorage(call.id, storage);
     });
     this.play();
     this.#run(session).catch((error: unknown) => {

@@ -19,12 +19,20 @@ const CHUNKS = {
   thought: 'agent_thought_chunk',
 } as const;
 
-const toApp = ({ server, tool, arguments: input, result, viewState }: AppCall): RecordedApp => ({
+const toApp = ({
+  server,
+  tool,
+  arguments: input,
+  result,
+  viewState,
+  storage,
+}: AppCall): RecordedApp => ({
   server,
   tool: tool.name,
   arguments: input,
   result: result ?? { content: [] },
   viewState: viewState ?? undefined,
+  storage,
 });
 
 function messageUpdates({ id: messageId, role, content, between }: MessageEntry): SessionUpdate[] {
