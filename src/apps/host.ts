@@ -254,8 +254,7 @@ class Host implements AppHost {
   #clientChanged({ gateway, sessions }: ClientState): void {
     const before = this.#seen;
     this.#seen = { gateway, sessions };
-    // The servers behind the relay were started for the user before.
-    if (before.gateway && gateway?.user !== before.gateway.user) void this.sidecar.setServers({});
+    if (before.gateway && gateway?.user !== before.gateway.user) this.sidecar.reset();
     if (gateway !== before.gateway) this.#connectServers();
     if (sessions === before.sessions) return;
     this.#explain();

@@ -100,6 +100,8 @@ export type SidecarEvent =
 
 /** A request that an App made of its server, with the answer. */
 export interface Exchange {
+  /** The App call whose view asked. */
+  readonly callId?: string;
   readonly server: string;
   readonly method: string;
   readonly params: Record<string, unknown>;
@@ -158,11 +160,19 @@ export interface Sidecar {
     method: string,
     params: Record<string, unknown>,
     signal?: AbortSignal,
+    callId?: string,
   ): Promise<unknown>;
   /** Hands both ports to `serveView`, beside the proxy. */
-  openView(server: string, appPort: MessagePort, hostPort: MessagePort): Promise<void>;
+  openView(
+    server: string,
+    appPort: MessagePort,
+    hostPort: MessagePort,
+    callId: string,
+  ): Promise<void>;
   /** The most recent {@link Exchange}s, within a bound on their size. Recordings are made of them. */
   exchanges(): Promise<Exchange[]>;
+  /** Drops every server and the relay's socket, which belong to the user before. */
+  reset(): void;
   /** Turns `traffic` events on or off. */
   trace(on: boolean): void;
   close(): void;

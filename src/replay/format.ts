@@ -40,7 +40,7 @@ export interface RecordedServer {
   name: string;
   tools: Tool[];
   templates: (AppTemplate & { uri: string })[];
-  exchanges: Omit<Exchange, 'server'>[];
+  exchanges: Omit<Exchange, 'server' | 'callId'>[];
 }
 
 /** A conversation with its Apps, as plain JSON. */

@@ -22,7 +22,7 @@ async function recordServers(apps: AppHost, calls: readonly AppCall[]): Promise<
         tools: [...new Map(tools.map((tool) => [tool.name, tool])).values()],
         templates: templates.flatMap((read) => (read.status === 'fulfilled' ? read.value : [])),
         exchanges: exchanges
-          .filter(({ server }) => server === name)
+          .filter(({ callId }) => own.some(({ id }) => id === callId))
           .map(({ method, params, result }) => ({ method, params, result })),
       };
     }),

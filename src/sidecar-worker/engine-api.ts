@@ -16,8 +16,14 @@ export interface EngineApi {
   template(wanted: { server: string; uri: string; maxBytes?: number }): Promise<McpOutcome>;
   launch(call: Parameters<Sidecar['launch']>[0], signal: AbortSignal): Promise<McpOutcome>;
   appRequest(request: Omit<Exchange, 'result'>, signal: AbortSignal): Promise<McpOutcome>;
-  openView(view: { server: string; appPort: MessagePort; hostPort: MessagePort }): void;
+  openView(view: {
+    server: string;
+    appPort: MessagePort;
+    hostPort: MessagePort;
+    callId: string;
+  }): void;
   exchanges(): Exchange[];
+  dropRelay(): void;
   trace(on: boolean): void;
 }
 

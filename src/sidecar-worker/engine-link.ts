@@ -91,17 +91,25 @@ export class EngineLink {
   }
 
   async appRequest(
-    ...[server, method, params, signal]: Parameters<api.Sidecar['appRequest']>
+    ...[server, method, params, signal, callId]: Parameters<api.Sidecar['appRequest']>
   ): Promise<unknown> {
-    return unwrap(await this.#peer.ask('appRequest', plain({ server, method, params }), signal));
+    const request = plain({ callId, server, method, params });
+    return unwrap(await this.#peer.ask('appRequest', request, signal));
   }
 
-  openView(server: string, appPort: MessagePort, hostPort: MessagePort): Promise<void> {
-    return this.#peer.ask('openView', transfer({ server, appPort, hostPort }, [appPort, hostPort]));
+  openView(
+    ...[server, appPort, hostPort, callId]: Parameters<api.Sidecar['openView']>
+  ): Promise<void> {
+    const view = { server, appPort, hostPort, callId };
+    return this.#peer.ask('openView', transfer(view, [appPort, hostPort]));
   }
 
   exchanges(): Promise<api.Exchange[]> {
     return this.#peer.ask('exchanges', undefined);
+  }
+
+  dropRelay(): void {
+    this.#peer.ask('dropRelay', undefined).catch(ignore);
   }
 
   trace(on: boolean): void {

@@ -56,11 +56,15 @@ class Engine {
         settle(() => this.#server(server).templates.get(uri, maxBytes)),
       launch: (call, signal) =>
         settle(() => this.#calls.launch(this.#server(call.server), call, signal)),
-      appRequest: ({ server, method, params }, signal) =>
-        settle(() => this.#apps.request(server, method, params, { signal })),
-      openView: ({ server, appPort, hostPort }) =>
-        serveView(this.#apps.backend(server, this.#tracer('app', server)), appPort, hostPort),
+      appRequest: (request, signal) => settle(() => this.#apps.request(request, { signal })),
+      openView: ({ server, appPort, hostPort, callId }) =>
+        serveView(
+          this.#apps.backend(server, callId, this.#tracer('app', server)),
+          appPort,
+          hostPort,
+        ),
       exchanges: () => this.#apps.exchanges(),
+      dropRelay: () => this.#relay.drop(),
       trace: (on) => void (this.#tracing = on),
     };
   }

@@ -103,6 +103,11 @@ class Facade implements Sidecar {
     return (await this.#link)?.exchanges() ?? [];
   }
 
+  reset(): void {
+    void this.setServers({});
+    this.#ifLoaded((link) => link.dropRelay());
+  }
+
   trace(on: boolean): void {
     this.#tracing = on;
     this.#ifLoaded((link) => link.trace(on));

@@ -134,7 +134,7 @@ export class AppRun {
     this.#attached = { apps, call, bridge };
     const [template] = await Promise.all([
       this.#readTemplate(apps, call),
-      apps.sidecar.openView(call.server, toApp.port1, toView.port2),
+      apps.sidecar.openView(call.server, toApp.port1, toView.port2, call.id),
     ]);
     if (this.#closed) return;
     const { meta, dialect, url } = template;

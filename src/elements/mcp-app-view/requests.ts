@@ -220,7 +220,13 @@ export class Requests {
       else {
         const { uri } = item;
         const { sidecar } = source.apps!;
-        const read = await sidecar.appRequest(identity.server, 'resources/read', { uri }, signal);
+        const read = await sidecar.appRequest(
+          identity.server,
+          'resources/read',
+          { uri },
+          signal,
+          source.call?.id,
+        );
         const [file] = (read as ReadResourceResult).contents;
         if (!file) return this.#turnDown('ui/download-file', `The resource ${uri} is empty.`);
         saveFile({ ...file, uri });

@@ -23,10 +23,11 @@ export class AppRequests {
     this.#find = find;
   }
 
-  backend(server: string, trace: AppBackend['trace']): AppBackend {
+  backend(server: string, callId: string, trace: AppBackend['trace']): AppBackend {
     return {
       tools: async () => this.#find(server).tools(),
-      request: (method, params, options) => this.request(server, method, params, options),
+      request: (method, params, options) =>
+        this.request({ callId, server, method, params }, options),
       onListChanged: (listener) =>
         this.#changes.add((change) => change.server === server && listener(change.list)),
       trace,
@@ -37,11 +38,12 @@ export class AppRequests {
     this.#changes.emit({ server, list });
   }
 
-  async request(server: string, method: string, sent: Json, how: RequestOptions): Promise<Json> {
+  async request(asked: Omit<Exchange, 'result'>, how: RequestOptions): Promise<Json> {
+    const { server, method } = asked;
     if (!ALLOWED.includes(method)) throw unknownMethod(method);
-    const params = payloadOf(sent);
+    const params = payloadOf(asked.params);
     const result = payloadOf(await answer(this.#find(server), method, params, how));
-    this.#keep({ server, method, params, result });
+    this.#keep({ ...asked, params, result });
     return result;
   }
 

@@ -49,9 +49,14 @@ export class RelayClient {
     return channel;
   }
 
+  /** The next channel opens a new socket, with the credentials of that moment. */
+  drop(): void {
+    this.#drop?.(unreachable());
+  }
+
   close(): void {
     this.#closed = true;
-    this.#drop?.(unreachable());
+    this.drop();
   }
 
   async #connect(): Promise<WebSocket> {

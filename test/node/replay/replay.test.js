@@ -54,14 +54,27 @@ async function recorded(t) {
   live.client.on('permission', ({ request }) => live.session.answer(request.id, 'allow'));
   await live.session.prompt('Draw Oslo');
   live.apps.setViewState(live.apps.getSnapshot().calls[0].id, { zoom: 2 });
-  for (let i = 0; i < 2; i++)
-    await live.apps.sidecar.appRequest('charts', 'tools/call', { name: 'refresh' });
+  const refresh = (callId, input) =>
+    live.apps.sidecar.appRequest(
+      'charts',
+      'tools/call',
+      { name: 'refresh', ...input },
+      undefined,
+      callId,
+    );
+  const [{ id }] = live.apps.getSnapshot().calls;
+  for (let i = 0; i < 2; i++) await refresh(id);
+  const other = await live.apps.launch(
+    { server: 'charts', tool: 'show_chart', arguments: { city: 'Rome' } },
+    await live.client.newSession(),
+  );
+  await refresh(other, { arguments: { city: 'Rome' } });
   return { live, text: JSON.stringify(await record(live)) };
 }
 
 test('a recording plays as the conversation ran, and its App’s calls are answered', async (t) => {
   const { live, text } = await recorded(t);
-  assert.doesNotMatch(text, /home\/dev/);
+  assert.doesNotMatch(text, /home\/dev|Rome/);
   const { apps, session, finish } = await play(t, text);
   await finish();
   const relative = outline(live.session.getSnapshot()).map((row) =>

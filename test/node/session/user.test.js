@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { WebSocket } from 'ws';
+import { createAppHost } from '../../../src/apps/host.ts';
 import { createClient } from '../../../src/session/client.ts';
+import { script } from '../../fixtures/ag-ui/harness.js';
 import { scriptedAgent, tempFolder } from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 import { when, withCode } from '../../support/session.js';
@@ -57,4 +59,26 @@ test('a refreshed token is the same user, and another user’s closes the conver
   await assert.rejects(session.prompt('Hers'), withCode('user-changed'));
   const { gateway, sessions, history } = await when(client, (s) => s.status === 'ready' && s);
   assert.deepEqual([gateway.user, sessions, history], [bob, [], undefined]);
+});
+
+test('the gateway’s MCP servers are reached as the new user too', async (t) => {
+  let token = 'ada.1';
+  const admitted = [];
+  const options = {
+    mcpServers: { counter: script('../release/counter-server.js') },
+    authenticate({ url }, given) {
+      if (url.startsWith('/acp/mcp')) admitted.push(given);
+      return authenticate(undefined, given);
+    },
+  };
+  const { client, sockets, user } = await start(t, options, () => token);
+  const apps = createAppHost({ client, WebSocket });
+  t.after(() => apps.close());
+  const launch = () => apps.launch({ server: 'counter', tool: 'show', arguments: { label: 'a' } });
+  await launch();
+  token = 'bob.1';
+  sockets[0].terminate();
+  await when(client, ({ gateway }) => gateway.user !== user);
+  await launch();
+  assert.deepEqual(admitted, ['ada.1', 'bob.1']);
 });
