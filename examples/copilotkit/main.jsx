@@ -87,8 +87,8 @@ document.documentElement.classList.toggle(
   matchMedia('(prefers-color-scheme: dark)').matches,
 );
 
-// The page talks to the gateway itself. In production, give the same HttpAgent to a CopilotRuntime
-// on your server, so that the token stays there.
+// The page talks to the gateway itself. In production, serve runtime.js and give the provider
+// runtimeUrl="/api/copilotkit", so that the token stays on your server.
 createRoot(document.querySelector('#root')).render(
   <CopilotKitProvider agents__unsafe_dev_only={agents} enableInspector={false}>
     <Page />

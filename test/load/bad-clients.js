@@ -49,7 +49,9 @@ async function agUi(user, steps, fields) {
   const body = JSON.stringify({ threadId, runId: 'r', messages, ...fields });
   const text = await post(user, '/ag-ui', body);
   await post(user, `/v2/tasks/${threadId}/stop`);
-  return text.match(/(?<=^data: ).*/gm).map((json) => JSON.parse(json));
+  const events = text.match(/(?<=^data: ).*/gm)?.map((json) => JSON.parse(json));
+  assert.equal(events?.at(-1).type, 'RUN_FINISHED', text.slice(-400));
+  return events;
 }
 
 const CASES = {

@@ -136,13 +136,23 @@ export function taskRoutes(threads: Threads): RouteTable {
       messages: messagesOf(session.getSnapshot()),
     }));
 
+  async function describe(call: Call): Promise<object> {
+    const thread = await requireTask(threads, call);
+    return { ...summaryOf(thread), runId: thread.runId };
+  }
+
+  const agents: Handler = ({ user }) => ({
+    agents: user.agents.map(({ name, title }) => ({ name, title })),
+  });
+
   const list: Handler = async ({ user }) => ({ tasks: (await threads.list(user)).map(summaryOf) });
 
   return {
+    '/v2/agents': { GET: agents },
     '/v2/tasks': { GET: list, POST: create },
     '/v2/tasks/resumable': { GET: list },
     '/v2/tasks/:id': {
-      GET: async (call) => summaryOf(await requireTask(threads, call)),
+      GET: describe,
       PATCH: rename,
       DELETE: remove,
     },

@@ -75,6 +75,11 @@ export class Thread {
     return this.#run?.ended === false || this.live?.busy === true;
   }
 
+  /** The id of the run in progress. */
+  get runId(): string | undefined {
+    return this.#run?.ended === false ? this.#run.id : undefined;
+  }
+
   /** Changes the record at once, and stores it if there is a session. A failure is also logged. */
   note(given: Partial<ThreadRecord>): Promise<void> {
     const changes = { ...given, updatedAt: new Date().toISOString() };

@@ -42,6 +42,7 @@ const all = async (...request) => readUntil(await events(...request));
 test('a task has its URLs, modes and models', async () => {
   assert.equal(task.runUrl, `/bridge${path}/run`);
   assert.equal(task.currentModeId, 'plan');
+  assert.deepEqual(await ok('GET', '/v2/agents'), { agents: [{ name: 'demo', title: 'demo' }] });
   const modelId = task.models.at(-1).id;
   await ok('POST', `${path}/mode`, { modeId: 'ask' });
   await ok('POST', `${path}/model`, { modelId });
