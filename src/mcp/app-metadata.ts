@@ -20,12 +20,16 @@ export const isAppType = (mimeType: unknown): boolean =>
 
 export const isAppUri = (uri: unknown): boolean => typeof uri === 'string' && /^ui:/i.test(uri);
 
-/** The URI of the tool's App. The nested key wins over the older, flat one, and that over ChatGPT's. */
-export function resourceUriOf({ _meta }: Tool): string | undefined {
-  const uri =
-    asJson(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'] ?? _meta?.['openai/outputTemplate'];
-  return typeof uri === 'string' ? uri : undefined;
-}
+const asUri = (value: unknown): string | undefined =>
+  typeof value === 'string' ? value : undefined;
+
+/** The URI of the tool's MCP App. The nested key wins over the older, flat one. */
+export const mcpAppUriOf = ({ _meta }: Tool): string | undefined =>
+  asUri(asJson(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri']);
+
+/** The URI of the tool's App, in any dialect that declares one. */
+export const resourceUriOf = (tool: Tool): string | undefined =>
+  mcpAppUriOf(tool) ?? asUri(tool._meta?.['openai/outputTemplate']);
 
 export function isVisibleTo(caller: 'model' | 'app', { _meta }: Tool): boolean {
   const { visibility } = asJson(_meta?.ui);

@@ -113,6 +113,14 @@ describe('MCP-UI', () => {
     assert.deepEqual(await view.inPage((f) => f.calls), ['show']);
   });
 
+  it('says so on its own while its tool hangs', async () => {
+    const properties = { arguments: { hold: true }, appSandbox: { limits: { silenceMs: 100 } } };
+    const view = await show({ ...embedding(rawHtml()), place: 'alone', view: properties });
+    await view.status('error');
+    await view.untilPage((f) => f.release && (f.release(), true));
+    await view.status('ready');
+  });
+
   it('shows each resource of a result, and says why one cannot run', async () => {
     const remoteDom = withType(rawHtml({ uri: 'ui://b' }), 'application/vnd.mcp-ui.remote-dom');
     const view = await show(embedding(text('Two'), rawHtml(), remoteDom));

@@ -3,6 +3,7 @@ import { EventType, type Event } from '@ag-ui/core';
 import type { AppCall } from '../../apps/types.js';
 import type { Conversation, Entry, MessageEntry, ToolCall } from '../../session/state.js';
 import { given, isFinished } from '../../session/timeline.js';
+import { mcpAppUriOf } from '../../mcp/app-metadata.js';
 import { activityOf, argumentEvents, callIdOf, nameOf, reportsFrontendCall } from './calls.js';
 import { addedText, resultOf, textOf } from './content.js';
 
@@ -147,7 +148,8 @@ export function translate(sent: Sent, view: View, moment: Moment): Event[] {
   }
 
   function activity(app: AppCall): void {
-    if (app.status !== 'done' || apps.has(app.id)) return;
+    // The frontend's renderer has no adapters for the other dialects.
+    if (app.status !== 'done' || apps.has(app.id) || !mcpAppUriOf(app.tool)) return;
     apps.add(app.id);
     events.push(activityOf(app));
   }

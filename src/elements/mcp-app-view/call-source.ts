@@ -107,8 +107,7 @@ export class CallSource {
     signal.throwIfAborted();
     const server = shared ?? ownName(launch.server);
     if (earlier) apps.adopt(earlier);
-    const id =
-      earlier?.id ?? (await apps.launch({ server, tool: launch.tool, arguments: launch.input }));
+    const id = earlier?.id ?? (await this.#callTool(apps, server, launch, signal));
     if (signal.aborted) return apps.remove(id);
     this.#follow(apps, id, signal);
     signal.addEventListener('abort', () => {
@@ -116,6 +115,22 @@ export class CallSource {
       link?.getSnapshot().session?.setContext(id);
     });
     this.#changed();
+  }
+
+  /** A tool whose App comes with its result has no call to follow until then, yet can hang. */
+  #callTool(
+    apps: AppHost,
+    server: string,
+    { tool, input }: Launch,
+    signal: AbortSignal,
+  ): Promise<string> {
+    const stop = apps.subscribe(({ silent }) => {
+      const problem = silent.find((call) => call.server === server && call.tool === tool)?.problem;
+      if (signal.aborted || problem === this.callProblem?.problem) return;
+      this.callProblem = problem && { problem, retry: 'call' };
+      this.#changed();
+    });
+    return apps.launch({ server, tool, arguments: input }).finally(stop);
   }
 
   async #ownHost(server: AppServer, signal: AbortSignal): Promise<AppHost> {
