@@ -55,6 +55,7 @@ export class AcpRequests extends ConversationElement {
 
   /** @internal */
   protected override renderView(view: View): unknown {
+    if (view.link.requestsHolder?.contains(this) === false) return nothing;
     const code = connected(view);
     return html`<div class="s-cards">
       ${code ? code.renderRequests(view) : renderFailure(view)}

@@ -4,11 +4,13 @@ import { createStore } from '../../conversation/conversation.js';
 import type { Core } from '../../conversation/core.js';
 import { sameItems, share } from '../../conversation/snapshot.js';
 import { WritableStore } from '../../transport/store.js';
+import { AcpRequests } from '../acp-requests/acp-requests.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { DISPOSAL_MS } from '../shared/conversation-element.js';
 import { linkContext } from '../shared/conversation.js';
 import type { ConversationLink, ConversationParts } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
+import { create } from '../shared/tags.js';
 import { optionsOf, type OptionProperties } from './options.js';
 
 /** Long enough for a screen reader to have taken the text. */
@@ -52,6 +54,7 @@ export class SessionController implements ReactiveController {
         if (!parts.getSnapshot().session) await conversation.connect();
         return parts.getSnapshot() as Required<ConversationParts>;
       },
+      showRequestsIn: (holder, signal) => this.#showRequestsIn(holder, signal),
       announce: (text) => this.#announce(text),
       watch: (node, signal) => this.#watch(node, signal),
     };
@@ -117,6 +120,23 @@ export class SessionController implements ReactiveController {
       this.#startIfDue();
     };
     for (const type of ['focusin', 'pointerdown']) node.addEventListener(type, touch, { signal });
+  }
+
+  #showRequestsIn(holder: HTMLElement, signal: AbortSignal): void {
+    const { link } = this;
+    const setHolder = (next?: HTMLElement): void => {
+      link.requestsHolder = next;
+      this.#parts.patch({});
+    };
+    const box = document.createElement('div');
+    new ContextProvider(box, { context: linkContext, initialValue: link });
+    box.append(create(AcpRequests, 'acp-requests'));
+    holder.append(box);
+    setHolder(holder);
+    signal.addEventListener('abort', () => {
+      box.remove();
+      setHolder();
+    });
   }
 
   #startIfDue(): void {

@@ -1,5 +1,8 @@
 import { css, type CSSResult } from 'lit';
 
+/** The width of the conversation beside a fullscreen App. */
+export const COLUMN_WIDTH: CSSResult = css`clamp(360px, 30%, 480px)`;
+
 export const styles: CSSResult = css`
   * {
     box-sizing: border-box;
@@ -43,6 +46,10 @@ export const styles: CSSResult = css`
     height: 100%;
     border: 0;
     border-radius: 0;
+  }
+  [part='stage'][data-beside] {
+    width: calc(100% - ${COLUMN_WIDTH});
+    margin-inline: 0 auto;
   }
   [part='stage'][data-mode='pip'] {
     inset: 16px auto auto;
@@ -92,7 +99,7 @@ export const styles: CSSResult = css`
   }
 
   [part='toolbar'],
-  [part='notice'],
+  .bar,
   .stand-in,
   .row,
   .actions {
@@ -117,22 +124,40 @@ export const styles: CSSResult = css`
     background: var(--_surface);
   }
   bdi {
+    flex: 1 1 0;
+  }
+  bdi,
+  .note {
     min-width: 0;
-    margin-inline-end: auto;
     overflow: hidden;
     text-overflow: ellipsis;
     white-space: nowrap;
   }
-  .afresh {
+  .note {
     padding-inline: 8px;
     font-weight: 400;
-    line-height: 1.2;
-    text-align: end;
+  }
+  .note[part='notice'] {
+    color: var(--_warning);
+    font-weight: 500;
   }
   .stand-in {
     padding-block: 6px;
     padding-inline: 12px 6px;
     color: var(--_muted);
+  }
+
+  .requests {
+    flex: none;
+    padding-inline: 8px;
+  }
+  [part='stage']:has(.note[part]) .requests:not(:empty) {
+    padding-top: 8px;
+  }
+  .requests > * > * {
+    max-width: var(--_width);
+    max-height: 70dvh;
+    margin-inline: auto;
   }
 
   /* A tall App must not push its question out of sight. */
@@ -141,14 +166,14 @@ export const styles: CSSResult = css`
     bottom: 0;
   }
   [part='confirm'],
-  [part='notice'],
+  .bar,
   [part='problem'] {
     padding: 12px;
     background: var(--_surface);
     overflow-wrap: anywhere;
   }
   [part='confirm'],
-  [part='notice'],
+  .bar,
   .viewport:not([hidden]) ~ [part='problem'] {
     border-top: 1px solid var(--_border);
   }
@@ -157,10 +182,10 @@ export const styles: CSSResult = css`
     display: grid;
     gap: 8px;
   }
-  [part='notice'] {
+  .bar {
     padding-block: 6px;
   }
-  [part='notice'] span {
+  .bar span {
     max-height: 4.5em;
     overflow: hidden;
   }

@@ -8,6 +8,14 @@ export const DISPLAY_MODES: readonly AppDisplayMode[] = ['inline', 'fullscreen',
 /** A window has room for one App in fullscreen and one in picture-in-picture. */
 const raised = new Set<Surface>();
 
+export interface SurfaceOwner {
+  modeChanged(): void;
+  /** {@link Surface.context} may have changed. */
+  contextChanged(): void;
+  /** The conversation's panel, while it is shown beside the App. */
+  column(): HTMLElement | undefined;
+}
+
 /**
  * The space that an App is given: its display mode, its size and its theme. The stage leaves the
  * flow as a popover, because a frame that is moved reloads, and `position: fixed` can be trapped.
@@ -16,23 +24,23 @@ export class Surface {
   mode: AppDisplayMode = 'inline';
   /** Where the frame goes. */
   readonly viewport: HTMLElement;
+  /** Where the conversation's requests go while the App hides them. */
+  readonly requests: HTMLElement;
 
   readonly #stage: HTMLElement;
   readonly #probe: HTMLElement;
-  readonly #modeChanged: () => void;
-  readonly #changed: () => void;
-  readonly #observer = new ResizeObserver(() => this.#changed());
+  readonly #owner: SurfaceOwner;
+  readonly #observer = new ResizeObserver(() => this.#owner.contextChanged());
   #sizing?: Sizing;
   #variables?: McpUiStyles;
   #focusTrap?: AbortController;
 
-  /** `changed` is called when {@link context} may have changed. */
-  constructor(stage: HTMLElement, modeChanged: () => void, changed: () => void) {
-    this.#modeChanged = modeChanged;
+  constructor(stage: HTMLElement, owner: SurfaceOwner) {
+    this.#owner = owner;
     this.#stage = stage;
     this.viewport = stage.querySelector('.viewport')!;
     this.#probe = stage.querySelector('.probe')!;
-    this.#changed = changed;
+    this.requests = stage.querySelector('.requests')!;
     // The styles give the theme's values a transition, which is the only event for such a change.
     stage.addEventListener('transitionend', ({ pseudoElement }) => pseudoElement && this.restyle());
   }
@@ -49,7 +57,7 @@ export class Surface {
 
   restyle(): void {
     this.#variables = undefined;
-    this.#changed();
+    this.#owner.contextChanged();
   }
 
   setMode(mode: AppDisplayMode): void {
@@ -67,8 +75,8 @@ export class Surface {
       stage.showPopover();
     }
     if (mode === 'fullscreen') this.#trapFocus();
-    this.#modeChanged();
-    this.#changed();
+    this.#owner.modeChanged();
+    this.#owner.contextChanged();
   }
 
   /** Takes the height that the App has reported, unless the page or the display mode decides it. */
@@ -109,13 +117,12 @@ export class Surface {
     const { signal } = (this.#focusTrap = new AbortController());
     const keep = (): void => {
       const { activeElement } = stage.getRootNode() as ShadowRoot;
-      if (!stage.contains(activeElement)) stage.focus({ preventScroll: true });
+      if (stage.contains(activeElement) || this.#owner.column()?.matches(':focus-within')) return;
+      stage.focus({ preventScroll: true });
     };
-    for (const root of new Set([
-      document,
-      (stage.getRootNode() as ShadowRoot).host.getRootNode(),
-    ])) {
-      root.addEventListener('focusin', keep, { signal });
+    // A move of the focus within a shadow root is not heard outside it.
+    for (let node: Node | undefined = stage; node; node = (node.getRootNode() as ShadowRoot).host) {
+      node.getRootNode().addEventListener('focusin', keep, { signal });
     }
     keep();
   }

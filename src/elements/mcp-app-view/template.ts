@@ -4,6 +4,7 @@ import type { Problem } from '../../transport/problem.js';
 import { icon } from '../shared/icon.js';
 import { describe } from './content.js';
 import type { Dialogs } from './dialogs.js';
+import type { FullscreenConversation } from './fullscreen-conversation.js';
 import type { Words } from './strings.js';
 import type { AppDisplayMode, AppViewStatus } from './types.js';
 
@@ -18,8 +19,8 @@ export interface ViewModel {
   /** The App's document is in the frame, whether or not it has said so. */
   readonly loaded: boolean;
   readonly bordered: boolean;
-  /** The conversation behind a fullscreen App needs the user. */
-  readonly waiting: boolean;
+  readonly embedded: boolean;
+  readonly beside: FullscreenConversation;
   /** The App has come back with nothing of what was done in it. */
   readonly afresh: boolean;
   readonly problem?: Problem;
@@ -33,6 +34,7 @@ export interface ViewModel {
 const ICONS = {
   inline: 'M4 4l8 8M12 4l-8 8',
   fullscreen: 'M9.5 2.5h4v4M13.5 2.5L9 7M6.5 13.5h-4v-4M2.5 13.5L7 9',
+  column: 'M2 3h12v10H2zM10 3v10',
   pip: 'M2 3.5h12v9H2zM8.5 8.5h3v1.5h-3z',
 };
 
@@ -49,13 +51,25 @@ function iconButton(path: string, label: string, act: () => void): TemplateResul
   </button>`;
 }
 
-function toolbar({ t, app, mode, modes, afresh, setMode }: ViewModel): unknown {
+function note({ t, afresh, beside }: ViewModel): unknown {
+  if (beside.waiting) return html`<span part="notice" class="note">${t('app.waiting')}</span>`;
+  return afresh ? html`<span class="note" role="note">${t('app.afresh')}</span>` : nothing;
+}
+
+function columnButton({ t, beside }: ViewModel): unknown {
+  if (!beside.offersColumn) return nothing;
+  const label = t(beside.column ? 'app.hideConversation' : 'app.showConversation');
+  return iconButton(ICONS.column, label, () => beside.toggleColumn());
+}
+
+function toolbar(view: ViewModel): unknown {
+  const { t, app, mode, modes, afresh, setMode } = view;
   const others = modes.filter((other) => other !== mode && other !== 'inline');
   if (mode !== 'inline') others.push('inline');
   if (others.length === 0 && !afresh) return nothing;
   return html`<div part="toolbar">
     <bdi>${app}</bdi>
-    ${afresh ? html`<span class="afresh" role="note">${t('app.afresh')}</span>` : nothing}
+    ${note(view)} ${columnButton(view)}
     ${others.map((other) => iconButton(ICONS[other], t(`app.${other}`), () => setMode(other)))}
   </div>`;
 }
@@ -81,17 +95,11 @@ function confirm({ t, dialogs }: ViewModel): unknown {
   </div>`;
 }
 
-function notice({ t, dialogs, waiting, setMode }: ViewModel): unknown {
-  if (!waiting && !dialogs.notice) return nothing;
-  return html`<div part="notice">
-    <span dir="auto">${waiting ? t('app.waiting') : dialogs.notice}</span>
-    ${
-      waiting
-        ? html`<button class="s-button s-primary" @click=${() => setMode('inline')}>
-            ${t('app.inline')}
-          </button>`
-        : iconButton(ICONS.inline, t('app.dismiss'), () => dialogs.notify())
-    }
+function notice({ t, dialogs }: ViewModel): unknown {
+  if (!dialogs.notice) return nothing;
+  return html`<div part="notice" class="bar">
+    <span dir="auto">${dialogs.notice}</span>
+    ${iconButton(ICONS.inline, t('app.dismiss'), () => dialogs.notify())}
   </div>`;
 }
 
@@ -123,20 +131,24 @@ function row(text: string, label: string, act: () => void): TemplateResult {
 export function renderView(view: ViewModel): TemplateResult {
   const { t, app, status, mode, hasFrame, loaded, problem, setMode } = view;
   const shown = hasFrame && (loaded || !problem);
+  const hasColumn = view.beside.column !== undefined;
+  // In the column, the App's place in the transcript can be seen.
+  const isAway = hasColumn && view.embedded;
   const escape = (event: KeyboardEvent): void => {
-    if (event.key !== 'Escape' || mode === 'inline') return;
+    if (event.key !== 'Escape' || mode === 'inline' || event.defaultPrevented) return;
     event.preventDefault();
     event.stopPropagation();
     setMode('inline');
   };
-  return html`<div class="view ${mode}">
+  return html`<div class="view ${isAway ? '' : mode}">
     <div
       part="stage"
       class=${view.bordered || problem ? 'bordered' : ''}
       role=${mode === 'inline' ? nothing : 'dialog'}
       aria-label=${mode === 'inline' ? nothing : app}
-      aria-modal=${mode === 'fullscreen' ? 'true' : nothing}
+      aria-modal=${mode === 'fullscreen' && !hasColumn ? 'true' : nothing}
       tabindex="-1"
+      ?data-beside=${hasColumn}
       ?hidden=${!shown && !problem}
       @keydown=${escape}
     >
@@ -146,8 +158,10 @@ export function renderView(view: ViewModel): TemplateResult {
       <div class="probe"></div>
       ${toolbar(view)} ${problemCard(view)}
       <div class="dialogs" aria-live="polite">${notice(view)}${confirm(view)}</div>
+      <div class="requests"></div>
     </div>
     ${status === 'closed' ? row(t('app.closed', { app }), t('app.reopen'), view.retry) : nothing}
+    ${isAway ? html`<div class="stand-in">${t('app.away', { app })}</div>` : nothing}
     ${mode === 'pip' ? row(t('app.away', { app }), t('app.inline'), () => setMode('inline')) : nothing}
   </div>`;
 }

@@ -1,7 +1,6 @@
 import type { McpUiResourceMeta } from '@modelcontextprotocol/ext-apps/app-bridge';
 import type { LitElement, ReactiveController, TemplateResult } from 'lit';
 import { hasSavedState } from '../../apps/calls.js';
-import type { Session } from '../../session/types.js';
 import { RateLimit } from '../../sidecar-worker/bridge/rate-limit.js';
 import { sameJson } from '../../transport/checks.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
@@ -15,6 +14,7 @@ import { theme } from '../shared/theme.js';
 import { AppRun, type RunScope } from './app-run.js';
 import { CallSource } from './call-source.js';
 import { Dialogs } from './dialogs.js';
+import { FullscreenConversation } from './fullscreen-conversation.js';
 import { KEEPS_LEAVING } from './problems.js';
 import { Reports } from './reports.js';
 import { identify, Requests } from './requests.js';
@@ -49,6 +49,7 @@ export class ViewController implements ReactiveController {
   readonly #scheme: ColorScheme;
   readonly #reloads = new RateLimit(3, 10_000);
   readonly #changed = (): void => this.#view.requestUpdate();
+  readonly #beside = new FullscreenConversation(this.#changed, () => this.#chooseMode('inline'));
   #surface?: Surface;
   #run?: AppRun;
   #failure?: Problem;
@@ -59,8 +60,6 @@ export class ViewController implements ReactiveController {
   #closed = false;
   #closing?: Promise<void>;
   #release?: ReturnType<typeof setTimeout>;
-  #watched?: { session: Session; stop(): void };
-  #waiting = false;
   #shownScheme?: string;
   /** Once set, only the user takes the App out of the page's flow: directly, or by acting in it. */
   #userChoseMode = false;
@@ -80,7 +79,7 @@ export class ViewController implements ReactiveController {
       dialogs: this.#dialogs,
       t: this.#t,
       justActed: async () => (await this.#run?.frame.justActed()) === true,
-      isCovering: () => this.displayMode === 'fullscreen',
+      isCovering: () => this.displayMode === 'fullscreen' && !this.#beside.column,
     });
     this.#reports = new Reports({
       source: this.#source,
@@ -120,13 +119,19 @@ export class ViewController implements ReactiveController {
     this.#dropRun();
     this.#surface?.stop();
     this.#finder.stop();
-    this.#watch(undefined);
+    this.#beside.update();
     this.#dialogs.notify();
     this.#release = setTimeout(() => this.#source.close(), MOVE_MS);
   }
 
   hostUpdate(): void {
-    if (!this.#view.isConnected || this.#closing) return;
+    if (!this.#view.isConnected) return;
+    if (!this.#closing) this.#followTarget();
+    const link = this.displayMode === 'fullscreen' ? this.#source.target.link : undefined;
+    this.#beside.update(link, this.#surface?.requests);
+  }
+
+  #followTarget(): void {
     const source = this.#source;
     const target = findTarget(this.#view, this.#finder);
     if (!sameTarget(target, source.target)) {
@@ -141,14 +146,17 @@ export class ViewController implements ReactiveController {
     const wanted = (target.callId ?? target.launch) && !this.#closed;
     if (!wanted || this.#failure || source.problem || this.#run?.isStale(source)) this.#dropRun();
     if (wanted && !this.#failure && !source.problem) this.#run ??= this.#newRun();
-    this.#watch(target.link?.getSnapshot().session);
   }
 
   hostUpdated(): void {
     if (!this.#view.isConnected) return;
     if (!this.#surface) {
       const stage = this.#view.shadowRoot!.querySelector<HTMLElement>('[part=stage]')!;
-      this.#surface = new Surface(stage, this.#changed, () => this.#run?.refreshContext());
+      this.#surface = new Surface(stage, {
+        modeChanged: this.#changed,
+        contextChanged: () => this.#run?.refreshContext(),
+        column: () => this.#beside.column,
+      });
       this.#surface.start();
     }
     this.#run?.frame.mount(this.#surface.viewport);
@@ -180,7 +188,8 @@ export class ViewController implements ReactiveController {
       hasFrame: run !== undefined,
       loaded: run !== undefined && run.phase !== 'starting',
       bordered: run?.meta?.prefersBorder !== false,
-      waiting: this.#waiting && this.displayMode === 'fullscreen',
+      beside: this.#beside,
+      embedded: this.#source.target.callId !== undefined,
       afresh: this.#startedAfresh,
       canRetry: Boolean(this.#startProblem ?? this.#source.callProblem?.retry),
       problem: this.#problem && wordProblem(this.#problem, this.#setting('strings')),
@@ -291,21 +300,5 @@ export class ViewController implements ReactiveController {
     const free = mode === 'inline' || !this.#userChoseMode || (await run?.frame.justActed());
     if (free && run === this.#run && this.#offers(mode)) this.#surface!.setMode(mode);
     return this.displayMode;
-  }
-
-  /** A permission card behind a fullscreen App would never be seen. */
-  #watch(session: Session | undefined): void {
-    const wanted = this.displayMode === 'fullscreen' ? session : undefined;
-    if (wanted === this.#watched?.session) return;
-    this.#watched?.stop();
-    this.#waiting = false;
-    this.#watched = wanted && {
-      session: wanted,
-      stop: wanted.subscribe(({ permissions }) => {
-        if (this.#waiting === permissions.length > 0) return;
-        this.#waiting = !this.#waiting;
-        this.#changed();
-      }),
-    };
   }
 }

@@ -44,6 +44,10 @@ export interface ConversationLink extends Store<ConversationParts> {
   readonly conversation: ConversationStore;
   /** The composers of the conversation. `element.focus()` goes to the first. */
   readonly composers: Set<HTMLElement>;
+  /** Holds the only requests that are shown, while a fullscreen App hides the others. */
+  requestsHolder?: HTMLElement;
+  /** Makes `holder` the {@link requestsHolder}, until `signal` aborts. */
+  showRequestsIn(holder: HTMLElement, signal: AbortSignal): void;
   /** Connects if need be, and resolves once a conversation is open. */
   ready(): Promise<Required<Omit<ConversationParts, 'user'>>>;
   /** Says it to screen readers. */
