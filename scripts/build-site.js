@@ -46,6 +46,8 @@ export async function buildSite(folder, browser) {
   if (!html.includes(LIVE)) throw new Error(`The demo's page no longer has ${LIVE}.`);
   await rm(folder, { recursive: true, force: true });
   await cp(join(DIST, 'demo/page'), folder, { recursive: true });
+  // The custom layout needs a live agent.
+  await rm(join(folder, 'custom'), { recursive: true });
   await cp(join(DIST, 'cdn'), join(folder, 'acp-elements'), { recursive: true });
   await writeFile(join(folder, 'index.html'), html.replace(LIVE, 'replay="tour.json"'));
   await writeFile(join(folder, 'tour.json'), recording);

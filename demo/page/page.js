@@ -1,23 +1,11 @@
-const TOKEN_KEY = 'acp-elements-demo:token';
+import { takeToken } from './token.js';
+
 const THEME_KEY = 'acp-elements-demo:theme';
 const ACCENTS = ['indigo', 'teal', 'rose', 'amber'];
 
 const root = document.documentElement;
 const session = document.querySelector('#session');
 const tour = document.querySelector('#tour');
-
-/** Takes the token out of the address bar, and keeps it for a reload. */
-function takeToken() {
-  const linked = new URLSearchParams(location.hash.slice(1)).get('token');
-  try {
-    if (linked) sessionStorage.setItem(TOKEN_KEY, linked);
-    history.replaceState(null, '', location.pathname);
-    return sessionStorage.getItem(TOKEN_KEY);
-  } catch {
-    // Where storage is refused, the token stays in the address.
-    return linked;
-  }
-}
 
 function toggle(button, pressed, changed) {
   button.ariaPressed = pressed;

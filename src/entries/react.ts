@@ -1,10 +1,28 @@
 export {
+  AcpComposer,
   AcpDevtools,
+  AcpHistory,
+  AcpOptions,
+  AcpPlan,
+  AcpRequests,
   AcpSession,
+  AcpTranscript,
   createComponents,
   McpAppView,
+  type AcpComposerProps,
   type AcpDevtoolsProps,
+  type AcpHistoryProps,
+  type AcpOptionsProps,
+  type AcpPlanProps,
+  type AcpRequestsProps,
   type AcpSessionProps,
+  type AcpTranscriptProps,
   type McpAppViewProps,
 } from '../react/components.js';
-export { usePermissions, useSession, useToolCalls, type SessionSource } from '../react/hooks.js';
+export {
+  useConversation,
+  usePermissions,
+  useSession,
+  useToolCalls,
+  type SessionSource,
+} from '../react/hooks.js';

@@ -16,6 +16,12 @@ export type AcpSessionProps = ElementProps<elements.AcpSession, 'acp' | 'mcp-app
   /** The same as `connectOn`, under the attribute's name. */
   connect?: elements.AcpSession['connectOn'];
 };
+export type AcpTranscriptProps = ElementProps<elements.AcpTranscript>;
+export type AcpComposerProps = ElementProps<elements.AcpComposer>;
+export type AcpRequestsProps = ElementProps<elements.AcpRequests>;
+export type AcpHistoryProps = ElementProps<elements.AcpHistory>;
+export type AcpPlanProps = ElementProps<elements.AcpPlan>;
+export type AcpOptionsProps = ElementProps<elements.AcpOptions>;
 export type McpAppViewProps = ElementProps<elements.McpAppView, 'mcp-app'>;
 export type AcpDevtoolsProps = ElementProps<elements.AcpDevtools>;
 
@@ -25,6 +31,12 @@ type Wrapper<Element, Props> = ForwardRefExoticComponent<
 
 interface Components {
   AcpSession: Wrapper<elements.AcpSession, AcpSessionProps>;
+  AcpTranscript: Wrapper<elements.AcpTranscript, AcpTranscriptProps>;
+  AcpComposer: Wrapper<elements.AcpComposer, AcpComposerProps>;
+  AcpRequests: Wrapper<elements.AcpRequests, AcpRequestsProps>;
+  AcpHistory: Wrapper<elements.AcpHistory, AcpHistoryProps>;
+  AcpPlan: Wrapper<elements.AcpPlan, AcpPlanProps>;
+  AcpOptions: Wrapper<elements.AcpOptions, AcpOptionsProps>;
   McpAppView: Wrapper<elements.McpAppView, McpAppViewProps>;
   AcpDevtools: Wrapper<elements.AcpDevtools, AcpDevtoolsProps>;
 }
@@ -90,6 +102,12 @@ function wrap<Element extends HTMLElement, Props extends object>(
 export function createComponents(names: elements.TagNames = {}): Components {
   return {
     AcpSession: wrap(elements.AcpSession, 'acp-session', names),
+    AcpTranscript: wrap(elements.AcpTranscript, 'acp-transcript', names),
+    AcpComposer: wrap(elements.AcpComposer, 'acp-composer', names),
+    AcpRequests: wrap(elements.AcpRequests, 'acp-requests', names),
+    AcpHistory: wrap(elements.AcpHistory, 'acp-history', names),
+    AcpPlan: wrap(elements.AcpPlan, 'acp-plan', names),
+    AcpOptions: wrap(elements.AcpOptions, 'acp-options', names),
     McpAppView: wrap(elements.McpAppView, 'mcp-app-view', names),
     AcpDevtools: wrap(elements.AcpDevtools, 'acp-devtools', names),
   };
@@ -99,6 +117,18 @@ const usual = createComponents();
 
 /** `<acp-session>`. Its properties are props, and `acp-turn-end` is `onAcpTurnEnd`. */
 export const AcpSession: Components['AcpSession'] = usual.AcpSession;
+/** `<acp-transcript>`. */
+export const AcpTranscript: Components['AcpTranscript'] = usual.AcpTranscript;
+/** `<acp-composer>`. */
+export const AcpComposer: Components['AcpComposer'] = usual.AcpComposer;
+/** `<acp-requests>`. */
+export const AcpRequests: Components['AcpRequests'] = usual.AcpRequests;
+/** `<acp-history>`. */
+export const AcpHistory: Components['AcpHistory'] = usual.AcpHistory;
+/** `<acp-plan>`. */
+export const AcpPlan: Components['AcpPlan'] = usual.AcpPlan;
+/** `<acp-options>`. */
+export const AcpOptions: Components['AcpOptions'] = usual.AcpOptions;
 /** `<mcp-app-view>`. Its properties are props, and `mcp-app-message` is `onMcpAppMessage`. */
 export const McpAppView: Components['McpAppView'] = usual.McpAppView;
 /** `<acp-devtools>`. Its properties are props. */

@@ -1,6 +1,8 @@
 import { useCallback, useEffect, useMemo, useSyncExternalStore } from 'react';
 import type {
   Client,
+  ConversationStore,
+  ConversationState,
   PermissionRequest,
   Session,
   SessionState,
@@ -29,6 +31,17 @@ function useSource(source: SessionSource): { client?: Client; session?: Session 
   const client = given?.client ?? (source as Client | null) ?? undefined;
   const latest = useSelected(given ? undefined : client, ({ sessions }) => sessions.at(-1));
   return { client, session: given ?? latest };
+}
+
+/**
+ * The state of a conversation, or of an `<acp-session>`'s; undefined while there is neither.
+ * Streaming text causes no render: pass the state's `session` to {@link useSession} for that.
+ */
+export function useConversation(
+  source: ConversationStore | { readonly conversation: ConversationStore } | null | undefined,
+): ConversationState | undefined {
+  const store = source && 'conversation' in source ? source.conversation : source;
+  return useSelected(store ?? undefined, (state) => state);
 }
 
 /** The session's state, which is new after every update; undefined while there is no session. */

@@ -22,8 +22,19 @@ async function build(shop, name, { source, flags = '' }) {
 const example = (source, more) => async (shop, t) => {
   const page = await visit(shop, t, await build(shop, t.name, { source }));
   await useExample(page);
+  await page.locator('acp-history [part="history-item"]', { hasText: '/time' }).waitFor();
   await more?.(page);
 };
+
+/** The card is a Vue component, with its own state and scoped styles. */
+async function useForecastCard(page) {
+  await chatOf(page).send('/weather Oslo');
+  const card = page.locator('forecast-card article', { hasText: 'Oslo' });
+  await card.getByText('Mon 18°').waitFor();
+  await card.getByLabel('Fahrenheit').check();
+  await card.getByText('Mon 64°').waitFor();
+  assert.equal(await card.evaluate((node) => getComputedStyle(node).borderRadius), '10px');
+}
 
 async function vitepress(shop, t) {
   const url = await build(shop, 'vitepress', { flags: '--base /vitepress/' });
@@ -57,7 +68,7 @@ async function vitepress(shop, t) {
 }
 
 export const checks = {
-  vue: example('src/App.vue'),
+  vue: example('src/App.vue', useForecastCard),
   svelte: example('src/App.svelte'),
   react: example('src/App.tsx', (page) => shows(page, 'tool-calls', '2')),
   angular: example('src/app.ts'),

@@ -1,11 +1,12 @@
 // `npm run test:examples [-- NAME…]`: uses the packed package as its users do, outside the checkout.
 import { after, test } from 'node:test';
 import { checks as frameworks } from './frameworks.js';
+import { checks as mermaid } from './mermaid.js';
 import { checks as ofPackage } from './package.js';
 import { checks as scriptTag } from './script-tag.js';
 import { openWorkshop } from './workshop.js';
 
-const checks = { ...ofPackage, ...scriptTag, ...frameworks };
+const checks = { ...ofPackage, ...scriptTag, ...frameworks, ...mermaid };
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(checks, name));

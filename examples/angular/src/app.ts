@@ -17,8 +17,10 @@ import type { PageTool } from 'acp-elements/session';
           <dt>Accent</dt>
           <dd id="accent">{{ accent() }}</dd>
         </dl>
+        <acp-history for="chat" />
       </section>
       <acp-session
+        id="chat"
         src="ws://localhost:8787/acp"
         [token]="token"
         [tools]="tools"

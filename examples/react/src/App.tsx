@@ -1,17 +1,16 @@
 import type { AcpSession as AcpSessionElement } from 'acp-elements/elements';
-import { AcpSession, useSession, useToolCalls } from 'acp-elements/react';
-import type { PageTool, Session } from 'acp-elements/session';
-import { useRef, useState } from 'react';
+import { AcpHistory, AcpSession, useConversation, useToolCalls } from 'acp-elements/react';
+import type { PageTool } from 'acp-elements/session';
+import { useState } from 'react';
 
 const token = new URLSearchParams(location.hash.slice(1)).get('token') ?? undefined;
 
 export function App() {
-  const chat = useRef<AcpSessionElement>(null);
-  const [session, setSession] = useState<Session>();
+  const [chat, setChat] = useState<AcpSessionElement | null>(null);
   const [accent, setAccent] = useState('indigo');
   const [turns, setTurns] = useState(0);
-  const state = useSession(session);
-  const toolCalls = useToolCalls(session);
+  const state = useConversation(chat);
+  const toolCalls = useToolCalls(state?.session);
 
   const tools: PageTool[] = [
     {
@@ -44,13 +43,14 @@ export function App() {
           <dt>Accent</dt>
           <dd id="accent">{accent}</dd>
         </dl>
+        <AcpHistory for="chat" />
       </section>
       <AcpSession
-        ref={chat}
+        id="chat"
+        ref={setChat}
         src="ws://localhost:8787/acp"
         token={token}
         tools={tools}
-        onAcpStatus={() => setSession(chat.current?.session)}
         onAcpTurnEnd={() => setTurns((count) => count + 1)}
       >
         <button slot="starters">What time is it?</button>

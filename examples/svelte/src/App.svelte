@@ -35,8 +35,10 @@
       <dt>Accent</dt>
       <dd id="accent">{accent}</dd>
     </dl>
+    <acp-history for="chat"></acp-history>
   </section>
   <acp-session
+    id="chat"
     src="ws://localhost:8787/acp"
     {token}
     {tools}

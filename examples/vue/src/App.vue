@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import type { PageTool } from 'acp-elements/session';
 import { ref } from 'vue';
+import { renderers } from './renderers';
 
 const token = new URLSearchParams(location.hash.slice(1)).get('token') ?? undefined;
 const accent = ref('indigo');
@@ -37,16 +38,20 @@ const tools: PageTool[] = [
         <dt>Accent</dt>
         <dd id="accent">{{ accent }}</dd>
       </dl>
+      <acp-history for="chat" />
     </section>
     <acp-session
+      id="chat"
       src="ws://localhost:8787/acp"
       :token="token"
       :tools="tools"
+      :renderers="renderers"
       @acp-status="status = $event.detail.status"
       @acp-turn-end="turns++"
     >
       <button slot="starters">What time is it?</button>
       <button slot="starters">Make the page teal</button>
+      <button slot="starters">What is the weather in Lisbon?</button>
     </acp-session>
   </main>
 </template>

@@ -13,6 +13,9 @@ const SQUARE = 'M4.5 4.5h7v7h-7z';
 /** Safari reports the Enter that ends a composition after it has ended, but with this code. */
 const IME_KEY = 229;
 
+/** An on-screen keyboard has no Shift+Enter, so there Enter makes a new line. */
+const isTouchScreen = (): boolean => matchMedia('(pointer: coarse)').matches;
+
 /**
  * Where the user writes: the input, its files and commands, and the prompts that wait.
  *
@@ -116,7 +119,7 @@ export class AcpComposer extends ConversationElement {
             part="input"
             rows="1"
             dir=${draft ? 'auto' : nothing}
-            enterkeyhint="send"
+            enterkeyhint=${isTouchScreen() ? 'enter' : 'send'}
             aria-label=${t('composer.label')}
             aria-autocomplete=${option ? 'list' : nothing}
             aria-controls=${option ? 's-commands' : nothing}
@@ -189,6 +192,7 @@ export class AcpComposer extends ConversationElement {
     const commands = view.state.draft === this.#typed && connected(view)?.commandsOf(view);
     if (commands && commands.keydown(event)) return event.preventDefault();
     if (event.key !== 'Enter' || event.shiftKey) return;
+    if (isTouchScreen() && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     this.#submit();
   }

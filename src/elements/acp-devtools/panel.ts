@@ -8,7 +8,7 @@ import { ColorScheme } from '../shared/color-scheme.js';
 import { controls } from '../shared/controls.js';
 import type { ConversationLink, ConversationParts } from '../shared/conversation.js';
 import { icon } from '../shared/icon.js';
-import { containTyping } from '../shared/keys.js';
+import { containKeys } from '../shared/keys.js';
 import { LinkFinder } from '../shared/link-finder.js';
 import { translator, type StringOverrides, type Translate } from '../shared/strings.js';
 import { theme } from '../shared/theme.js';
@@ -49,7 +49,7 @@ export class Panel implements ReactiveController {
     this.#finder = new LinkFinder(host);
     new ColorScheme(host, () => host.theme ?? this.#target?.theme);
     adopt(host.shadowRoot, theme, controls, devtoolsStyles);
-    containTyping(host.renderRoot);
+    containKeys(host.renderRoot);
     host.addController(this);
   }
 

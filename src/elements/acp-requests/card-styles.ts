@@ -20,7 +20,7 @@ export const cardStyles: CSSResult = css`
     overflow-y: auto;
   }
   .s-card > :is(.s-code, .s-evidence) {
-    min-height: 34px;
+    flex: none;
   }
   .s-card > :last-child:not(.s-actions, .s-form) {
     margin-bottom: 12px;
@@ -32,6 +32,40 @@ export const cardStyles: CSSResult = css`
     margin-top: -4px;
     padding: 6px 0 12px;
     background: var(--_bg);
+  }
+  /* A phone shows no scrollbar, so a shadow says that more lies under the buttons. */
+  .s-card .s-actions::before {
+    content: '';
+    position: absolute;
+    inset: -24px -14px 100%;
+    border-bottom: 1px solid color-mix(in srgb, var(--_text) 24%, var(--_bg));
+    background: linear-gradient(transparent, light-dark(#0000002e, #000000b3));
+    opacity: 0;
+    pointer-events: none;
+  }
+  .s-card[data-more] .s-actions::before {
+    opacity: 1;
+  }
+  /* In a short panel a card takes the room of everything but the input and Stop. */
+  @container (height < 460px) {
+    .s-panel:has(.s-card) .s-body {
+      flex-basis: 0;
+    }
+    .s-dock:has(.s-card) {
+      padding-block: 8px;
+
+      & :is(.s-tray, .s-chips),
+      & .s-toolbar > :not(.s-round) {
+        display: none !important;
+      }
+      & .s-composer {
+        display: flex;
+      }
+      & .s-field {
+        flex: 1;
+        max-height: 44px;
+      }
+    }
   }
   .s-eyebrow {
     display: flex;

@@ -15,6 +15,7 @@ import {
   type Value,
 } from './form-fields.js';
 import { elicitationHeading } from './headings.js';
+import { markOverflow } from './overflow.js';
 
 export { cardStyles as styles } from './card-styles.js';
 
@@ -123,7 +124,13 @@ function renderCard(view: View, asked: Elicitation): unknown {
   >
     ${t('elicitation.decline')}
   </button>`;
-  return html`<div class="s-card" part="elicitation" role="group" aria-label=${heading}>
+  return html`<div
+    class="s-card"
+    ${markOverflow()}
+    part="elicitation"
+    role="group"
+    aria-label=${heading}
+  >
     <div class="s-eyebrow">
       ${icon(QUESTION)}<span class="s-grow">${heading}</span>
       ${iconButton(t('action.cancel'), 'dismiss', CROSS, () => answer({ action: 'cancel' }))}

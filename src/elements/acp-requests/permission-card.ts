@@ -7,6 +7,7 @@ import { contentOptionsOf } from '../shared/content-options.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { permissionHeading } from './headings.js';
+import { markOverflow } from './overflow.js';
 
 export { cardStyles as styles } from './card-styles.js';
 
@@ -36,6 +37,7 @@ function renderCard(view: View, request: PermissionRequest): unknown {
   };
   return html`<div
     class="s-card"
+    ${markOverflow()}
     part="permission"
     role="group"
     tabindex="-1"

@@ -10,7 +10,8 @@ import { ignoreRepeatedClicks } from '../shared/clicks.js';
 import { controls } from '../shared/controls.js';
 import { LINK, type ConversationLink } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
-import { containTyping } from '../shared/keys.js';
+import { containKeys } from '../shared/keys.js';
+import { MorphGuard } from '../shared/morph-guard.js';
 import { problemStyles } from '../shared/problem.js';
 import { theme } from '../shared/theme.js';
 import { View } from '../shared/view.js';
@@ -18,6 +19,7 @@ import type { Strings } from '../strings.js';
 import type { MessageAction, Renderers } from '../transcript/extensions.js';
 import { SessionController } from './controller.js';
 import { Layout } from './layout.js';
+import { PanelPlacement } from './panel-placement.js';
 import { sessionStyles } from './styles.js';
 import type { SessionStatus } from './types.js';
 
@@ -271,6 +273,8 @@ export class AcpSession extends LitElement {
   /** @internal */
   constructor() {
     super();
+    new MorphGuard(this, ['open', 'layout']);
+    new PanelPlacement(this);
     // React and Vue set `connect="manual"` as a property, because the element has one of that name.
     const early: unknown = Object.getOwnPropertyDescriptor(this, 'connect')?.value;
     const connect = AcpSession.prototype.connect.bind(this);
@@ -351,7 +355,7 @@ export class AcpSession extends LitElement {
 
   /** @internal */
   protected override firstUpdated(): void {
-    containTyping(this.renderRoot);
+    containKeys(this.renderRoot);
     ignoreRepeatedClicks(this.renderRoot);
   }
 

@@ -44,7 +44,10 @@ export class Layout {
     const isFloating = this.#host.layout === 'floating';
     const escape = (event: KeyboardEvent): void => {
       if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
-      if (isFloating) void this.#setOpen(false);
+      if (!isFloating) return;
+      event.preventDefault();
+      event.stopPropagation();
+      void this.#setOpen(false);
     };
     const drag = (event: DragEvent): void => handleDrag(view, event);
     return html`<div

@@ -78,12 +78,18 @@ export const sessionStyles: CSSResult = css`
     height: 52px;
   }
   :host([layout='floating']) .s-panel {
-    inset: auto;
-    bottom: calc(100% + 12px);
-    inset-inline-end: 0;
+    z-index: 1;
+    inset: var(--_panel-top, auto) auto var(--_panel-bottom, calc(100% + 12px));
+    inset-inline-end: var(--_panel-end, 0);
     width: min(var(--acp-panel-width, 420px), 100vw - 40px);
-    height: min(var(--acp-panel-height, 680px), 100dvh - 104px);
+    height: min(var(--acp-panel-height, 680px), var(--_panel-room, 100dvh - 104px));
+    overflow: hidden;
+    overscroll-behavior: contain;
     box-shadow: 0 16px 48px #0003;
+  }
+  /* An inline element lets a scroll pass on, or it would trap a reader who is scrolling the page. */
+  :host([layout='floating']) :is(.s-transcript, .s-empty) {
+    overscroll-behavior: contain;
   }
   .s-launcher {
     position: absolute;

@@ -117,7 +117,6 @@ export class Stage {
     const { link } = this.#view;
     const { element } = link;
     return new Transcript(this.#scroller, {
-      element,
       strings: () => element.strings,
       renderers: () => element.renderers,
       actions: () => element.actions,

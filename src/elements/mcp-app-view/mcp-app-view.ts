@@ -8,6 +8,7 @@ import {
 } from 'lit';
 import type { ConversationLink } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
+import { MorphGuard } from '../shared/morph-guard.js';
 import type { Strings } from '../strings.js';
 import type {
   AppDisplayMode,
@@ -161,6 +162,12 @@ export class McpAppView extends LitElement {
    */
   async teardown(): Promise<void> {
     await this.#controller?.teardown();
+  }
+
+  /** @internal */
+  constructor() {
+    super();
+    new MorphGuard(this);
   }
 
   /** @internal */

@@ -5,7 +5,7 @@ import { ignoreRepeatedClicks } from './clicks.js';
 import { ColorScheme } from './color-scheme.js';
 import { controls } from './controls.js';
 import { LINK, linkContext, type ConversationLink } from './conversation.js';
-import { containTyping } from './keys.js';
+import { containKeys } from './keys.js';
 import { LinkFinder } from './link-finder.js';
 import { problemStyles, renderProblem } from './problem.js';
 import { theme } from './theme.js';
@@ -91,7 +91,7 @@ export abstract class ConversationElement extends LitElement {
     }
     const root = super.createRenderRoot() as ShadowRoot;
     adopt(root, theme, controls, problemStyles, hostStyles, ...contentStyles, ...ownStyles);
-    containTyping(root);
+    containKeys(root);
     ignoreRepeatedClicks(root);
     new ColorScheme(this, () => this.view?.link.element.theme);
     return root;

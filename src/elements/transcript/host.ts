@@ -5,8 +5,6 @@ import type { MessageAction, Renderers } from './extensions.js';
 
 /** What the transcript needs from the element that shows it. */
 export interface TranscriptHost {
-  /** The `<acp-session>`. The renderers' nodes are placed outside its shadow root. */
-  readonly element?: Element;
   strings(): StringOverrides | undefined;
   renderers?(): Renderers | undefined;
   actions?(): readonly MessageAction[] | undefined;

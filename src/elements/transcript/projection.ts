@@ -1,58 +1,51 @@
 let nextId = 0;
 
 /**
- * Shows nodes at slots inside a shadow root while they stay in the page's own tree, where the
- * page's CSS, its event delegation and `querySelector` reach them.
+ * Shows nodes at slots inside a shadow root. They are children of its host, and so in the page's
+ * own tree, where the page's CSS, its event delegation and `querySelector` reach them.
  */
 export class Projection {
   readonly #inside: Node;
-  readonly #owner: Element | undefined;
-  /** The light children that were added for each slot, and their parents. The last holds the node. */
-  readonly #added = new Map<HTMLSlotElement, (readonly [parent: Element, child: Element])[]>();
-  /** DOM morphing, and a framework that resets an element's children, remove what they did not add. */
-  readonly #observer = new MutationObserver((records) => {
-    if (records.some(({ removedNodes }) => removedNodes.length > 0)) this.#restore();
-  });
+  readonly #holders = new Map<HTMLSlotElement, Element>();
+  readonly #observer = new MutationObserver((records) => this.#restore(records));
 
-  /** `inside` is any node of the slots' shadow root. Nodes go outside the shadow root of `owner` too. */
-  constructor(inside: Node, owner: Element | undefined) {
+  /** `inside` is any node of the slots' shadow root. */
+  constructor(inside: Node) {
     this.#inside = inside;
-    this.#owner = owner;
   }
 
   show(slot: HTMLSlotElement, node: Node): void {
-    (this.#added.get(slot) ?? this.#connect(slot)).at(-1)![1].replaceChildren(node);
+    (this.#holders.get(slot) ?? this.#addHolder(slot)).replaceChildren(node);
   }
 
   hide(slot: HTMLSlotElement): void {
-    for (const [, child] of this.#added.get(slot) ?? []) child.remove();
-    this.#added.delete(slot);
-    if (this.#added.size === 0) this.#observer.disconnect();
+    this.#holders.get(slot)?.remove();
+    this.#holders.delete(slot);
+    if (this.#holders.size === 0) this.#observer.disconnect();
   }
 
-  #connect(slot: HTMLSlotElement): (readonly [Element, Element])[] {
-    const { name } = slot;
+  #addHolder(slot: HTMLSlotElement): Element {
     const { host } = this.#inside.getRootNode() as ShadowRoot;
     // A tag of its own, so that a morphing library never reuses it for one of the page's elements.
-    const holder = Object.assign(document.createElement('acp-rendered'), { slot: name });
-    const added: (readonly [Element, Element])[] = this.#owner?.shadowRoot?.contains(host)
-      ? [
-          [host, Object.assign(document.createElement('slot'), { name, slot: name })],
-          [this.#owner, holder],
-        ]
-      : [[host, holder]];
-    for (const [parent, child] of added) {
-      parent.append(child);
-      this.#observer.observe(parent, { childList: true });
-    }
-    this.#added.set(slot, added);
-    return added;
+    const holder = Object.assign(document.createElement('acp-rendered'), { slot: slot.name });
+    host.append(holder);
+    this.#observer.observe(host, { childList: true, subtree: true });
+    this.#holders.set(slot, holder);
+    return holder;
   }
 
-  #restore(): void {
-    for (const added of this.#added.values()) {
-      for (const [parent, child] of added) if (child.parentNode !== parent) parent.append(child);
+  /** DOM morphing, and a framework that resets an element's children, remove what they did not add. */
+  #restore(records: MutationRecord[]): void {
+    const { host } = this.#inside.getRootNode() as ShadowRoot;
+    if (!records.some(({ target, removedNodes }) => target === host && removedNodes[0])) return;
+    const lost = [...this.#holders.values()].filter(({ parentNode }) => parentNode !== host);
+    // morphdom also takes each descendant that has an id out of a node that it discards.
+    for (const { target, addedNodes, removedNodes, nextSibling } of records.reverse()) {
+      const node = removedNodes[0] as Element | undefined;
+      if (!node?.id || addedNodes[0] || !lost.some((holder) => holder.contains(target))) continue;
+      target.insertBefore(node, nextSibling?.parentNode === target ? nextSibling : null);
     }
+    host.append(...lost);
   }
 }
 

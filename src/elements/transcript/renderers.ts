@@ -33,7 +33,7 @@ export class CustomRendering {
 
   constructor(host: TranscriptHost, inside: Node) {
     this.#host = host;
-    this.#projection = new Projection(inside, host.element);
+    this.#projection = new Projection(inside);
   }
 
   has(kind: Kind): boolean {

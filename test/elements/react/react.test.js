@@ -1,11 +1,14 @@
 import { expect } from '@open-wc/testing';
-import { act, createElement as h, createRef, StrictMode } from 'react';
+import { act, createElement as h, createRef, StrictMode, useState } from 'react';
 import { createRoot, hydrateRoot } from 'react-dom/client';
 import { renderToString } from 'react-dom/server';
 import * as elements from '../../../src/entries/elements.ts';
 import {
+  AcpComposer,
   AcpSession,
+  AcpTranscript,
   createComponents,
+  useConversation,
   usePermissions,
   useSession,
   useToolCalls,
@@ -83,6 +86,33 @@ describe('acp-elements/react', () => {
     render(chat(undefined));
     await element.prompt('Again');
     expect(calls).to.eql([['new', 'end_turn']]);
+  });
+
+  it('arranges the elements, and follows their conversation', async () => {
+    clientOn((turn) => turn.say('Hello back'));
+    const typed = [];
+    function Chat() {
+      const [chat, setChat] = useState(null);
+      const state = useConversation(chat);
+      const field = h('input', { slot: 'toolbar', onKeyDown: ({ key }) => typed.push(key) });
+      return [
+        h(
+          AcpSession,
+          { key: 1, id: 'chat', ref: setChat, layout: 'custom', client, draft: 'Hi' },
+          h(AcpTranscript),
+        ),
+        h(AcpComposer, { key: 2, for: 'chat' }, field),
+        h('output', { key: 3 }, `${state?.status} ${state?.draft}`),
+      ];
+    }
+    render(h(Chat));
+    const find = (tag) => container.querySelector(tag);
+    await until(() => find('output').textContent === 'ready Hi');
+    find('input').dispatchEvent(new KeyboardEvent('keydown', { key: 'a', bubbles: true }));
+    expect(typed).to.eql(['a']);
+    find('acp-composer').shadowRoot.querySelector('[part=send]').click();
+    await until(() => find('acp-transcript').shadowRoot.textContent.includes('Hello back'));
+    await until(() => find('output').textContent === 'ready ');
   });
 
   it('renders renamed tags', () => {

@@ -9,16 +9,13 @@ const make = (name, properties) => Object.assign(document.createElement(name), p
 const cleanups = [];
 afterEach(() => cleanups.splice(0).forEach((cleanup) => cleanup()));
 
-/** A transcript two shadow roots deep, as in the default arrangement, or one deep. */
-function mount({ isNested = true, ...extensions }) {
+function mount(extensions) {
   const session = document.body.appendChild(make('div'));
   const style = document.head.appendChild(make('style', { textContent: '.card{width:123px}' }));
-  const element = isNested ? session.attachShadow({ mode: 'open' }) : session;
-  const root = element.appendChild(make('div')).attachShadow({ mode: 'open' });
+  const root = session.attachShadow({ mode: 'open' });
   root.adoptedStyleSheets = [theme, controls, transcriptStyles].map((one) => one.styleSheet);
   const it = { session, root, problems: [], ...extensions };
   const transcript = new Transcript(root.appendChild(make('div')), {
-    element: session,
     strings() {},
     announce() {},
     renderers: () => it.renderers,
@@ -39,27 +36,25 @@ function card(text, previous) {
 }
 
 describe('renderers', () => {
-  for (const isNested of [true, false]) {
-    it(`show a tool's node in its row, styled by the page (nested: ${isNested})`, async () => {
-      const renderers = {
-        tool: (call, previous) => call.title === 'a' && card(call.status, previous),
-      };
-      const it = mount({ isNested, renderers });
-      const [first, other] = [user('Before'), tool('b')];
-      it.show([first, tool('a', { status: 'pending' }), other]);
-      const [node] = it.cards();
-      await until(() => it.parts('tool-call').length === 1);
-      const top = (element) => element.getBoundingClientRect().top;
-      expect(node.offsetWidth).to.equal(123);
-      expect(top(node)).to.be.within(top(it.parts('bubble')[0]), top(it.parts('tool-call')[0]));
+  it(`show a tool's node in its row, styled by the page`, async () => {
+    const renderers = {
+      tool: (call, previous) => call.title === 'a' && card(call.status, previous),
+    };
+    const it = mount({ renderers });
+    const [first, other] = [user('Before'), tool('b')];
+    it.show([first, tool('a', { status: 'pending' }), other]);
+    const [node] = it.cards();
+    await until(() => it.parts('tool-call').length === 1);
+    const top = (element) => element.getBoundingClientRect().top;
+    expect(node.offsetWidth).to.equal(123);
+    expect(top(node)).to.be.within(top(it.parts('bubble')[0]), top(it.parts('tool-call')[0]));
 
-      it.show([first, tool('a', { status: 'completed' }), other]);
-      expect(it.cards()).to.have.ordered.members([node]);
-      expect(node.textContent).to.equal('completed');
-      it.show([], { id: 'another' });
-      expect(it.cards()).to.be.empty;
-    });
-  }
+    it.show([first, tool('a', { status: 'completed' }), other]);
+    expect(it.cards()).to.have.ordered.members([node]);
+    expect(node.textContent).to.equal('completed');
+    it.show([], { id: 'another' });
+    expect(it.cards()).to.be.empty;
+  });
 
   it('get the whole of a long streamed block, complete once its fence closes', () => {
     const seen = [];

@@ -25,3 +25,7 @@ element.status = 'ready';
 export const svelte: SvelteHTMLElements['acp-session'] = { persist: 'always' };
 // @ts-expect-error Vue knows them too.
 export const vue: InstanceType<GlobalComponents['acp-session']>['$props'] = { persist: 'always' };
+// @ts-expect-error Svelte knows the smaller elements.
+export const plan: SvelteHTMLElements['acp-plan'] = { for: 1 };
+// @ts-expect-error And so does Vue.
+export const options: InstanceType<GlobalComponents['acp-options']>['$props'] = { for: 1 };
