@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, beforeEach, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import { script as steps, scriptedAgent, tempFolder } from '../fixtures/gateway/harness.js';
 import { chatOf, startEmbedSite } from '../support/chat.js';
 import { launchChrome } from '../support/chrome.js';
 import { nodeOf } from '../support/demo.js';
@@ -26,6 +27,7 @@ before(async () => {
     origins: [site.origin],
     agents: {
       demo,
+      scripted: scriptedAgent('--store', tempFolder()).config,
       missing: { command: 'no-such-agent' },
       dying: dying('No <b>licence</b> found'),
     },
@@ -77,6 +79,20 @@ test('an agent that exits shows the end of its stderr, as text', () =>
     'No <b>licence</b> found',
     'Restart it',
   ));
+
+test('an agent that ignores Stop can be ended, and the conversation goes on', async () => {
+  await page.goto(site.pageFor(gateway, { agent: 'scripted' }));
+  await chat.send(steps(['count', 'first', 1], ['freeze']));
+  await chat.shows('first0');
+  await chat.part('stop').click();
+  await chat.part('stopping').filter({ hasText: 'Stopping…' }).waitFor();
+  await chat.part('end-agent').click();
+  await chat.part('stopping').waitFor({ state: 'detached' });
+  await chat.send(steps(['count', 'second', 1]));
+  await chat.shows('second0');
+  await chat.status('ready');
+  assert.equal(await chat.part('problem').count(), 0);
+});
 
 test('a wrong token, and then the right one', async () => {
   const url = site.pageFor(gateway, { token: 'wrong' });

@@ -5,6 +5,7 @@ import type { ContentBlock, QueuedPrompt } from '../../session/state.js';
 import { button, CROSS, iconButton } from '../shared/problem.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
+import { renderStopping } from './stopping.js';
 
 const PREVIEW_LENGTH = 500;
 
@@ -23,9 +24,9 @@ export function preview(view: View, content: readonly ContentBlock[]): string {
 
 export function renderQueue(view: View): unknown {
   const { conversation } = view;
-  const { queue } = view.state;
+  const { queue, stopping } = view.state;
   const t = wordsOf(view);
-  if (queue.length === 0) return nothing;
+  if (queue.length === 0 && !stopping) return nothing;
   const row = ({ id, content, origin }: QueuedPrompt): unknown => {
     const text = preview(view, content);
     return html`<div class="s-queued" part="queued">
@@ -41,6 +42,7 @@ export function renderQueue(view: View): unknown {
     view.focusInput();
   };
   return html`<div class="s-tray">
+    ${renderStopping(view)}
     ${
       queue.some(({ held }) => held)
         ? html`<div class="s-queued s-held">
