@@ -4,9 +4,11 @@ import { decodeHTMLStrict } from 'entities/decode';
 import fc from 'fast-check';
 import { ansiRuns } from '../../../src/elements/transcript/drawing/ansi.ts';
 import { diffOf } from '../../../src/elements/transcript/drawing/diff.ts';
+import { highlight } from '../../../src/elements/transcript/drawing/highlight.ts';
 import { textOf } from '../../../src/elements/transcript/drawing/nodes.ts';
 import { MarkdownStream } from '../../../src/elements/transcript/markdown/stream.ts';
 import { chunkEnds, chunkSizes, documents, LONG } from '../../fixtures/transcript/markdown.js';
+import { OVER_LIMIT, table } from '../../fixtures/transcript/over-limit.js';
 
 const context = {
   t: (key) => key,
@@ -74,6 +76,23 @@ describe('Markdown', () => {
     assert.match(textOf(whole(source)), /deep$/);
   });
 
+  for (const [name, source] of Object.entries(OVER_LIMIT)) {
+    it(`shows ${name} as plain text, and the blocks around it as usual`, () => {
+      const tags = whole(`# Before\n\n${source}\n\n- *after*`);
+      assert.match(outline(tags), /^h1\(Before\)p\([^]*\)ul\(li\(p\(em\(after\)\)\)\)$/);
+      assert.equal(textOf(tags), `Before${source}after`);
+    });
+  }
+
+  it('draws what is just within the limits', () => {
+    assert.equal(named(whole(`${'> - '.repeat(16)}a\nlazy`), 'li').length, 16);
+    assert.equal(named(whole(`${'>'.repeat(32)} a`), 'blockquote').length, 32);
+    assert.equal(named(whole(`${'>'.repeat(33)} a`), 'blockquote').length, 0);
+    assert.equal(named(whole(table(100, 10)), 'td').length, 1000);
+    assert.equal(named(whole('- a\n  - *b*\n    - c\n'.repeat(1000)), 'em').length, 1000);
+    assert.equal(named(whole(`- a\n${'  one of many lines\n'.repeat(300)}`), 'li').length, 1);
+  });
+
   it('loses and doubles nothing when it splits a long block', () => {
     assert.equal(textOf(named(whole(LONG.code(500)), 'code')), LONG.code(500).slice(6, -4));
     assert.equal(named(whole(LONG.table(500)), 'tr').length, 501);
@@ -107,6 +126,14 @@ describe('Markdown', () => {
         assert.ok(stream.unsettled < 6000, `${stream.unsettled} characters at ${at}`);
       }
     });
+  }
+});
+
+it('leaves code uncoloured where a grammar would be slow or would nest without end', async () => {
+  await new Promise((ready) => highlight('a', 'js', ready) && ready());
+  assert.equal(textOf(highlight('const a = `${b}`;', 'js')), 'const a = `${b}`;');
+  for (const code of ['a,'.repeat(600), `${'a '.repeat(50)}\n`.repeat(20), '`${\n'.repeat(99)]) {
+    assert.equal(highlight(code, 'js'), undefined);
   }
 });
 

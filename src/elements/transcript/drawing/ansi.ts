@@ -10,7 +10,7 @@ const STYLE_CODE = /\x1b\[[\d;]*m/g;
 
 /** A progress bar writes its line again and again. The last state stays, with the colours set so far. */
 function lastState(line: string): string {
-  const text = line.replace(/\r+$/, '');
+  const text = line.replace(/(?<!\r)\r+$/, '');
   const start = text.lastIndexOf('\r') + 1;
   return (text.slice(0, start).match(STYLE_CODE)?.join('') ?? '') + text.slice(start);
 }

@@ -5,6 +5,7 @@ const RUN_LINES = 100;
 /** Past this many changed lines the search for the shortest diff would hold up the page. */
 const MOST_EDITS = 1000;
 const MOST_WORD_EDITS = 12;
+const MOST_MARKED_CHARACTERS = 10_000;
 
 interface Line {
   readonly sign: string;
@@ -39,6 +40,7 @@ function hunksOf(
 
 /** Marks the words that differ, where the two lines are mostly the same. */
 function markWords(before: Line, after: Line): void {
+  if (before.text.length + after.text.length > MOST_MARKED_CHARACTERS) return;
   const parts = diffWordsWithSpace(before.text, after.text, { maxEditLength: MOST_WORD_EDITS });
   const kept = parts?.filter((part) => !part.added && !part.removed).map((part) => part.value);
   if (!parts || kept!.join('').trim().length < before.text.trim().length / 2) return;

@@ -5,6 +5,17 @@ import { tag, type Child } from './nodes.js';
 
 /** Some grammars are slow on minified code, where colour does not help anyway. */
 const MOST_CHARACTERS = 20_000;
+/** Grammars take time in the square of a line's length, and of a stretch of words and spaces. */
+const STRETCHES = [/.+/g, /[\w\s.-]+/g];
+const LONGEST_STRETCH = 1000;
+/** Unclosed strings and comments can nest without end, and drawing recurses. */
+const MOST_DEPTH = 32;
+
+const isQuickToRead = (code: string): boolean =>
+  code.length < MOST_CHARACTERS &&
+  STRETCHES.every(
+    (pattern) => !code.match(pattern)?.some(({ length }) => length > LONGEST_STRETCH),
+  );
 
 /** Each grammar's name and other names, and its own small file. */
 const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
@@ -44,7 +55,7 @@ library.configure({ classPrefix: 't-is-' });
 const ESCAPES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'" };
 
 /** The library writes only nested spans and escaped text. Read as tags, none of it is parsed as HTML. */
-function toChildren(html: string): Child[] {
+function toChildren(html: string): Child[] | undefined {
   const open: Child[][] = [[]];
   for (const [, scope, text] of html.matchAll(/<span class="([\w-]*)[^>]*>|<\/span>|([^<]+)/g)) {
     const siblings = open.at(-1)!;
@@ -53,7 +64,7 @@ function toChildren(html: string): Child[] {
     else {
       const children: Child[] = [];
       siblings.push(tag('span', { class: scope }, children));
-      open.push(children);
+      if (open.push(children) > MOST_DEPTH) return undefined;
     }
   }
   return open[0]!;
@@ -71,7 +82,7 @@ for (const [key, load] of Object.entries(GRAMMARS)) {
 
 /** Coloured code; nothing for an unknown language, or until `ready` says that its grammar has come. */
 export function highlight(code: string, name: string, ready: () => void): Child[] | undefined {
-  const language = code.length < MOST_CHARACTERS && grammars.get(name.toLowerCase())?.(ready);
+  const language = isQuickToRead(code) && grammars.get(name.toLowerCase())?.(ready);
   if (!language) return undefined;
   const result = library.highlight(code, { language, ignoreIllegals: true });
   return result.errorRaised ? undefined : toChildren(result.value);

@@ -1,7 +1,8 @@
-import { Lexer, type Links, type MarkedToken } from 'marked';
+import type { Links, MarkedToken } from 'marked';
 import { grouped, tag, type Tag } from '../drawing/nodes.js';
 import { blockOf, tagsOf, type Block } from './blocks.js';
 import type { Context } from './inline.js';
+import { lex } from './lexer.js';
 
 /** How much of a run must have come before the runs ahead of it settle. */
 const RUN_LEAD = 200;
@@ -40,15 +41,13 @@ export class MarkdownStream {
       const open = this.#read();
       return grouped('div', this.#settled.concat(open));
     } catch {
-      // Thousands of nested quotes or brackets overflow the stack.
+      // A regular expression can run out of stack on a line of megabytes.
       return [...grouped('div', this.#settled), tag('p', { class: 't-plain' }, [this.#tail])];
     }
   }
 
   #read(): Tag[] {
-    const lexer = new Lexer({ gfm: true });
-    Object.assign(lexer.tokens.links, this.#links);
-    const tokens = lexer.lex(this.#tail) as MarkedToken[];
+    const tokens = lex(this.#tail, this.#links);
     if (this.#carried && tokens[0]?.type !== this.#carried.head.type) {
       this.#settle(this.#carried);
     }
