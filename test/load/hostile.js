@@ -49,7 +49,9 @@ function start(name, execArgv = []) {
   return { pid: child.pid, ask };
 }
 
-const gateway = start('gateway.js', ['--max-old-space-size=256']);
+const { LOAD_PROFILE } = process.env;
+const profiling = LOAD_PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${LOAD_PROFILE}`] : [];
+const gateway = start('gateway.js', ['--max-old-space-size=256', ...profiling]);
 const { port, sitePort } = await gateway.ask(config);
 const second = start('gateway.js');
 const secondPort = (await second.ask(config)).port;
@@ -101,7 +103,7 @@ async function pingsDuring(period) {
 
 const clients = start('bad-clients.js');
 // They stand for other machines, which would take no CPU from this one.
-setPriority(clients.pid, constants.priority.PRIORITY_LOW);
+setPriority(clients.pid, constants.priority.PRIORITY_BELOW_NORMAL);
 const honest = { user: 'user0', sessionId: conversations.keys().next().value };
 const faults = new Set(await clients.ask({ port, sitePort, secondPort, honest }));
 const note = (found) => found.forEach((fault) => faults.add(fault));

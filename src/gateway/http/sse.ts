@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import { setImmediate as nextTask } from 'node:timers/promises';
 import type { Limits } from '../config/types.js';
 import { closeSignal } from './respond.js';
 
@@ -52,8 +53,9 @@ export class EventStream {
 
   /** While the reader is behind: resolves when it has caught up, or gone. */
   drained(): Promise<unknown> | undefined {
-    const { signal } = this;
-    return this.#behind ? once(this.#response, 'drain', { signal }).catch(() => {}) : undefined;
+    if (!this.#behind) return undefined;
+    // A fast reader drains with no turn of the event loop, and a long replay would keep it.
+    return once(this.#response, 'drain', { signal: this.signal }).then(nextTask, () => {});
   }
 
   end(): void {
