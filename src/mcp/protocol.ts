@@ -130,11 +130,15 @@ export function toError(error: unknown): ProblemError | RpcError {
   return problemError(asJson(asJson(error).data).problem) ?? RpcError.from(error);
 }
 
-/** Undefined unless `problem` has the fields of one. */
+const MAX_PROBLEM_LENGTH = 8192;
+
+/** Undefined unless `problem` has the fields of one, short enough to log. Any server can send it. */
 export function problemError(problem: unknown): ProblemError | undefined {
-  const { code, message, remedy, detail = '' } = asJson(problem);
-  const valid = [code, message, remedy, detail].every((field) => typeof field === 'string');
-  return valid ? new ProblemError(problem as Problem) : undefined;
+  const { code, message, remedy, detail } = asJson(problem);
+  const fields = { code, message, remedy, ...(detail !== undefined && { detail }) };
+  const fits = (field: unknown): boolean =>
+    typeof field === 'string' && field.length <= MAX_PROBLEM_LENGTH;
+  return Object.values(fields).every(fits) ? new ProblemError(fields as Problem) : undefined;
 }
 
 /** Rejects with the signal's reason. */

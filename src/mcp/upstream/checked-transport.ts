@@ -1,6 +1,12 @@
-import { SseError } from '@modelcontextprotocol/client';
+import { isJSONRPCResponse, SseError } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
-import { checkMessage, errorResponse, RpcError, type Message } from '../../transport/json-rpc.js';
+import {
+  checkMessage,
+  errorResponse,
+  RpcError,
+  toErrorObject,
+  type Message,
+} from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import { asJson, CANCEL, problemError, SERVER_GONE, type Json } from '../protocol.js';
 import { Disconnected, ResponseTooLarge } from './problems.js';
@@ -118,14 +124,16 @@ export class CheckedTransport implements Transport {
     // The `Client` calls its handlers later, by when the close that follows has ended its requests.
     if (method === SERVER_GONE) return void this.close(problemError(params));
     if (method !== undefined) return this.onmessage?.(raw as JSONRPCMessage);
-    const request = this.#take(id);
+    const request = this.#open.get(id);
     if (!request) return;
-    request.resolve();
     // Rebuilt, because the `Client` ignores a response with a field too many or too few.
-    const response = error
-      ? errorResponse(id, RpcError.from(error))
-      : { jsonrpc: '2.0', id, result: this.#hooks.repair(request.method, asJson(result)) };
-    this.onmessage?.({ ...response, id: id === FIRST_ID ? 0 : id } as JSONRPCMessage);
+    const outcome = error
+      ? { error: toErrorObject(RpcError.from(error)) }
+      : { result: this.#hooks.repair(request.method, asJson(result)) };
+    const response = { jsonrpc: '2.0', id: id === FIRST_ID ? 0 : id, ...outcome };
+    if (!isJSONRPCResponse(response)) return this.#fail(id, new Error('Not a valid response'));
+    this.#take(id)?.resolve();
+    this.onmessage?.(response);
   }
 
   #take(id: unknown): OpenRequest | undefined {

@@ -4,6 +4,7 @@ import type { Transport } from '@modelcontextprotocol/client';
 import { Backoff } from '../../transport/backoff.js';
 import { asJson, delay } from '../protocol.js';
 import type { HttpServer } from '../types.js';
+import { limitBody } from './limit-body.js';
 import { ResponseTooLarge } from './problems.js';
 
 /** The page's limit. The gateway gives its own. */
@@ -11,7 +12,6 @@ const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const TERMINATE_MS = 1000;
 const MAX_RETRIES = 4;
 const MAX_RETRY_AFTER_MS = 60_000;
-const [LF, CR] = [0x0a, 0x0d];
 
 export interface HttpSource extends HttpServer {
   type?: 'http' | 'sse';
@@ -32,9 +32,9 @@ class SessionTransport extends StreamableHTTPClientTransport {
 export function httpTransport(source: HttpSource): Transport {
   const { url, type, headers, authProvider, maxMessageBytes = MAX_MESSAGE_BYTES } = source;
   const limitedFetch: FetchLike = async (to, init) =>
-    limitBody(await fetchWithRetries(to, init), maxMessageBytes, () => {
+    limitBody(await fetchWithRetries(to, init), maxMessageBytes, (limit) => {
       const id = typeof init?.body === 'string' ? asJson(JSON.parse(init.body)).id : undefined;
-      const error = new ResponseTooLarge(maxMessageBytes, id);
+      const error = new ResponseTooLarge(limit, id);
       transport.onerror?.(error);
       return new Error(error.message);
     });
@@ -57,28 +57,3 @@ const fetchWithRetries: FetchLike = async (url, init) => {
     await delay(Number.isNaN(askedMs) ? backoff.next() : askedMs, init?.signal);
   }
 };
-
-/** Fails a body, or one event of an event stream, as soon as it has more than `maxBytes`. */
-function limitBody(response: Response, maxBytes: number, refuse: () => Error): Response {
-  if (!response.body || [204, 205, 304].includes(response.status)) return response;
-  const type = response.headers.get('content-type') ?? '';
-  const events = response.ok && /^\s*text\/event-stream\s*(;|$)/i.test(type);
-  let size = 0;
-  let previous = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      if (!events) size += chunk.length;
-      for (let index = 0; events && index < chunk.length && size <= maxBytes; index++) {
-        const byte = chunk[index]!;
-        const blankLine = (byte === CR && previous === CR) || (previous === LF && isBreak(byte));
-        size = blankLine ? 0 : size + 1;
-        previous = byte;
-      }
-      if (size > maxBytes) controller.error(refuse());
-      else controller.enqueue(chunk);
-    },
-  });
-  return new Response(response.body.pipeThrough(counter), response);
-}
-
-const isBreak = (byte: number): boolean => byte === LF || byte === CR;

@@ -10,6 +10,8 @@ export const RELAY_REFUSED = 'relay-refused';
 /** The request was turned down before it ran. */
 export const SERVER_BUSY = 'server-rate-limited';
 
+const MAX_QUOTE_LENGTH = 500;
+
 export function failure(
   code: string,
   message: string,
@@ -54,7 +56,8 @@ export function explain(name: string, error: unknown): ProblemError {
     return about('server-failed', `answered with HTTP ${status}`, remedy);
   }
   if (error instanceof RpcError) {
-    return about('server-failed', `answered with an error: ${error.message}`, 'Look at its log.');
+    const what = `answered with an error: ${error.message.slice(0, MAX_QUOTE_LENGTH)}`;
+    return about('server-failed', what, 'Look at its log.');
   }
   if (asJson(error).name === 'TimeoutError') {
     const remedy = 'Check that it speaks MCP, over stdio if it is a command.';
@@ -76,7 +79,7 @@ export function explain(name: string, error: unknown): ProblemError {
     return about('server-closed', messageOf(error), 'Try again. If it recurs, look at its log.');
   }
   if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
-    const what = `sent a result that is not valid: ${error.message.slice(0, 300)}`;
+    const what = `sent a result that is not valid: ${error.message.slice(0, MAX_QUOTE_LENGTH)}`;
     return about('server-failed', what, 'Report it to the server’s authors.');
   }
   const remedy = 'Check that its `url` or `command` is that of an MCP server.';
@@ -86,13 +89,13 @@ export function explain(name: string, error: unknown): ProblemError {
 /** `id` is that of the request, if the response belongs to one. */
 export class ResponseTooLarge extends ProblemError {
   constructor(
-    limit: number,
+    limit: string,
     readonly id: unknown,
   ) {
     super({
       code: 'message-too-large',
-      message: `An MCP server’s message is over the limit of ${limit} bytes.`,
-      remedy: 'Ask it for less at once. For a gateway’s server, raise limits.maxMessageBytes.',
+      message: `An MCP server’s message is over the limit of ${limit}.`,
+      remedy: 'Ask it for less at once. The gateway’s limit on bytes is limits.maxMessageBytes.',
     });
   }
 }

@@ -66,6 +66,18 @@ describe('a server', () => {
     await closed;
   });
 
+  test('cannot fill the heap with empty arrays, and may have any brackets in strings', async (t) => {
+    const many = '[],'.repeat(1_000_000);
+    const call = ({ arguments: { act } }, { id, send }) =>
+      act ? say(`"\\${many}`) : void send(`{"jsonrpc":"2.0","id":${id},"result":{"a":[${many}0]}}`);
+    const page = await connected(t, await serveScripted(t, { 'tools/call': call }));
+    assert.match(
+      await act(page),
+      /server’s message is over the limit of 1000000 objects and arrays/,
+    );
+    assert.equal((await act(page, 'quote')).length, many.length + 2);
+  });
+
   test('whose list never ends fails with the limit', async (t) => {
     const list = ({ cursor }) => ({ tools: [], nextCursor: String(Number(cursor ?? 0) + 1) });
     const page = await connected(t, scriptedInPage({ 'tools/list': list }));
@@ -91,6 +103,13 @@ describe('a server', () => {
     const responses = [
       { result: null },
       { result: say('extra'), error: null, more: 1 },
+      {
+        result: {
+          ...say('meta'),
+          _meta: { progressToken: null, 'io.modelcontextprotocol/serverInfo': 7 },
+        },
+      },
+      { error: { code: 1e30, message: 'Huge' } },
       { error: 'Broken' },
       { error: { code: 1, message: 'Forged', data: { problem: { code: 7, remedy: '' } } } },
     ];
@@ -102,6 +121,8 @@ describe('a server', () => {
       }),
     );
     assert.deepEqual([await act(page), await act(page)], ['', 'extra']);
+    assert.equal(await act(page), 'meta');
+    assert.match(await act(page), /not MCP/);
     await assert.rejects(act(page), { code: -32603, message: 'Broken' });
     await assert.rejects(act(page), { code: 1, message: 'Forged' });
   });
