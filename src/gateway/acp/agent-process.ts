@@ -24,7 +24,11 @@ const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 
 /** What a process needs of a conversation that runs in it. */
 export interface HostedConversation extends Asker {
-  readonly facts: { readonly agentSessionId: string; readonly prompted?: boolean };
+  readonly facts: {
+    readonly agentSessionId: string;
+    readonly cwd: string;
+    readonly prompted?: boolean;
+  };
   readonly turns: { readonly running: boolean };
   readonly subagents: Set<unknown>;
   update(params: Params): void;

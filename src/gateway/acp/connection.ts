@@ -15,6 +15,8 @@ import type { Params } from '../../transport/json-rpc.js';
 
 /** How long a process that holds no prompt waits for a reload. */
 const LINGER_MS = 30_000;
+/** How long a relay socket counts as a page before it has asked anything of a server. */
+const SILENT_RELAY_MS = 3000;
 
 /** Names one agent process with its MCP servers. */
 export interface Address {
@@ -33,6 +35,7 @@ export class Connection {
   readonly #log: Logger;
   readonly #endings = new Set<Promise<unknown>>();
   readonly #relaySockets = new Set<WebSocket>();
+  readonly #createdAt = Date.now();
   #page: Page | undefined;
   #process: AgentProcess | undefined;
   #relay: Relay | undefined;
@@ -51,7 +54,18 @@ export class Connection {
     const { mcpServers: servers, env, limits } = this.#settings;
     const { maxMessageBytes } = limits;
     const cwd = process.cwd();
-    return (this.#relay ??= createRelay({ servers, cwd, env, maxMessageBytes, log: this.#log }));
+    const roots = (): string[] => {
+      const open = [...(this.#process?.conversations ?? [])].map(({ facts }) => facts.cwd);
+      return open.length > 0 ? open : [this.#address.user.cwd];
+    };
+    return (this.#relay ??= createRelay({
+      servers,
+      cwd,
+      env,
+      roots,
+      maxMessageBytes,
+      log: this.#log,
+    }));
   }
 
   /** Whether ending it now would interrupt no one. */
@@ -62,7 +76,10 @@ export class Connection {
   }
 
   get #attended(): boolean {
-    if (!this.#process) return this.#relaySockets.size > 0;
+    if (!this.#process) {
+      const silent = !this.#relay?.used && Date.now() - this.#createdAt > SILENT_RELAY_MS;
+      return this.#relaySockets.size > 0 && !silent;
+    }
     const conversations = [...this.#process.conversations];
     return this.#page?.closed === false || conversations.some(({ holder }) => holder);
   }

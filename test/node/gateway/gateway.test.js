@@ -5,4 +5,5 @@ import './continuity.js';
 import './faults.js';
 import './journal.js';
 import './limits.js';
+import './relay.js';
 import './wire.js';

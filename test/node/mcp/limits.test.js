@@ -71,10 +71,7 @@ describe('a server', () => {
     const call = ({ arguments: { act } }, { id, send }) =>
       act ? say(`"\\${many}`) : void send(`{"jsonrpc":"2.0","id":${id},"result":{"a":[${many}0]}}`);
     const page = await connected(t, await serveScripted(t, { 'tools/call': call }));
-    assert.match(
-      await act(page),
-      /server’s message is over the limit of 1000000 objects and arrays/,
-    );
+    assert.match(await act(page), /server’s message is over the limit of 1000000 values/);
     assert.equal((await act(page, 'quote')).length, many.length + 2);
   });
 
