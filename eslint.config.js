@@ -12,7 +12,17 @@ const LAYERS = {
   apps: ['transport', 'session', 'mcp', 'sidecar-worker'],
   testing: ['transport', 'session'],
   replay: ['transport', 'session', 'mcp', 'apps'],
-  elements: ['transport', 'session', 'mcp', 'sidecar-worker', 'apps', 'sandbox', 'replay'],
+  conversation: ['transport', 'session', 'mcp', 'apps', 'replay'],
+  elements: [
+    'transport',
+    'session',
+    'mcp',
+    'sidecar-worker',
+    'apps',
+    'sandbox',
+    'replay',
+    'conversation',
+  ],
   gateway: ['transport', 'session', 'mcp'],
   'ag-ui': ['transport', 'session', 'mcp', 'apps', 'gateway'],
   react: ['entries'],
@@ -59,7 +69,7 @@ export default ts.config(
     rules: restrict([{ regex: '^(\\.\\./)+src/', message: 'Use the public entries.' }]),
   },
   {
-    files: ['test/elements/**'],
+    files: ['test/browser/**'],
     languageOptions: { globals: globals.mocha },
     // Chai asserts with property reads.
     rules: { '@typescript-eslint/no-unused-expressions': 'off' },

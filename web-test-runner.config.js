@@ -3,7 +3,7 @@ import { bundle } from './test/support/bundle.js';
 import { CHROME_ARGS, findChrome } from './test/support/chrome.js';
 
 export default {
-  files: 'test/elements/**/*.test.js',
+  files: 'test/browser/**/*.test.js',
   hostname: '127.0.0.1',
   // Only the page in front gets animation frames and focus.
   concurrency: 1,

@@ -1,4 +1,4 @@
-// Runs the Node, element and end-to-end suites against the current build.
+// Runs the unit, browser and end-to-end suites against the current build.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -20,8 +20,8 @@ const nodeTests = (folder) => [
 ];
 
 const suites = {
-  node: [...nodeTests('test/node'), ...testsIn('test/fuzz')],
-  elements: ['node_modules/@web/test-runner/dist/bin.js'],
+  unit: nodeTests('test/unit'),
+  browser: ['node_modules/@web/test-runner/dist/bin.js'],
   e2e: nodeTests('test/e2e'),
 };
 

@@ -26,7 +26,7 @@ const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 export interface HostedConversation extends Asker {
   readonly facts: {
     readonly agentSessionId: string;
-    readonly cwd: string;
+    readonly cwd?: string;
     readonly prompted?: boolean;
   };
   readonly turns: { readonly running: boolean };

@@ -55,7 +55,9 @@ export class Connection {
     const { maxMessageBytes } = limits;
     const cwd = process.cwd();
     const roots = (): string[] => {
-      const open = [...(this.#process?.conversations ?? [])].map(({ facts }) => facts.cwd);
+      const open = [...(this.#process?.conversations ?? [])].flatMap(
+        ({ facts }) => facts.cwd ?? [],
+      );
       return open.length > 0 ? open : [this.#address.user.cwd];
     };
     return (this.#relay ??= createRelay({

@@ -1,4 +1,4 @@
-// What the gateway needs of storage. test/node/store/contract.js holds every store to it.
+// What the gateway needs of storage. test/unit/gateway/store/contract.js holds every store to it.
 import type { SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
 
 /** Whose conversations: those of one user with one agent. */
