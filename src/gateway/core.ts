@@ -1,8 +1,10 @@
 import type { Stream } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { InPageServer } from '../mcp/types.js';
-import type { Agent, Limits } from './config/types.js';
+import type { Policy } from '../session/types.js';
+import type { Agent, Limits, UserLimits } from './config/types.js';
 import type { Exchange, RouteTable } from './http/router.js';
+import type { McpServerConfig } from './mcp-types.js';
 import type { Store } from './store/types.js';
 
 /** Someone who has been let in. */
@@ -13,6 +15,11 @@ export interface User {
   /** The folder of a session that names none. */
   readonly cwd: string;
   readonly roots: readonly string[];
+  readonly mcpServers: Readonly<Record<string, McpServerConfig>>;
+  readonly policy?: Policy;
+  readonly instructions?: string;
+  readonly mode?: string;
+  readonly limits: Readonly<UserLimits>;
 }
 
 /** One agent process and its MCP servers, for a client in this process. */

@@ -8,6 +8,8 @@ export interface Problem {
   readonly remedy: string;
   /** Raw evidence, such as the end of a process's stderr. */
   readonly detail?: string;
+  /** When a limit lets the same request through, in ISO 8601. */
+  readonly retryAt?: string;
 }
 
 /** The error that carries a {@link Problem}. Its message holds the cause and the remedy. */

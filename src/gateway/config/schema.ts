@@ -1,36 +1,13 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { z } from 'zod';
 import { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
+import { perUser, userLimits } from './per-user.js';
 import { PRESETS } from './presets.js';
 import type { Agent } from './types.js';
+import { either, folder, path, reject, text, whole, word, words } from './values.js';
 
 const MIB = 1024 * 1024;
 const MINUTE = 60_000;
-
-const text = z.string().min(1, 'must not be empty');
-/** People leave the quotes off ports and flags in `args` and `env`. */
-const word = z.preprocess(
-  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
-  z.string(),
-);
-const words = z.record(z.string(), word);
-/** A number from `${NAME}` arrives as a string. */
-const whole = (min: number, max = 2 ** 31 - 1): z.ZodType<number> =>
-  z.preprocess(
-    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int().min(min).max(max),
-  );
-const path = text.transform((value) => resolve(value));
-const folder = path.refine((value) => statSync(value, { throwIfNoEntry: false })?.isDirectory(), {
-  error: ({ input }) => `there is no folder ${String(input)}`,
-});
-
-function reject(context: z.RefinementCtx, message: string, key?: string): never {
-  context.addIssue({ code: 'custom', message, path: key ? [key] : [] });
-  return z.NEVER;
-}
 
 const origin = text.transform((value, context) => {
   const url = /^[a-z][\w+.-]*:\/\/[^*]+$/i.test(value) ? URL.parse(value) : null;
@@ -97,17 +74,19 @@ export function isDisabled(entry: unknown): boolean {
   return disabled === true || enabled === false;
 }
 
+const mcpServers = z
+  .record(
+    text.refine((name) => name !== 'page', 'the name "page" is kept for the tools of the page'),
+    z.preprocess((entry) => (isDisabled(entry) ? undefined : entry), server.optional()),
+  )
+  .transform((all) => Object.entries(all).flatMap(([name, one]) => (one ? [[name, one]] : [])))
+  .transform((entries) => Object.fromEntries(entries) as Record<string, McpServerConfig>);
+
 const config = z.strictObject({
   agents: agents.default([]),
   detectAgents: z.boolean().default(false),
-  mcpServers: z
-    .record(
-      text.refine((name) => name !== 'page', 'the name "page" is kept for the tools of the page'),
-      z.preprocess((entry) => (isDisabled(entry) ? undefined : entry), server.optional()),
-    )
-    .transform((all) => Object.entries(all).flatMap(([name, one]) => (one ? [[name, one]] : [])))
-    .transform((entries) => Object.fromEntries(entries) as Record<string, McpServerConfig>)
-    .default({}),
+  mcpServers: mcpServers.default({}),
+  ...perUser,
   token: text.optional(),
   origins: z.array(origin).default([]),
   hosts: z.array(hostName).default([]),
@@ -134,6 +113,8 @@ const config = z.strictObject({
       idleMs: whole(1).default(60 * MINUTE),
       startMs: whole(1).default(2 * MINUTE),
       heartbeatMs: whole(1).default(15_000),
+      reauthenticateMs: whole(0).default(MINUTE),
+      ...userLimits,
     })
     .transform(({ maxConnections, ...others }) => ({
       ...others,
@@ -150,6 +131,11 @@ const user = z.object({
   agents: z.union([z.array(text).transform((names) => ({ names })), agents]).optional(),
   cwd: folder.optional(),
   roots: z.array(folder).min(1).optional(),
+  mcpServers: either<string[] | Record<string, McpServerConfig>>((value) =>
+    Array.isArray(value) ? z.array(text) : mcpServers,
+  ).optional(),
+  ...perUser,
+  limits: z.strictObject(userLimits).optional(),
 });
 
 export type CheckedConfig = z.output<typeof config>;

@@ -7,7 +7,7 @@ import type { User } from '../core.js';
 import { installedPresets } from './presets.js';
 import { checkConfig, checkUser } from './schema.js';
 import type { CheckedConfig } from './schema.js';
-import type { GatewayOptions, GatewayUser } from './types.js';
+import type { GatewayOptions, GatewayUser, UserLimits } from './types.js';
 
 export const TOKEN_VARIABLE = 'ACP_ELEMENTS_TOKEN';
 
@@ -41,8 +41,16 @@ export function toSettings({ authenticate, log, ...given }: GatewayOptions): Set
   };
 }
 
-export function toUser(given: GatewayUser, settings: Settings): User {
-  const { id, agents = settings.agents, cwd, roots } = checkUser(given);
+/** Each limit is the user's own, else the config's, else that of `defaults`, else off. */
+export function toUser(
+  given: GatewayUser,
+  settings: Settings,
+  defaults: Partial<UserLimits> = {},
+): User {
+  const own = checkUser(given);
+  const { id, agents = settings.agents, mcpServers = settings.mcpServers, cwd, roots } = own;
+  const limit = (name: keyof UserLimits): number =>
+    own.limits?.[name] ?? settings.limits[name] ?? defaults[name] ?? 0;
   return {
     id,
     agents: Array.isArray(agents)
@@ -50,6 +58,20 @@ export function toUser(given: GatewayUser, settings: Settings): User {
       : agents.names.flatMap((name) => settings.agents.filter((agent) => agent.name === name)),
     cwd: cwd ?? roots?.[0] ?? settings.cwd,
     roots: roots ?? (cwd ? [cwd] : settings.roots),
+    mcpServers: Array.isArray(mcpServers)
+      ? Object.fromEntries(
+          Object.entries(settings.mcpServers).filter(([name]) => mcpServers.includes(name)),
+        )
+      : mcpServers,
+    policy: own.policy ?? settings.policy,
+    instructions: own.instructions ?? settings.instructions,
+    mode: own.mode ?? settings.mode,
+    limits: {
+      maxProcessesPerUser: limit('maxProcessesPerUser'),
+      promptsPerHour: limit('promptsPerHour'),
+      maxBytesPerUser: limit('maxBytesPerUser'),
+      maxTurnMs: limit('maxTurnMs'),
+    },
   };
 }
 

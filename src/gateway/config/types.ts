@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Logger } from 'pino';
+import type { Policy } from '../../session/types.js';
 import type { McpServerConfig } from '../mcp-types.js';
 
 /** A preset's name, or a command. Fields beside `preset` replace the preset's. */
@@ -17,7 +18,19 @@ export type AgentConfig =
       title?: string;
     };
 
-export interface Limits {
+/** What one user may take. 0 means no limit, which is the default for all but guests. */
+export interface UserLimits {
+  /** Agent processes at one time. */
+  maxProcessesPerUser: number;
+  /** Prompts in any 60 minutes. */
+  promptsPerHour: number;
+  /** Stored conversations. At the limit, new prompts are refused. */
+  maxBytesPerUser: number;
+  /** How long a turn may run. */
+  maxTurnMs: number;
+}
+
+export interface Limits extends Partial<UserLimits> {
   /** One ACP or MCP message. 32 MiB. */
   maxMessageBytes: number;
   /** Agent processes at one time. 16. */
@@ -38,6 +51,8 @@ export interface Limits {
   startMs: number;
   /** The time between pings. 15 seconds. */
   heartbeatMs: number;
+  /** How often `authenticate` is asked again about an open socket or stream. 0 means never. 1 minute. */
+  reauthenticateMs: number;
 }
 
 /** The config file. Relative paths start from the folder in which the gateway started. */
@@ -48,6 +63,12 @@ export interface GatewayConfig {
   detectAgents?: boolean;
   /** Every session gets all of them. */
   mcpServers?: Record<string, McpServerConfig>;
+  /** Decides permission requests and calls to `mcpServers` before any page can. */
+  policy?: Policy;
+  /** Given to the agent in each conversation, and not shown. */
+  instructions?: string;
+  /** The id of the mode in which a new conversation starts, if its agent has that mode. */
+  mode?: string;
   /** Without this and `authenticate`, a random one is made. */
   token?: string;
   /** The origins of pages that may connect, beside the gateway's own. */
@@ -86,6 +107,13 @@ export interface GatewayUser {
   cwd?: string;
   /** By default, this user's `cwd`. */
   roots?: string[];
+  /** Names of configured servers, or this user's own servers. */
+  mcpServers?: string[] | Record<string, McpServerConfig>;
+  policy?: Policy;
+  instructions?: string;
+  mode?: string;
+  /** Each replaces the config's limit of that name. */
+  limits?: Partial<UserLimits>;
 }
 
 export interface GatewayOptions extends GatewayConfig {
