@@ -16,6 +16,7 @@ export interface JournalListener {
 
 interface Batch {
   readonly records: JournalRecord[];
+  readonly values: Map<string, string>;
   changes?: Partial<Facts>;
   characters: number;
 }
@@ -62,6 +63,18 @@ export class Journal {
     Object.assign(this.facts, changes);
   }
 
+  /** Sets a value. Of several for one key in a batch, only the last is written. */
+  put(key: string, json: string): void {
+    const batch = this.#openBatch();
+    if (!batch) return;
+    batch.characters += json.length - (batch.values.get(key)?.length ?? 0);
+    batch.values.set(key, json);
+  }
+
+  values(): AsyncIterable<[key: string, json: string]> {
+    return this.#lease.values();
+  }
+
   /** While changes wait: resolves when those made so far are stored, or have failed. */
   pending(): Promise<void> | undefined {
     return this.#writing;
@@ -99,7 +112,7 @@ export class Journal {
   #openBatch(): Batch | undefined {
     if (this.failure || this.#ended) return undefined;
     if (this.#batch) return this.#batch;
-    const batch: Batch = (this.#batch = { records: [], characters: 0 });
+    const batch: Batch = (this.#batch = { records: [], values: new Map(), characters: 0 });
     // Waiting for the event loop joins all the messages of one read from the agent.
     const writing = (this.#writing ?? nextTurn()).then(async () => {
       await this.#write(batch).catch((error: unknown) => this.#fail(error));
@@ -109,10 +122,11 @@ export class Journal {
     return batch;
   }
 
-  async #write({ records, changes }: Batch): Promise<void> {
+  async #write({ records, values, changes }: Batch): Promise<void> {
     this.#batch = undefined;
     if (this.failure) return;
-    await this.#lease.write(records, changes);
+    for (const [key, json] of values) await this.#lease.put(key, json);
+    if (records.length > 0 || changes) await this.#lease.write(records, changes);
     for (const record of records) {
       this.seq = record.seq;
       this.#listener.stored(record);

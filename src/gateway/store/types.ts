@@ -14,7 +14,10 @@ export interface Facts {
   agentSessionId: string;
   /** Absent only where damage has cost it. */
   cwd?: string;
+  /** It has had a prompt or an App, and so is listed and kept. */
   prompted?: boolean;
+  /** It has had an App and no prompt, so its agent has not stored it. */
+  appsOnly?: boolean;
   title?: string;
   modes?: SessionModeState | null;
   configOptions?: SessionConfigOption[] | null;
@@ -46,6 +49,10 @@ export interface Lease {
   write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void>;
   /** The records above `after`, in order. */
   read(after?: number): AsyncIterable<JournalRecord>;
+  /** Sets a value that changes in place, such as an App's state. It goes with the conversation. */
+  put(key: string, json: string): Promise<void>;
+  /** The latest JSON of each key, in any order. */
+  values(): AsyncIterable<[key: string, json: string]>;
   /** Deletes the conversation, and ends the lease. */
   remove(): Promise<void>;
   /** Harmless on a lease that has ended. */

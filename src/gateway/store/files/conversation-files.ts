@@ -7,6 +7,7 @@ import type { Facts, JournalRecord } from '../types.js';
 import { appendLines, fileName, ifExists, parseJson } from './disk.js';
 import { readText, removeFile, replaceFile, statOf } from './disk.js';
 import { readRecords } from './records-file.js';
+import { ValuesFolder } from './values-folder.js';
 
 export const VERSION = 1;
 /** The file names of a conversation. The first group is its name. */
@@ -21,6 +22,7 @@ const FactsLine = z
     agentSessionId: z.string(),
     cwd: z.string(),
     prompted: z.boolean(),
+    appsOnly: z.boolean(),
     title: z.string(),
     modes: z.unknown(),
     configOptions: z.unknown(),
@@ -37,8 +39,9 @@ export interface StoredFacts {
 
 type FactsLine = Partial<Facts & Pick<StoredFacts, 'version' | 'fence'>>;
 
-/** One conversation on disk: a file of records, and a short one of changes to its facts. */
+/** One conversation on disk: a file of records, a short one of changes to its facts, and its values. */
 export class ConversationFiles {
+  readonly values: ValuesFolder;
   readonly #name: string;
   readonly #facts: string;
   readonly #damagedFacts: string;
@@ -47,6 +50,7 @@ export class ConversationFiles {
   constructor(folder: string, name: string) {
     const stem = join(folder, name);
     this.#name = name;
+    this.values = new ValuesFolder(`${stem}.values`);
     this.#facts = `${stem}.facts.jsonl`;
     this.#damagedFacts = `${stem}.facts.damaged`;
     this.#records = `${stem}.jsonl`;
@@ -126,6 +130,7 @@ export class ConversationFiles {
   }
 
   remove(): void {
+    this.values.remove();
     for (const path of [this.#records, this.#facts, this.#damagedFacts]) removeFile(path);
   }
 }

@@ -70,6 +70,18 @@ export class FileLease implements Lease {
     }
   }
 
+  put(key: string, json: string): Promise<void> {
+    return this.#guarded(() => this.#files.values.put(key, json));
+  }
+
+  async *values(): AsyncGenerator<[key: string, json: string]> {
+    try {
+      yield* this.#files.values.read();
+    } catch (error) {
+      throw journalFailed(error);
+    }
+  }
+
   remove(): Promise<void> {
     return this.#guarded(() => {
       this.#files.remove();

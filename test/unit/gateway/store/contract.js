@@ -65,6 +65,33 @@ export function storeContract(setUp) {
     assert.deepEqual(await readAll(again, 2), records.slice(2));
   });
 
+  it('keeps the last value of each key, for as long as the conversation', async (t) => {
+    const { open, expire } = await setUp(t);
+    const valuesOf = async (lease) => {
+      const found = {};
+      for await (const [key, json] of lease.values()) found[key] = json;
+      return found;
+    };
+    const values = {
+      'app/1': '{"n":2}',
+      '../\n': JSON.stringify('\u0000 \ud800 ✓'),
+      A: '1',
+      a: '2',
+    };
+    const first = await (await open()).create(SCOPE, factsOf('s'));
+    await first.put('app/1', '{"n":1}');
+    for (const [key, json] of Object.entries(values)) await first.put(key, json);
+    await first.write([], { appsOnly: true });
+    await expire();
+
+    const store = await open();
+    const second = await store.acquire(SCOPE, 's');
+    await assert.rejects(first.put('a', '3'), hasCode('lease-lost'));
+    assert.deepEqual([await valuesOf(second), second.facts.appsOnly], [values, true]);
+    await second.remove();
+    assert.deepEqual(await valuesOf(await store.create(SCOPE, factsOf('s'))), {});
+  });
+
   it('keeps users, agents and awkward ids apart', async (t) => {
     const store = await (await setUp(t)).open();
     const ids = ['../x', 'A', 'a', '', 'x'.repeat(5000)];
