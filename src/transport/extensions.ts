@@ -20,6 +20,16 @@ export const BATCH = '_acp-elements/batch';
 export const PART = '_acp-elements/part';
 /** Request from the client, with `{ sessionId }`: cancels its turn by ending the agent's process. */
 export const END_AGENT = '_acp-elements/end_agent';
+/** Request from the client, with `{ sessionId }`: lets go of a conversation, whose turn runs on. */
+export const LEAVE = '_acp-elements/leave';
+/** Request from the client, with `{ sessionId, agent? }`: cancels the turn of any of the user's conversations. */
+export const STOP = '_acp-elements/stop';
+/** Request from the client, with `{ sessionId, title }`. The agent cannot replace this title. */
+export const RENAME = '_acp-elements/rename';
+/** Request from the client: send {@link ACTIVITY} now, and whenever it changes. */
+export const WATCH = '_acp-elements/watch';
+/** Notification to the client, with `{ conversations }`: every {@link ActiveConversation} of the user. */
+export const ACTIVITY = '_acp-elements/activity';
 /** Request from the client, answered with `{}`. Pages cannot see WebSocket pings. */
 export const PING = '_acp-elements/ping';
 /** Request from the client, answered with `{ user }` as in {@link GatewayHello}. It needs no `initialize`. */
@@ -66,6 +76,17 @@ export interface GatewayHello {
   servers: string[];
   heartbeatMs: number;
   maxMessageBytes: number;
+}
+
+/** `needs-user`: a permission request or a form waits. `unread`: a turn ended with no page there. */
+export type ConversationStatus = 'running' | 'needs-user' | 'unread';
+
+/** A conversation that has a status, with any of the user's agents. */
+export interface ActiveConversation {
+  readonly id: string;
+  readonly agent: string;
+  readonly status: ConversationStatus;
+  readonly title?: string;
 }
 
 /** Who wrote a prompt, when the user did not. */

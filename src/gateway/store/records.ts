@@ -1,7 +1,11 @@
 // Making records, and what they say about their conversation. The same for every store.
 import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
 import { META, TURN } from '../../transport/extensions.js';
-import type { RecordMeta, TurnNotification } from '../../transport/extensions.js';
+import type {
+  ConversationStatus,
+  RecordMeta,
+  TurnNotification,
+} from '../../transport/extensions.js';
 import type { Facts, JournalRecord } from './types.js';
 
 const TITLE_LENGTH = 80;
@@ -12,10 +16,10 @@ export function toRecord(seq: number, method: string, given: object): JournalRec
   return { seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) };
 }
 
-export function factsOfUpdate(update: SessionUpdate, { modes }: Facts): Partial<Facts> {
+export function factsOfUpdate(update: SessionUpdate, { modes, renamed }: Facts): Partial<Facts> {
   switch (update.sessionUpdate) {
     case 'session_info_update':
-      return typeof update.title === 'string' ? { title: update.title } : {};
+      return typeof update.title === 'string' && !renamed ? { title: update.title } : {};
     case 'current_mode_update':
       return modes ? { modes: { ...modes, currentModeId: update.currentModeId } } : {};
     case 'config_option_update':
@@ -38,6 +42,14 @@ export function factsOfPrompt(
     prompted: true,
     title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined),
   };
+}
+
+/** A turn cannot outlast its lease, so one that a killed gateway left open has ended unseen. */
+export function listedStatus(
+  status: Facts['status'],
+  isLeased: boolean,
+): ConversationStatus | undefined {
+  return status ? (isLeased ? status : 'unread') : undefined;
 }
 
 /** The prompt of a record that starts a turn. */

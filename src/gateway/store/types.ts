@@ -1,5 +1,6 @@
 // What the gateway needs of storage. test/unit/gateway/store/contract.js holds every store to it.
 import type { SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
+import type { ConversationStatus } from '../../transport/extensions.js';
 
 /** Whose conversations: those of one user with one agent. */
 export interface Scope {
@@ -19,6 +20,9 @@ export interface Facts {
   /** It has had an App and no prompt, so its agent has not stored it. */
   appsOnly?: boolean;
   title?: string;
+  /** The user gave the title, so the agent's titles do not replace it. */
+  renamed?: boolean;
+  status?: ConversationStatus | null;
   modes?: SessionModeState | null;
   configOptions?: SessionConfigOption[] | null;
 }
@@ -62,6 +66,8 @@ export interface Lease {
 export interface Summary extends Pick<Facts, 'sessionId' | 'cwd' | 'title'> {
   /** When its last record was written, in ISO 8601. */
   readonly updatedAt: string;
+  /** As `listedStatus` gives it. */
+  readonly status?: ConversationStatus;
 }
 
 export interface ListQuery {
@@ -71,6 +77,8 @@ export interface ListQuery {
   readonly cwd?: string;
   /** Words that must all occur, in any letter case, in the title, the prompts or the replies. */
   readonly search?: string;
+  /** Only those with a status. It is polled, so unleased ones beyond the latest 200 may be left out. */
+  readonly marked?: boolean;
   /** A conversation that has had no prompt is listed only if its id is here. */
   readonly unprompted?: readonly string[];
 }

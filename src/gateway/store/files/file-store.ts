@@ -139,7 +139,8 @@ export class FileStore implements Store {
   }
 
   #index(folder: string): FolderIndex {
-    const index = this.#indexes.get(folder) ?? new FolderIndex(folder);
+    const isLeased = (name: string): boolean => this.#locks.isHeld(folder, name);
+    const index = this.#indexes.get(folder) ?? new FolderIndex(folder, isLeased);
     this.#indexes.delete(folder);
     this.#indexes.set(folder, index);
     const [oldest] = this.#indexes.keys();

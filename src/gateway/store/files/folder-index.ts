@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { listedStatus } from '../records.js';
 import type { Facts, Listing, ListQuery, Summary } from '../types.js';
 import { ChangeReader } from './change-log.js';
 import { CONVERSATION_FILE, ConversationFiles } from './conversation-files.js';
@@ -9,8 +10,10 @@ import { lockedNames } from './locks.js';
 const SLICE = 250;
 /** How many conversations that turn out to be worth keeping one search for unused ones looks at. */
 const PRUNE_LOOKS = 10;
+/** How many of the latest conversations are looked at for a status, beside the locked ones. */
+const MARKED_LOOKS = 200;
 
-type Listed = Pick<Facts, 'sessionId' | 'cwd' | 'title' | 'prompted'>;
+type Listed = Pick<Facts, 'sessionId' | 'cwd' | 'title' | 'status' | 'prompted'>;
 
 interface Entry {
   readonly name: string;
@@ -31,6 +34,8 @@ const latestFirst = (a: Position, b: Position): number =>
 export class FolderIndex {
   readonly #folder: string;
   readonly #changes: ChangeReader;
+  readonly #isLeased: (name: string) => boolean;
+  #locked = new Set<string>();
   /** Replaced on a change, so that a listing that is under way keeps its own. */
   #sorted: readonly Entry[] = [];
   #folderChangedAt: number | undefined;
@@ -38,13 +43,18 @@ export class FolderIndex {
   #stale = true;
   #looks = 0;
 
-  constructor(folder: string) {
+  constructor(folder: string, isLeased: (name: string) => boolean) {
+    this.#isLeased = isLeased;
     this.#folder = folder;
     this.#changes = new ChangeReader(folder);
   }
 
-  async list({ limit, cursor, cwd, search = '', unprompted = [] }: ListQuery): Promise<Listing> {
-    const entries = await this.#current();
+  async list(query: ListQuery): Promise<Listing> {
+    const { limit, cursor, cwd, marked, search = '', unprompted = [] } = query;
+    const all = await this.#current();
+    const entries = marked
+      ? all.filter(({ name }, index) => index < MARKED_LOOKS || this.#locked.has(name))
+      : all;
     const [time, name = ''] = cursor?.split(' ') ?? [];
     const after = { updatedAt: Number(time ?? Infinity), name };
     const words = search.toLowerCase().split(/\s+/).filter(Boolean);
@@ -54,6 +64,7 @@ export class FolderIndex {
       if (!(latestFirst(after, entry) < 0)) continue;
       const facts = entry.facts === undefined ? await this.#readFacts(entry) : entry.facts;
       if (!facts || !(facts.prompted || unprompted.includes(facts.sessionId))) continue;
+      if (marked && !facts.status) continue;
       if (cwd !== undefined && (facts.cwd ?? cwd) !== cwd) continue;
       const missing = words.filter((word) => !facts.title?.toLowerCase().includes(word));
       if (missing.length > 0 && !(await this.#files(entry.name).mentions(missing))) continue;
@@ -61,11 +72,13 @@ export class FolderIndex {
         return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
       }
       const updatedAt = new Date(entry.updatedAt).toISOString();
+      const status = facts.status && listedStatus(facts.status, this.#isLeased(entry.name));
       conversations.push({
         sessionId: facts.sessionId,
         cwd: facts.cwd,
         title: facts.title,
         updatedAt,
+        ...(status && { status }),
       });
       last = entry;
     }
@@ -93,8 +106,8 @@ export class FolderIndex {
     if (++this.#looks % SLICE === 0) await nextTurn();
     const stored = await this.#files(entry.name).readFacts();
     if (!stored) return (entry.facts = null);
-    const { sessionId, cwd, title, prompted } = stored.facts;
-    return (entry.facts = { sessionId, cwd, title, prompted });
+    const { sessionId, cwd, status, title, prompted } = stored.facts;
+    return (entry.facts = { sessionId, cwd, status, title, prompted });
   }
 
   #current(): Promise<readonly Entry[]> {
@@ -106,6 +119,7 @@ export class FolderIndex {
   async #refresh(): Promise<readonly Entry[]> {
     // A writer logs its change before it unlocks, so in this order none falls between the two.
     const locked = lockedNames(this.#folder);
+    this.#locked = new Set(locked);
     const logged = this.#changes.read();
     const changedAt = statOf(this.#folder)?.mtimeMs;
     // Files that were copied in or deleted by hand change the folder and not the log.

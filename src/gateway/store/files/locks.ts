@@ -79,6 +79,14 @@ export class Locks {
     }
   }
 
+  /** Whether a live process holds `name` in `folder`. */
+  isHeld(folder: string, name: string): boolean {
+    const locks = join(folder, FOLDER);
+    return namesIn(locks).some(
+      (file) => file.startsWith(`${name}.`) && this.#liveHolder(join(locks, file)),
+    );
+  }
+
   close(): void {
     clearInterval(this.#timer);
     for (const path of this.#held.keys()) this.#release(path);

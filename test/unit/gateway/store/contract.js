@@ -176,6 +176,26 @@ export function storeContract(setUp) {
     await assert.rejects(reader.acquire(SCOPE, 'a'), hasCode('session-not-found'));
   });
 
+  it('lists each status, and a turn whose gateway was killed as unread', async (t) => {
+    const { open, expire } = await setUp(t);
+    const [reader, writer] = [await open(), await open()];
+    const marks = async () =>
+      (await reader.list(SCOPE, { limit: 10, marked: true })).conversations
+        .map(({ sessionId, status }) => `${sessionId} ${status}`)
+        .sort();
+    await add(writer, factsOf('plain'));
+    await add(writer, factsOf('done', { status: 'unread' }));
+    const lease = await writer.create(SCOPE, factsOf('s', { status: 'running' }));
+    assert.deepEqual(await marks(), ['done unread', 's running']);
+    await lease.write([], { status: null });
+    assert.deepEqual(await marks(), ['done unread']);
+    await lease.write([], { status: 'needs-user', renamed: true });
+    assert.deepEqual(await marks(), ['done unread', 's needs-user']);
+    await expire();
+    assert.deepEqual(await marks(), ['done unread', 's unread']);
+    assert.equal((await reader.acquire(SCOPE, 's')).facts.renamed, true);
+  });
+
   it('filters by folder, and searches titles, prompts and replies', async (t) => {
     const store = await (await setUp(t)).open();
     await add(store, factsOf('title', { title: 'Über Routing', cwd: '/other' }));
