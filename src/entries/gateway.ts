@@ -11,6 +11,7 @@ export type {
   GatewayOptions,
   GatewayUser,
   Limits,
+  SandboxConfig,
 } from '../gateway/config/types.js';
 export type { Gateway } from '../gateway/gateway.js';
 export type { McpServerConfig } from '../gateway/mcp-types.js';

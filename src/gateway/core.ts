@@ -4,7 +4,9 @@ import type { InPageServer } from '../mcp/types.js';
 import type { Policy } from '../session/types.js';
 import type { Agent, Limits, UserLimits } from './config/types.js';
 import type { Exchange, RouteTable } from './http/router.js';
+import type { UserFiles } from './isolation/user-files.js';
 import type { McpServerConfig } from './mcp-types.js';
+import type { Command } from './process.js';
 import type { Store } from './store/types.js';
 
 /** Someone who has been let in. */
@@ -20,6 +22,14 @@ export interface User {
   readonly instructions?: string;
   readonly mode?: string;
   readonly limits: Readonly<UserLimits>;
+  readonly guest?: Guest;
+}
+
+/** What a visitor with no account has beside what any user has. */
+export interface Guest {
+  readonly maxDiskBytes: number;
+  /** Counts a request to a sandbox endpoint. Rejects once all guests have made the day's share. */
+  countRequest(): Promise<void>;
 }
 
 /** One agent process and its MCP servers, for a client in this process. */
@@ -56,6 +66,10 @@ export interface GatewayCore {
    * Rejects with the problem `outside-roots`.
    */
   confine(user: User, path: string): Promise<string>;
+  /** For every operation on a path from `confine`. */
+  files(user: User): UserFiles;
+  /** The command as it must be spawned to work on the user's files. */
+  isolate(user: User, command: Command, options?: { write?: readonly string[] }): Command;
 }
 
 /** A request whose user has been let in. */

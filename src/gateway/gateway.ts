@@ -20,6 +20,8 @@ import { createMiddleware } from './http/requests.js';
 import type { Edge } from './http/requests.js';
 import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
+import { isolate } from './isolation/sandbox.js';
+import { UserFiles } from './isolation/user-files.js';
 import { gatewayStopped } from './problems.js';
 import { FileStore } from './store/files/file-store.js';
 
@@ -127,6 +129,8 @@ function createCore(services: Services, signal: AbortSignal): GatewayCore {
     log,
     signal,
     confine,
+    files: (user) => new UserFiles(settings, user),
+    isolate: (...command) => isolate(settings, ...command),
     connect(user, agent, connectionId) {
       const address = toAddress(user, agent, connectionId);
       return {

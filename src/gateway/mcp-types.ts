@@ -1,3 +1,4 @@
+import type { Server } from 'node:net';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
@@ -10,6 +11,8 @@ export type McpServerConfig =
 export interface TunnelOptions {
   /** Carries a request to the page as `mcp/message`, waiting while the page is away. */
   send: McpHandler;
+  /** A socket in the agent's network namespace, to serve on in place of this machine's loopback. */
+  listener?: Promise<Server>;
   maxMessageBytes: number;
   log: Logger;
 }

@@ -1,5 +1,9 @@
 import { spawn as spawnPlain } from 'node:child_process';
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type {
+  ChildProcess,
+  ChildProcessWithoutNullStreams,
+  StdioOptions,
+} from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -17,6 +21,8 @@ export interface Command {
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
   cwd?: string;
+  /** Gives the process an IPC channel as descriptor 3, and is called as it is spawned. */
+  ipc?(child: ChildProcess): void;
 }
 
 export interface Exit {
@@ -44,9 +50,11 @@ export interface ProcessGroup {
 }
 
 /** Starts a command in a process group of its own, which never outlives this process. */
-export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGroup {
-  const options = { env, cwd, detached: !WINDOWS, windowsHide: true };
+export function spawnGroup({ command, args = [], env, cwd, ipc }: Command): ProcessGroup {
+  const stdio: StdioOptions = ipc ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
+  const options = { env, cwd, stdio, detached: !WINDOWS, windowsHide: true };
   const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+  ipc?.(child);
   const stopped = new Promise<Exit>((resolve) => {
     child.on('error', (error) => resolve({ code: null, signal: null, error }));
     child.on('exit', (code, signal) => resolve({ code, signal }));
@@ -61,7 +69,10 @@ export function spawnGroup({ command, args = [], env, cwd }: Command): ProcessGr
 
   let ending: Promise<void> | undefined;
   const endGroup = (): Promise<void> => (ending ??= killGroup(pid).then(dismissGuard));
-  const closed = new Promise((resolve) => child.once('close', resolve));
+  // The child's own `close` never comes once this end has disconnected an IPC channel.
+  const closed = Promise.all(
+    [stdout, stderr].map((pipe) => new Promise((resolve) => pipe.once('close', resolve))),
+  );
   const exited = stopped.then(async (exit) => {
     await endGroup();
     // A process that has left the group can hold the pipes open for ever.

@@ -1,13 +1,14 @@
 // /api/files
 import { isUtf8 } from 'node:buffer';
-import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
+import type { FileHandle } from 'node:fs/promises';
+import { join, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { confined, PathText, readBody } from '../http/call.js';
 import type { Call, Handler, RouteTable } from '../http/call.js';
 import { check } from '../../gateway/http/body.js';
 import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
+import type { UserFiles } from '../../gateway/isolation/user-files.js';
 import { entryAt, PARALLEL_LOOKUPS, writable } from './paths.js';
 
 const Base = z.object({ base: PathText.default('.') });
@@ -31,6 +32,8 @@ const FAULTS: Record<string, [code: string, fault: string]> = {
   EEXIST: ['already-exists', 'it exists already'],
   ENOTDIR: ['bad-request', 'it needs a folder where there is a file'],
   EISDIR: ['bad-request', 'it is a folder'],
+  ENXIO: ['bad-request', 'it is not a file'],
+  ELOOP: ['bad-request', 'it is a symlink'],
   ENAMETOOLONG: ['bad-request', 'it is too long'],
   EACCES: ['forbidden', 'the gateway has no permission for it'],
   EPERM: ['forbidden', 'the gateway has no permission for it'],
@@ -38,10 +41,10 @@ const FAULTS: Record<string, [code: string, fault: string]> = {
 };
 
 const route =
-  (handler: (call: Call, base: string) => Promise<object>): Handler =>
+  (handler: (call: Call, base: string, files: UserFiles) => Promise<object>): Handler =>
   async (call) => {
     const base = await confined(call, 'base', check(Base, call.query).base);
-    return handler(call, base).catch((error: NodeJS.ErrnoException) => {
+    return handler(call, base, call.core.files(call.user)).catch((error: NodeJS.ErrnoException) => {
       const [code, fault] = FAULTS[error.code ?? ''] ?? [];
       throw code ? problem(code, `path: ${fault}.`, 'Check the path.') : error;
     });
@@ -50,22 +53,30 @@ const route =
 const locate = (call: Call, base: string, path: string): Promise<string> =>
   confined(call, 'path', resolve(base, path));
 
-/** Opening a pipe or a device could wait for ever. */
-async function sizeOfFile(file: string): Promise<number> {
-  const stats = await stat(file);
-  if (!stats.isFile()) throw badField('path', 'it is not a file');
-  return stats.size;
+/** Using a pipe or a device could wait for ever. */
+async function withFile<Result>(
+  opening: Promise<FileHandle>,
+  use: (file: FileHandle, size: number) => Promise<Result>,
+): Promise<Result> {
+  const file = await opening;
+  try {
+    const stats = await file.stat();
+    if (!stats.isFile()) throw badField('path', 'it is not a file');
+    return await use(file, stats.size);
+  } finally {
+    await file.close();
+  }
 }
 
-async function list(call: Call, base: string): Promise<object> {
+async function list(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path } = check(z.object({ path: PathText.default('.') }), call.query);
   const folder = await locate(call, base, path);
   const describe = async (name: string): Promise<Item> => {
     const entry = join(folder, name);
     // A link that leaves the roots tells nothing of its target.
     const stats = await locate(call, folder, name)
-      .then((real) => stat(real))
-      .catch(() => lstat(entry));
+      .then((real) => files.lstat(real))
+      .catch(() => files.lstat(entry));
     return {
       name,
       path: relative(base, entry),
@@ -75,7 +86,7 @@ async function list(call: Call, base: string): Promise<object> {
     };
   };
   // An entry can go while the folder is being read.
-  const described = await pLimit(PARALLEL_LOOKUPS).map(await readdir(folder), (name) =>
+  const described = await pLimit(PARALLEL_LOOKUPS).map(await files.readdir(folder), (name) =>
     describe(name).catch(() => []),
   );
   const items = described.flat();
@@ -83,43 +94,47 @@ async function list(call: Call, base: string): Promise<object> {
   return { items, path };
 }
 
-async function read(call: Call, base: string): Promise<object> {
+async function read(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
   const file = await locate(call, base, path);
   const limit = call.core.limits.maxMessageBytes;
-  if ((await sizeOfFile(file)) > limit) throw fieldTooLarge('path', limit);
-  const bytes = await readFile(file);
+  const bytes = await withFile(files.open(file, 'read'), (handle, size) => {
+    if (size > limit) throw fieldTooLarge('path', limit);
+    return handle.readFile();
+  });
   if (!isUtf8(bytes)) throw badField('path', 'it is not UTF-8 text', 'Choose a text file.');
   return { content: bytes.toString(), path };
 }
 
-async function create(call: Call, base: string): Promise<object> {
+async function create(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path, content } = await readBody(call, Written);
   const file = writable(await locate(call, base, path));
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, content, { flag: 'wx' });
+  await files.makeParents(file);
+  await withFile(files.open(file, 'create'), (handle) => handle.writeFile(content));
   return { success: true, path };
 }
 
-async function update(call: Call, base: string): Promise<object> {
+async function update(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path, content } = await readBody(call, Named.extend({ content: z.string() }));
   const file = writable(await locate(call, base, path));
-  await sizeOfFile(file);
-  await writeFile(file, content);
+  await withFile(files.open(file, 'write'), async (handle) => {
+    await handle.truncate();
+    await handle.writeFile(content);
+  });
   return { success: true, path };
 }
 
-async function remove(call: Call, base: string): Promise<object> {
+async function remove(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
-  await rm(writable(await entryAt(call, 'path', base, path)), { recursive: true });
+  await files.remove(writable(await entryAt(call, 'path', base, path)));
   return { success: true, path };
 }
 
-async function makeFolder(call: Call, base: string): Promise<object> {
+async function makeFolder(call: Call, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
   const folder = writable(await locate(call, base, path));
-  await mkdir(dirname(folder), { recursive: true });
-  await mkdir(folder);
+  await files.makeParents(folder);
+  await files.mkdir(folder);
   return { success: true, path };
 }
 

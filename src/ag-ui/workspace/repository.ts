@@ -35,10 +35,17 @@ export async function openRepository(call: Call, dir: string): Promise<Repositor
   if (!stats?.isDirectory()) throw badField('dir', 'it is not a folder');
 
   const run: Repository['git'] = async (args, { field = 'dir', input } = {}) => {
-    const running = promisify(execFile)('git', [...SAFEGUARDS, ...args], {
-      cwd,
-      signal,
+    // A repository's config can name commands, and an agent can write that config.
+    const { command, ...launch } = call.core.isolate(call.user, {
+      command: 'git',
+      args: [...SAFEGUARDS, ...args],
       env: { ...env, LC_ALL: 'C' },
+      cwd,
+    });
+    const running = promisify(execFile)(command, launch.args, {
+      cwd: launch.cwd,
+      env: launch.env,
+      signal,
       maxBuffer: limits.maxMessageBytes,
       timeout: limits.startMs,
     });

@@ -5,6 +5,9 @@ import type { PeerHandlers } from '../../transport/peer.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
+import type { User } from '../core.js';
+import { AgentSandbox } from '../isolation/agent-sandbox.js';
+import { withSandboxHint } from '../isolation/problems.js';
 import { agentEnded, agentSilent } from '../problems.js';
 import { StdioProcess } from '../stdio/stdio-process.js';
 
@@ -17,19 +20,30 @@ export interface AgentLinkHandlers extends PeerHandlers {
   broke(reason: ProblemError): void;
 }
 
+/** Which agent to start, and for whom. */
+export interface AgentLaunch {
+  readonly agent: Agent;
+  readonly user: User;
+  readonly settings: Settings;
+  readonly log: Logger;
+}
+
 /** JSON-RPC over the stdio of an agent's process. */
 export class AgentLink {
   readonly peer: Peer;
+  readonly sandbox: AgentSandbox | undefined;
   readonly #agent: Agent;
   readonly #startMs: number;
   readonly #process: StdioProcess;
 
-  constructor(agent: Agent, { env, limits }: Settings, log: Logger, handlers: AgentLinkHandlers) {
+  constructor({ agent, user, settings, log }: AgentLaunch, handlers: AgentLinkHandlers) {
+    const { env, limits, isolation } = settings;
+    this.sandbox = isolation && new AgentSandbox(isolation, agent, user, handlers.broke);
     this.#agent = agent;
     this.#startMs = limits.startMs;
     this.peer = new Peer({ ...handlers, send: (message) => this.#process.send(message) });
     this.#process = new StdioProcess(
-      { ...agent, env: { ...env, ...agent.env } },
+      this.sandbox?.command ?? { ...agent, env: { ...env, ...agent.env } },
       {
         name: `The agent "${agent.title}"`,
         maxMessageBytes: limits.maxMessageBytes,
@@ -45,8 +59,13 @@ export class AgentLink {
     );
     this.#process.log.info('agent started');
     void this.#process.closed.then((end) => {
-      const stopped = end instanceof ProblemError;
-      handlers.broke(stopped ? end : agentEnded(agent, end, this.#process.stderrTail()));
+      if (end instanceof ProblemError) return handlers.broke(end);
+      const reason = agentEnded(
+        agent,
+        this.sandbox?.exitOf(end) ?? end,
+        this.#process.stderrTail(),
+      );
+      handlers.broke(this.sandbox ? withSandboxHint(reason) : reason);
     });
   }
 
@@ -63,6 +82,7 @@ export class AgentLink {
 
   async end(reason: ProblemError): Promise<void> {
     this.peer.close(reason);
+    if (this.sandbox) await this.sandbox.terminate();
     await this.#process.end();
     const { code, detail } = reason.problem;
     this.#process.log.info({ reason: code, detail }, 'agent ended');

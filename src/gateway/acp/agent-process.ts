@@ -1,17 +1,16 @@
 import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import type { InitializeResponse, McpServer, SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Logger } from 'pino';
 import { toErrorObject } from '../../transport/json-rpc.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { Tunnel } from '../mcp-types.js';
 import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentLink } from './agent-link.js';
+import type { AgentLaunch } from './agent-link.js';
 import { Asks, isToolCall, MCP_MESSAGE } from './asks.js';
 import type { Asker, AskRequest } from './asks.js';
 import type { Setup } from './guards.js';
@@ -40,10 +39,7 @@ export interface HostedConversation extends Asker {
   unbind(reason: Error): void;
 }
 
-export interface ProcessHost {
-  readonly agent: Agent;
-  readonly settings: Settings;
-  readonly log: Logger;
+export interface ProcessHost extends AgentLaunch {
   /** The page of the connection that owns the process, if it is there. */
   page(): Page | undefined;
   broke(reason: ProblemError): void;
@@ -77,7 +73,7 @@ export class AgentProcess {
   constructor(host: ProcessHost, initialize: Params) {
     this.#host = host;
     this.agent = host.agent;
-    this.link = new AgentLink(host.agent, host.settings, host.log, {
+    this.link = new AgentLink(host, {
       request: (incoming) => this.#ask(incoming),
       notification: (method, params) => this.#notification(method, params),
       refused: (params, reason) => this.#refused(params, reason),
@@ -136,7 +132,8 @@ export class AgentProcess {
     const { maxMessageBytes } = settings.limits;
     const declared = setup.mcpServers.map(async (server) => {
       if (acp || server.type !== 'acp') return server;
-      this.#tunnel ??= createTunnel({ send: this.#sendMcp, maxMessageBytes, log });
+      const listener = this.link.sandbox?.tunnelListener;
+      this.#tunnel ??= createTunnel({ send: this.#sendMcp, listener, maxMessageBytes, log });
       return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
     });
     return { ...setup, mcpServers: (await Promise.all(declared)) as Setup['mcpServers'] };
@@ -156,6 +153,13 @@ export class AgentProcess {
     this.conversations.delete(conversation);
     for (const [id, owner] of this.#sessions) if (owner === conversation) this.#sessions.delete(id);
     this.asks.fail(reason, conversation);
+    this.endDaemons();
+  }
+
+  /** A daemon does not say whose it is, so it lasts while any open conversation could have started it. */
+  endDaemons(): void {
+    const open = [...this.conversations].filter(({ holder, turns }) => holder ?? turns.running);
+    if (!open.some(({ facts }) => facts.prompted)) void this.link.sandbox?.endOrphans();
   }
 
   /** Ends it through its connection, which tells the page why. */

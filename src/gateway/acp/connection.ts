@@ -97,6 +97,7 @@ export class Connection {
     return (this.#process ??= new AgentProcess(
       {
         agent,
+        user: this.#address.user,
         settings: this.#settings,
         log: this.#log,
         page: () => (this.#page?.present ? this.#page : undefined),

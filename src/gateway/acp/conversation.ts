@@ -204,6 +204,7 @@ export class Conversation {
     this.release();
     // Otherwise it stays in the process, which may be unable to load it again.
     if (process?.capabilities.sessionCapabilities?.close) this.unbind(sessionClosed());
+    else process?.endDaemons();
     await this.#offer(process, 'close');
   }
 

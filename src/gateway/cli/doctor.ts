@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InitializeResponse, NewSessionResponse } from '@agentclientprotocol/sdk';
@@ -6,9 +7,10 @@ import { toProblem } from '../../transport/problem.js';
 import { VERSION } from '../../transport/version.js';
 import { AgentLink } from '../acp/agent-link.js';
 import { needsSignIn } from '../acp/turns.js';
-import { toSettings } from '../config/settings.js';
+import { toSettings, toUser } from '../config/settings.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent, GatewayConfig } from '../config/types.js';
+import { removeFolder, userFolder } from '../isolation/folders.js';
 import { gatewayStopped, methodNotAllowed, unknownAgent } from '../problems.js';
 import { journalFailed } from '../store/problems.js';
 import { createRelay } from '../relay/relay.js';
@@ -18,7 +20,8 @@ const APP_TYPE = 'text/html;profile=mcp-app';
 
 /** Starts each agent and MCP server, and prints what works. Resolves with whether all does. */
 export async function doctor(config: GatewayConfig): Promise<boolean> {
-  const settings = toSettings({ ...config, logLevel: 'silent' });
+  // Without the sandbox at first, so that its failure is one line of the report.
+  const settings = toSettings({ ...config, sandbox: config.sandbox && false, logLevel: 'silent' });
   const servers = Object.keys(settings.mcpServers);
   let healthy = true;
   const report = async (subject: string, check: () => Promise<string[]>): Promise<void> => {
@@ -38,6 +41,16 @@ export async function doctor(config: GatewayConfig): Promise<boolean> {
   };
 
   await report('data folder', async () => checkDataFolder(settings.dataDir));
+  if (config.sandbox) {
+    await report('sandbox', async () => {
+      const { isolation } = toSettings({ ...config, logLevel: 'silent' });
+      settings.isolation = isolation;
+      const endpoints = Object.keys(isolation?.settings.endpoints ?? {}).join(', ') || 'none';
+      return ['bubblewrap works', `endpoints: ${endpoints}`, ...(isolation?.warnings ?? [])];
+    });
+    // An agent that the config wants in a sandbox is never started outside one.
+    if (!settings.isolation) return false;
+  }
   if (settings.agents.length === 0 && servers.length === 0) {
     await report('agents', () => Promise.reject(unknownAgent(undefined, [])));
   }
@@ -59,12 +72,16 @@ function checkDataFolder(folder: string): string[] {
 }
 
 async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
-  const link: AgentLink = new AgentLink(agent, settings, settings.log, {
-    request: ({ method }) => Promise.reject(methodNotAllowed(method)),
-    notification() {},
-    congestion: () => undefined,
-    broke: (reason) => link.peer.close(reason),
-  });
+  const user = toUser({ id: `doctor-${randomUUID()}` }, settings);
+  const link: AgentLink = new AgentLink(
+    { agent, user, settings, log: settings.log },
+    {
+      request: ({ method }) => Promise.reject(methodNotAllowed(method)),
+      notification() {},
+      congestion: () => undefined,
+      broke: (reason) => link.peer.close(reason),
+    },
+  );
   try {
     const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: SELF };
     const answer = await link.timed<InitializeResponse>('initialize', hello);
@@ -89,6 +106,7 @@ async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
     ];
   } finally {
     await link.end(gatewayStopped());
+    await removeFolder(userFolder(settings, user.id));
   }
 }
 

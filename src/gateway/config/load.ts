@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
 import { messageOf } from '../../transport/problem.js';
@@ -7,6 +8,9 @@ import type { GatewayConfig } from './types.js';
 
 /** `${NAME}`, `${env:NAME}` or `${NAME:-fallback}`. A second `$` in front keeps it as it is. */
 const VARIABLE = /\$(\$?)\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g;
+
+/** The files that this process has loaded. They may hold secrets, so no sandbox shows them. */
+export const configFiles = new Set<string>();
 
 /**
  * Reads a config file: JSON, with comments, trailing commas and `${NAME}` for environment variables.
@@ -22,6 +26,7 @@ export async function loadConfig(file: string): Promise<GatewayConfig> {
   const value = expand(parse(decode(bytes, file), file), '', file);
   const config = withoutForeignKeys(value);
   checkConfig(config, file);
+  configFiles.add(resolve(file));
   return config as GatewayConfig;
 }
 

@@ -1,5 +1,5 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 
 interface Preset {
   title: string;
@@ -34,11 +34,16 @@ export function presetOf(command: string): Preset | undefined {
 
 /** The names of the presets whose command is on PATH. */
 export function installedPresets(): string[] {
+  return [...PRESETS].filter(([, { command }]) => findProgram(command)).map(([name]) => name);
+}
+
+/** The file that a command would run: by its absolute path, or from PATH. */
+export function findProgram(command: string): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   const endings = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
-  const found = (command: string): boolean =>
-    folders.some((folder) => endings.some((ending) => isProgram(join(folder, command + ending))));
-  return [...PRESETS].filter(([, { command }]) => found(command)).map(([name]) => name);
+  return folders
+    .flatMap((folder) => endings.map((ending) => resolve(folder, command + ending)))
+    .find(isProgram);
 }
 
 function isProgram(file: string): boolean {

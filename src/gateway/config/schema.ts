@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
+import { isolation } from './isolation-schema.js';
 import { perUser, userLimits } from './per-user.js';
 import { PRESETS } from './presets.js';
 import type { Agent } from './types.js';
@@ -87,6 +88,7 @@ const config = z.strictObject({
   detectAgents: z.boolean().default(false),
   mcpServers: mcpServers.default({}),
   ...perUser,
+  ...isolation,
   token: text.optional(),
   origins: z.array(origin).default([]),
   hosts: z.array(hostName).default([]),

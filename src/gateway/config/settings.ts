@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { destination, pino } from 'pino';
 import type { Logger } from 'pino';
 import type { User } from '../core.js';
+import { Sandbox } from '../isolation/sandbox.js';
 import { installedPresets } from './presets.js';
 import { checkConfig, checkUser } from './schema.js';
 import type { CheckedConfig } from './schema.js';
@@ -19,6 +20,8 @@ export interface Settings extends CheckedConfig, Pick<GatewayOptions, 'authentic
   /** For child processes. */
   env: Record<string, string>;
   log: Logger;
+  /** Present, and known to work, if the config has `sandbox`. */
+  isolation?: Sandbox;
 }
 
 export function toSettings({ authenticate, log, ...given }: GatewayOptions): Settings {
@@ -28,7 +31,7 @@ export function toSettings({ authenticate, log, ...given }: GatewayOptions): Set
   const detected = (config.detectAgents ? installedPresets() : [])
     .filter((name) => !config.agents.some((agent) => agent.name === name))
     .map((name) => [name, name]);
-  return {
+  const settings: Settings = {
     ...config,
     agents: [...config.agents, ...checkConfig({ agents: Object.fromEntries(detected) }).agents],
     authenticate,
@@ -39,6 +42,9 @@ export function toSettings({ authenticate, log, ...given }: GatewayOptions): Set
     env: environmentWithout(token),
     log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
   };
+  if (config.sandbox) settings.isolation = new Sandbox(config.sandbox, settings);
+  for (const warning of settings.isolation?.warnings ?? []) settings.log.warn(warning);
+  return settings;
 }
 
 /** Each limit is the user's own, else the config's, else that of `defaults`, else off. */

@@ -55,6 +55,27 @@ export interface Limits extends Partial<UserLimits> {
   reauthenticateMs: number;
 }
 
+/** A service that sandboxed agents may call, such as a model's API. */
+export interface SandboxEndpoint {
+  /** Only paths below this URL can be reached. */
+  url: string;
+  /** Added by the gateway on the way out, so their values never enter the sandbox. */
+  headers?: Record<string, string>;
+}
+
+export interface SandboxConfig {
+  /** Files and folders that agents may read, beside the system's and their own command. */
+  read?: string[];
+  /** A folder that is copied into each user's new home, for an agent's settings. */
+  home?: string;
+  /** By the name of the variable that holds the endpoint's loopback URL inside the sandbox. */
+  endpoints?: Record<string, SandboxEndpoint>;
+  /** For an agent and all its commands together. 2 GiB. */
+  maxMemoryBytes?: number;
+  /** Processes and threads in one sandbox. 512. */
+  maxProcesses?: number;
+}
+
 /** The config file. Relative paths start from the folder in which the gateway started. */
 export interface GatewayConfig {
   /** The first is the default. */
@@ -81,6 +102,8 @@ export interface GatewayConfig {
   roots?: string[];
   /** What a client may pass to agents: its own `stdio` or `http` MCP servers, and vendor `meta`. */
   allowFromClients?: ('stdio' | 'http' | 'meta')[];
+  /** Runs each agent under bubblewrap. It needs Linux. */
+  sandbox?: boolean | SandboxConfig;
   /** Turns on the file and git routes. */
   workspace?: boolean;
   /** The prefix of every route, such as `/agent`. */

@@ -25,7 +25,7 @@ const BACKLOG = 2;
 const HEARTBEAT_MS = 15_000;
 
 /** Serves the page's MCP servers over Streamable HTTP on loopback, to whoever has this tunnel's token. */
-export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tunnel {
+export function createTunnel({ send, listener, maxMessageBytes, log }: TunnelOptions): Tunnel {
   const authorization = `Bearer ${randomBytes(32).toString('base64url')}`;
   const routes = new Map<string | undefined, TunnelRoute>();
   const paths = new Map<string, string>();
@@ -92,10 +92,14 @@ export function createTunnel({ send, maxMessageBytes, log }: TunnelOptions): Tun
     }
   }
 
+  async function listen(): Promise<void> {
+    await once(server.listen((await listener) ?? { port: 0, host: '127.0.0.1' }), 'listening');
+  }
+
   return {
     async declare({ name, serverId }, via) {
       if (closing.signal.aborted) throw gatewayStopped();
-      await (listening ??= once(server.listen(0, '127.0.0.1'), 'listening'));
+      await (listening ??= listen());
       if (closing.signal.aborted) throw gatewayStopped();
       if (!paths.has(name) && paths.size >= MAX_SERVERS) {
         const message = `An agent is at its limit of ${MAX_SERVERS} MCP servers.`;
