@@ -15,6 +15,7 @@ const ROWS = [
   'app',
   'tunnel',
   'heap',
+  'growth',
   'ag-ui',
 ];
 

@@ -7,6 +7,7 @@ import { on, once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import { entryAt } from './entries.js';
 import { framesOf, LAST_WORDS, textOf } from './texts.js';
 
 async function connect({ url, headers = [] }) {
@@ -30,31 +31,11 @@ const scripts = {
     socket.close();
   },
 
-  /** Prompts, thoughts, tool calls and replies in turn, with Apps evenly among them and at the end. */
+  /** Entries of every kind, with Apps evenly among them and at the end. */
   async fill(turn, { entries, apps = 0 }) {
-    const content = (text) => ({ type: 'text', text });
-    const kinds = [
-      (n) => ({ sessionUpdate: 'user_message_chunk', content: content(`Look at step ${n}.`) }),
-      (n) => ({ sessionUpdate: 'agent_thought_chunk', content: content(`Step ${n} comes next.`) }),
-      (n) => ({
-        sessionUpdate: 'tool_call',
-        toolCallId: randomUUID(),
-        title: `Read step${n}.js`,
-        kind: 'read',
-        status: 'completed',
-        rawInput: { path: `step${n}.js` },
-        content: [{ type: 'content', content: content(`export const step = ${n};`) }],
-      }),
-      (n) => ({
-        sessionUpdate: 'agent_message_chunk',
-        content: content(
-          `Step ${n} is **fine**:\n\n- it calls \`validate()\`\n- it writes one record`,
-        ),
-      }),
-    ];
     for (let n = 1; n <= entries; n++) {
       if (n % (entries / apps) === 0) await scripts.app(turn);
-      else await turn.update(kinds[n % kinds.length](n));
+      else await turn.update(entryAt(n));
     }
     await turn.say(`\n\n${LAST_WORDS}`);
   },

@@ -80,7 +80,7 @@ export class Placement {
     // With every call at a finished tool call, no later news can move one, so a long turn stays cheap.
     const isSettled = (live: LiveCall): boolean => places.get(live)?.isFinished === true;
     if (this.#live.every(isSettled)) this.#live = [];
-    const toolCall = session.getSnapshot().toolCalls.findLast((c) => c.toolCallId === toolCallId);
+    const toolCall = session.findToolCall(toolCallId);
     if (!toolCall) return;
     const preview = this.#previewAt(session, toolCallId);
     const input = argumentsOf(toolCall);

@@ -94,12 +94,13 @@ function entrySteps(entry: Entry, material: Material, subagent?: string): Step[]
       return [step({ sessionUpdate: 'compaction_update', compactionId, status, summary, error })];
     }
     case 'subagent': {
-      const { sessionId, title, description, status = 'idle' } = entry;
+      const { sessionId, title, description, status = 'idle', stopReason } = entry;
+      const error = entry.error && { code: -32603, message: entry.error };
       const base = { sessionUpdate: 'subagent_update', sessionId } as const;
       return [
         step({ ...base, title, description, state: { state: 'running' } }),
         ...entry.timeline.flatMap((inner) => entrySteps(inner, material, sessionId)),
-        step({ ...base, state: { state: status } }),
+        step({ ...base, state: { state: status, stopReason, error } }),
       ];
     }
     case 'turn-end':

@@ -88,7 +88,7 @@ const UPDATES: Record<SessionUpdate['sessionUpdate'], z.ZodMiniObject> = {
   compaction_summary_chunk: object({ compactionId: text, content: block }),
   subagent_update: object(
     { sessionId: text },
-    { title: text, description: text, state: object({ state: text }) },
+    { title: text, description: text, state: object({ state: text }, { stopReason: text }) },
   ),
   session_message: object(
     { messageId: text },

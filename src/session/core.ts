@@ -7,9 +7,10 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { Endpoint } from '../transport/endpoint.js';
+import { describeError } from '../transport/error-cause.js';
 import { AUTH_REQUIRED } from '../transport/json-rpc.js';
 import type { McpRequest } from '../transport/mcp.js';
-import { messageOf, ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import { Listeners, WritableStore } from '../transport/store.js';
 import { streamPair } from '../transport/streams.js';
 import { Attendance } from './attendance.js';
@@ -303,7 +304,7 @@ export class Core implements Hub {
     if (stated.code) return new ProblemError(stated, { cause: error });
     const problem = {
       code: 'agent-error',
-      message: `The agent answered with an error: ${messageOf(error).replace(/\.?$/, '.')}`,
+      message: `The agent answered with an error: ${describeError(error)}.`,
       remedy: 'Try again. If it goes on, check the agent’s own settings and logs.',
       ...given({ detail: error.data === undefined ? undefined : JSON.stringify(error.data) }),
     };

@@ -1,6 +1,7 @@
 // How each thing that happens changes a conversation. Pure, so a replay equals the live run.
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { ownMeta, type PromptOrigin } from '../transport/extensions.js';
+import { PersistentList } from './persistent-list.js';
 import type {
   ContentBlock,
   Conversation,
@@ -11,10 +12,53 @@ import type {
 } from './state.js';
 import * as rows from './timeline.js';
 
-export const EMPTY: Conversation = {
-  timeline: [],
-  toolCalls: [],
-  terminals: {},
+type Terminals = PersistentList<readonly [id: string, terminal: Terminal]>;
+type Growing = 'timeline' | 'toolCalls' | 'terminals';
+
+/** A conversation whose growing parts are lists that can change without being copied. */
+export interface Folded extends Omit<Conversation, Growing> {
+  readonly timeline: rows.Timeline;
+  readonly toolCalls: PersistentList<ToolCall>;
+  readonly terminals: Terminals;
+}
+
+const terminalRecords = new WeakMap<Terminals, Conversation['terminals']>();
+
+/** The public form. Its arrays are built when first read, so a snapshot that nobody reads costs no copy. */
+export function toSnapshot<State extends Folded>({
+  timeline,
+  toolCalls,
+  terminals,
+  ...rest
+}: State): Omit<State, Growing> & Pick<Conversation, Growing> {
+  return {
+    ...rest,
+    get timeline() {
+      return timeline.toArray();
+    },
+    get toolCalls() {
+      return toolCalls.toArray();
+    },
+    get terminals() {
+      if (!terminalRecords.has(terminals))
+        terminalRecords.set(terminals, Object.fromEntries(terminals.toArray()));
+      return terminalRecords.get(terminals)!;
+    },
+  };
+}
+
+export const findToolCall = ({ toolCalls }: Folded, toolCallId: string): ToolCall | undefined =>
+  toolCalls.get(toolCalls.lastIndexOf(toolCallId));
+
+function withCall(toolCalls: Folded['toolCalls'], call: ToolCall): Folded['toolCalls'] {
+  const index = toolCalls.lastIndexOf(call.toolCallId, ({ id }) => id === call.id);
+  return toolCalls.put(index, call);
+}
+
+export const EMPTY: Folded = {
+  timeline: rows.EMPTY_TIMELINE,
+  toolCalls: new PersistentList(({ toolCallId }) => toolCallId),
+  terminals: new PersistentList(([id]) => id),
   plans: [],
   commands: [],
   modes: [],
@@ -33,11 +77,11 @@ const ROLES = {
 
 /** `path` leads to the subagent that sent the update. A subagent's settings are not the session's. */
 export function foldUpdate(
-  state: Conversation,
+  state: Folded,
   update: SessionUpdate,
   path: readonly string[] = [],
-): Conversation {
-  const inTimeline = (change: Parameters<typeof rows.within>[2]): Conversation => {
+): Folded {
+  const inTimeline = (change: Parameters<typeof rows.within>[2]): Folded => {
     const timeline = rows.within(state.timeline, path, change);
     return timeline === state.timeline ? state : { ...state, timeline };
   };
@@ -67,12 +111,12 @@ export function foldUpdate(
   }
 }
 
-function settings(state: Conversation, update: SessionUpdate): Partial<Conversation> {
-  const withPlan = (plan: Plan): Partial<Conversation> => {
+function settings(state: Folded, update: SessionUpdate): Partial<Folded> {
+  const withPlan = (plan: Plan): Partial<Folded> => {
     const index = state.plans.findIndex(({ id }) => id === plan.id);
     return { plans: index < 0 ? [...state.plans, plan] : state.plans.with(index, plan) };
   };
-  const withoutPlan = (planId: string): Partial<Conversation> => ({
+  const withoutPlan = (planId: string): Partial<Folded> => ({
     plans: state.plans.filter(({ id }) => id !== planId),
   });
   switch (update.sessionUpdate) {
@@ -109,24 +153,22 @@ function settings(state: Conversation, update: SessionUpdate): Partial<Conversat
 }
 
 export function foldToolCall(
-  state: Conversation,
+  state: Folded,
   update: ToolCallUpdate,
   path: readonly string[],
   announced: boolean,
-): Conversation {
+): Folded {
   let { toolCalls } = state;
   const timeline = rows.within(state.timeline, path, (entries, scope) => {
     const { timeline, before, after } = rows.putToolCall(entries, scope, update, announced);
-    toolCalls = before
-      ? toolCalls.with(toolCalls.lastIndexOf(before), after)
-      : [...toolCalls, after];
+    toolCalls = before ? withCall(toolCalls, after) : toolCalls.put(-1, after);
     return timeline;
   });
   return foldAgentTerminal({ ...state, timeline, toolCalls }, update._meta);
 }
 
 /** Claude and Codex run commands themselves, and report the output in a tool call's `_meta`. */
-function foldAgentTerminal(state: Conversation, meta: unknown): Conversation {
+function foldAgentTerminal(state: Folded, meta: unknown): Folded {
   type Report = { terminal_id?: unknown; data?: unknown; exit_code?: number; signal?: string };
   const { terminal_output: output, terminal_exit: exit } = (meta ?? {}) as Record<string, Report>;
   if (typeof output?.terminal_id === 'string' && typeof output.data === 'string') {
@@ -141,20 +183,21 @@ function foldAgentTerminal(state: Conversation, meta: unknown): Conversation {
 
 /** `output` is added to what the terminal has, of which the end is kept. */
 export function foldTerminal(
-  state: Conversation,
+  state: Folded,
   id: string,
   changes: Partial<Terminal>,
-): Conversation {
-  const before = Object.hasOwn(state.terminals, id) ? state.terminals[id] : undefined;
+): Folded {
+  const index = state.terminals.lastIndexOf(id);
+  const before = state.terminals.get(index)?.[1];
   const output = ((before?.output ?? '') + (changes.output ?? '')).slice(-TERMINAL_CHARACTERS);
-  return { ...state, terminals: { ...state.terminals, [id]: { ...before, ...changes, output } } };
+  return { ...state, terminals: state.terminals.put(index, [id, { ...before, ...changes, output }]) };
 }
 
 export function foldTurnStart(
-  state: Conversation,
+  state: Folded,
   prompt: readonly ContentBlock[],
   origin?: PromptOrigin,
-): Conversation {
+): Folded {
   const labelOf = (block: ContentBlock): string | undefined =>
     ownMeta<{ context?: string }>(block)?.context;
   const labels = [...new Set(prompt.flatMap((block) => labelOf(block) ?? []))];
@@ -172,17 +215,15 @@ export function foldTurnStart(
 export type TurnOutcome = Pick<TurnEndEntry, 'stopReason' | 'problem'>;
 
 export function foldTurnEnd(
-  state: Conversation,
+  state: Folded,
   { stopReason, problem }: TurnOutcome,
-): Conversation {
-  const closed = new Map<ToolCall, ToolCall>();
+): Folded {
+  const closed: ToolCall[] = [];
   const broken = stopReason === 'cancelled' || problem !== undefined;
   const timeline = rows.add(rows.closeOpen(state.timeline, broken, closed), {
     type: 'turn-end',
     id: rows.nextId(state.timeline, 'e'),
     ...rows.given({ stopReason, problem }),
   });
-  const toolCalls =
-    closed.size > 0 ? state.toolCalls.map((call) => closed.get(call) ?? call) : state.toolCalls;
-  return { ...state, timeline, toolCalls, stopReason };
+  return { ...state, timeline, toolCalls: closed.reduce(withCall, state.toolCalls), stopReason };
 }

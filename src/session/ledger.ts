@@ -1,13 +1,13 @@
 import type { LoadSessionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { checkUpdate } from './check-update.js';
-import { EMPTY, foldTurnEnd, foldUpdate } from './fold.js';
-import type { Conversation, LogRecord } from './state.js';
+import { EMPTY, foldTurnEnd, foldUpdate, type Folded } from './fold.js';
+import type { LogRecord } from './state.js';
 
 const LOG_LENGTH = 100;
 
 /** Everything that a session has been told: the folded conversation, its subagents, and how far the journal was read. */
 export class Ledger {
-  conversation: Conversation = EMPTY;
+  conversation: Folded = EMPTY;
   log: readonly LogRecord[] = [];
   readonly planHistory: { position: number; update: SessionUpdate }[] = [];
   /** The number of the last journal record that was taken. */
@@ -29,7 +29,7 @@ export class Ledger {
       this.paths.set(update.sessionId, [...path, update.sessionId]);
     }
     if (plainReplay && path.length === 0 && update.sessionUpdate === 'user_message_chunk') {
-      const last = this.conversation.timeline.at(-1);
+      const last = this.conversation.timeline.last;
       const continues =
         last?.type === 'message' &&
         last.role === 'user' &&
@@ -62,7 +62,7 @@ export class Ledger {
 
   /** Whether an update only repeats the prompt that was just sent, as some agents do. */
   echoes(raw: unknown): boolean {
-    const last = this.conversation.timeline.at(-1);
+    const last = this.conversation.timeline.last;
     const kind = (raw as Partial<SessionUpdate> | undefined)?.sessionUpdate;
     return (
       kind === 'user_message_chunk' &&

@@ -15,8 +15,8 @@ import { randomId } from '../transport/id.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
 import { WritableStore } from '../transport/store.js';
 import { Asks } from './asks.js';
-import { foldTerminal, foldToolCall, foldTurnEnd, foldTurnStart } from './fold.js';
-import type { TurnOutcome } from './fold.js';
+import { findToolCall, foldTerminal, foldToolCall, foldTurnEnd, foldTurnStart, toSnapshot } from './fold.js';
+import type { Folded, TurnOutcome } from './fold.js';
 import type { Hub } from './hub.js';
 import { Ledger } from './ledger.js';
 import { PendingContext } from './pending-context.js';
@@ -29,6 +29,7 @@ import type {
   SessionState,
   StopReason,
   Terminal,
+  ToolCall,
 } from './state.js';
 import { given } from './timeline.js';
 import { Turns } from './turns.js';
@@ -39,6 +40,8 @@ export const SESSION_CLOSED: Problem = {
   message: 'This conversation was closed.',
   remedy: 'Open it again, or start a new one.',
 };
+
+type Fields = Folded & Omit<SessionState, keyof Folded>;
 
 const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>
   a.length === b.length && a.every((item, index) => item === b[index]);
@@ -60,6 +63,7 @@ export class OpenSession implements Session {
   readonly #context = new PendingContext();
   /** While history is replayed from its start, this stays on show. */
   #shown: Ledger | undefined;
+  #published: Fields;
 
   constructor(hub: Hub, id: string, cwd: string) {
     this.#hub = hub;
@@ -96,7 +100,7 @@ export class OpenSession implements Session {
       ended: (outcome) => this.#turnEnded(outcome),
       changed: () => this.#publish(),
     });
-    this.#store = new WritableStore(this.#snapshot());
+    this.#store = new WritableStore<SessionState>(toSnapshot((this.#published = this.#fields())));
     this.getSnapshot = this.#store.getSnapshot;
     this.subscribe = this.#store.subscribe;
   }
@@ -213,9 +217,7 @@ export class OpenSession implements Session {
     const path = ledger.paths.get(sessionId) ?? [];
     ledger.conversation = foldToolCall(ledger.conversation, toolCall, path, true);
     this.#publish();
-    const call = ledger.conversation.toolCalls.findLast(
-      (c) => c.toolCallId === toolCall.toolCallId,
-    );
+    const call = findToolCall(ledger.conversation, toolCall.toolCallId);
     if (!call) return { outcome: { outcome: 'cancelled' } };
     const stop = this.#turns.stopping ? AbortSignal.abort() : signal;
     const { optionId } = await this.#asks.judge(agentRequest(this, call, options), this.cwd, stop);
@@ -223,6 +225,10 @@ export class OpenSession implements Session {
       outcome:
         optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
     };
+  }
+
+  findToolCall(toolCallId: string): ToolCall | undefined {
+    return findToolCall(this.#published, toolCallId);
   }
 
   showTerminal(id: string, changes: Partial<Terminal>): void {
@@ -307,7 +313,7 @@ export class OpenSession implements Session {
     this.#hub.turnEnded({ session: this, ...given({ stopReason, problem }) });
   }
 
-  #snapshot(previous?: SessionState): SessionState {
+  #fields(previous?: Fields): Fields {
     const { conversation, log } = this.#shown ?? this.ledger;
     const { queue, running, stopping } = this.#turns;
     const live = running ? 'running' : 'ready';
@@ -327,9 +333,9 @@ export class OpenSession implements Session {
   }
 
   #publish(): void {
-    const previous = this.getSnapshot();
-    const next = this.#snapshot(previous);
-    const keys = Object.keys({ ...previous, ...next }) as (keyof SessionState)[];
-    if (keys.some((key) => previous[key] !== next[key])) this.#store.set(next);
+    const previous = this.#published;
+    const next = (this.#published = this.#fields(previous));
+    const keys = Object.keys({ ...previous, ...next }) as (keyof Fields)[];
+    if (keys.some((key) => previous[key] !== next[key])) this.#store.set(toSnapshot(next));
   }
 }

@@ -80,6 +80,10 @@ export interface SubagentEntry {
   readonly description?: string;
   /** `running`, `idle`, `requires_action`, or what else the agent says. */
   readonly status?: string;
+  /** Why it is idle: a turn's stop reason, or `error`. */
+  readonly stopReason?: string;
+  /** The cause, where it failed and the agent gave one. */
+  readonly error?: string;
   readonly cancelable: boolean;
   readonly timeline: readonly Entry[];
 }

@@ -1,5 +1,8 @@
-// Pure changes to one timeline. Each returns a new array that shares every untouched entry.
+// Pure changes to one timeline. Each returns a new list that shares every untouched entry.
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { describeError } from '../transport/error-cause.js';
+import { stopsMidway } from './open-markdown.js';
+import { PersistentList } from './persistent-list.js';
 import type {
   CompactionEntry,
   ContentBlock,
@@ -9,8 +12,18 @@ import type {
   ToolCall,
 } from './state.js';
 
-export type Timeline = readonly Entry[];
+export type Timeline = PersistentList<Entry>;
 type Update<Name> = Extract<SessionUpdate, { sessionUpdate: Name }>;
+
+function keyOf(entry: Entry): string {
+  if (entry.type === 'tool') return `tool ${entry.toolCallId}`;
+  if (entry.type === 'subagent') return `subagent ${entry.sessionId}`;
+  if (entry.type === 'compaction') return entry.id;
+  if (entry.type !== 'message') return entry.type;
+  return entry.between ? `between ${entry.messageId}` : entry.role;
+}
+
+export const EMPTY_TIMELINE: Timeline = new PersistentList(keyOf);
 
 /** The fields that have a value, so that spreading them keeps what an update leaves out. */
 export function given<Fields extends object>(
@@ -22,17 +35,20 @@ export function given<Fields extends object>(
 /** Ids come from the place, so a replay gives the same ones. `scope` tells subagents' timelines apart. */
 export const nextId = (timeline: Timeline, scope: string): string => scope + timeline.length;
 
-/** Marks the last message as finished. */
-export function settle(timeline: Timeline): Timeline {
-  const last = timeline.at(-1);
-  if (last?.type !== 'message' || !last.streaming) return timeline;
-  return timeline.with(-1, { ...last, streaming: false });
+/** Marks the open message as finished: the last entry, or a reply that went on after a tool call. */
+function settle(timeline: Timeline): Timeline {
+  for (const index of [timeline.length - 1, timeline.lastIndexOf('agent')]) {
+    const entry = timeline.get(index);
+    if (entry?.type === 'message' && entry.streaming)
+      timeline = timeline.put(index, { ...entry, streaming: false });
+  }
+  return timeline;
 }
 
-export const add = (timeline: Timeline, entry: Entry): Timeline => [...settle(timeline), entry];
+export const add = (timeline: Timeline, entry: Entry): Timeline => settle(timeline).put(-1, entry);
 
 const put = (timeline: Timeline, index: number, entry: Entry): Timeline =>
-  index < 0 ? add(timeline, entry) : timeline.with(index, entry);
+  index < 0 ? add(timeline, entry) : timeline.put(index, entry);
 
 function join(blocks: readonly ContentBlock[], block: ContentBlock): readonly ContentBlock[] {
   if (block.type !== 'text') return [...blocks, block];
@@ -49,15 +65,24 @@ export function addChunk(
   { content, messageId }: { content: ContentBlock; messageId?: string | null },
 ): Timeline {
   if (content.type === 'text' && content.text === '') return timeline;
-  const last = timeline.at(-1);
+  const index = timeline.lastIndexOf(role);
+  const last = timeline.get(index) as MessageEntry | undefined;
+  if (last?.streaming && (messageId ?? last.messageId) === last.messageId) {
+    return timeline.put(index, { ...last, content: join(last.content, content) });
+  }
+  // A reply that was interrupted inside a fence would turn inside out as two messages.
+  const before = last?.content.at(-1);
   if (
-    last?.type === 'message' &&
-    last.streaming &&
-    last.role === role &&
-    !last.between &&
-    (messageId ?? last.messageId) === last.messageId
+    role === 'agent' &&
+    messageId &&
+    last?.messageId === messageId &&
+    index > Math.max(timeline.lastIndexOf('turn-end'), timeline.lastIndexOf('user')) &&
+    before?.type === 'text' &&
+    content.type === 'text' &&
+    stopsMidway(before.text, content.text)
   ) {
-    return timeline.with(-1, { ...last, content: join(last.content, content) });
+    const resumed = { ...last, content: join(last.content, content), streaming: true };
+    return settle(timeline).put(index, resumed);
   }
   return add(timeline, {
     type: 'message',
@@ -75,8 +100,8 @@ export function putSessionMessage(
   update: Update<'session_message' | 'session_message_chunk'>,
 ): Timeline {
   const { messageId } = update;
-  const index = timeline.findLastIndex((e) => e.type === 'message' && e.messageId === messageId);
-  const message = (timeline[index] as MessageEntry | undefined) ?? {
+  const index = timeline.lastIndexOf(`between ${messageId}`);
+  const message = (timeline.get(index) as MessageEntry | undefined) ?? {
     type: 'message',
     id: nextId(timeline, scope),
     role: 'agent',
@@ -110,13 +135,9 @@ export function putToolCall(
   announced: boolean,
 ): { timeline: Timeline; before?: ToolCall; after: ToolCall } {
   const { toolCallId, title, name, kind, content, locations, rawInput, rawOutput } = update;
-  const index = timeline.findLastIndex((entry) =>
-    entry.type === 'tool'
-      ? entry.toolCallId === toolCallId
-      : announced && entry.type === 'turn-end',
-  );
-  const found = timeline[index];
-  const before = found?.type === 'tool' ? found : undefined;
+  const index = timeline.lastIndexOf(`tool ${toolCallId}`);
+  const isOver = announced && index < timeline.lastIndexOf('turn-end');
+  const before = isOver ? undefined : (timeline.get(index) as ToolCall | undefined);
   const status = announced && before && isFinished(before) ? undefined : update.status;
   const after: ToolCall = {
     ...(before ?? {
@@ -137,8 +158,8 @@ export function putCompaction(
   update: Update<'compaction_update' | 'compaction_summary_chunk'>,
 ): Timeline {
   const id = `${scope}compaction-${update.compactionId}`;
-  const index = timeline.findLastIndex((entry) => entry.id === id);
-  const entry = (timeline[index] as CompactionEntry | undefined) ?? {
+  const index = timeline.lastIndexOf(id);
+  const entry = (timeline.get(index) as CompactionEntry | undefined) ?? {
     type: 'compaction',
     id,
     status: 'in_progress',
@@ -151,25 +172,46 @@ export function putCompaction(
   return put(timeline, index, { ...entry, ...changes });
 }
 
+type SubagentFields = Omit<SubagentEntry, 'timeline'>;
+const subagents = new WeakMap<Entry, [SubagentFields, Timeline]>();
+
+/** The entry's `timeline` becomes an array only when it is read. */
+function subagent(fields: SubagentFields, inner: Timeline): SubagentEntry {
+  const entry = {
+    ...fields,
+    get timeline() {
+      return inner.toArray();
+    },
+  };
+  subagents.set(entry, [fields, inner]);
+  return entry;
+}
+
+function findSubagent(timeline: Timeline, sessionId: string): [number, SubagentFields?, Timeline?] {
+  const index = timeline.lastIndexOf(`subagent ${sessionId}`);
+  return index < 0 ? [index] : [index, ...subagents.get(timeline.get(index)!)!];
+}
+
 export function putSubagent(
   timeline: Timeline,
   scope: string,
   { sessionId, title, description, state, capabilities }: Update<'subagent_update'>,
 ): Timeline {
-  const index = timeline.findLastIndex((e) => e.type === 'subagent' && e.sessionId === sessionId);
-  const entry = (timeline[index] as SubagentEntry | undefined) ?? {
+  const [index, known, inner = EMPTY_TIMELINE] = findSubagent(timeline, sessionId);
+  const { stopReason, error, ...fields }: SubagentFields = known ?? {
     type: 'subagent',
     id: nextId(timeline, scope),
     sessionId,
     cancelable: false,
-    timeline: [],
   };
+  const reported = state as { stopReason?: string; error?: unknown } | null | undefined;
+  const outcome = reported
+    ? { stopReason: reported.stopReason, error: describeError(reported.error) || undefined }
+    : { stopReason, error };
   const cancelable = capabilities && Boolean(capabilities.cancel);
-  return put(timeline, index, {
-    ...entry,
-    ...given({ title, description, status: state?.state, cancelable }),
-    timeline: state?.state === 'idle' ? settle(entry.timeline) : entry.timeline,
-  });
+  const changes = given({ title, description, status: state?.state, cancelable, ...outcome });
+  const entry = subagent({ ...fields, ...changes }, state?.state === 'idle' ? settle(inner) : inner);
+  return put(timeline, index, entry);
 }
 
 /** Applies `change` to the timeline of the subagent at `path`, a list of session ids from the top. */
@@ -180,34 +222,34 @@ export function within(
   scope = 'e',
 ): Timeline {
   if (sessionId === undefined) return change(timeline, scope);
-  const index = timeline.findLastIndex((e) => e.type === 'subagent' && e.sessionId === sessionId);
-  const entry = timeline[index] as SubagentEntry | undefined;
-  if (!entry) return timeline;
-  const inner = within(entry.timeline, rest, change, `${entry.id}.`);
-  return inner === entry.timeline ? timeline : timeline.with(index, { ...entry, timeline: inner });
+  const [index, fields, before] = findSubagent(timeline, sessionId);
+  if (!fields || !before) return timeline;
+  const inner = within(before, rest, change, `${fields.id}.`);
+  return inner === before ? timeline : timeline.put(index, subagent(fields, inner));
 }
+
+const closedChunks = { shallow: new WeakSet(), deep: new WeakSet() };
 
 /**
  * Marks what is still open as cancelled, since agents often send no last update. Subagents may
- * work on after a turn, so they are included only with `deep`. `closed` collects the replacements.
+ * work on after a turn, so they are included only with `deep`. `closed` collects the cancelled calls.
  */
-export function closeOpen(
-  timeline: Timeline,
-  deep: boolean,
-  closed: Map<ToolCall, ToolCall>,
-): Timeline {
-  return settle(timeline).map((entry): Entry => {
+export function closeOpen(timeline: Timeline, deep: boolean, closed: ToolCall[]): Timeline {
+  const close = (entry: Entry): Entry => {
     if (entry.type === 'tool' && entry.status && !isFinished(entry)) {
       const cancelled: ToolCall = { ...entry, status: 'cancelled' };
-      closed.set(entry, cancelled);
+      closed.push(cancelled);
       return cancelled;
     }
     if (entry.type === 'compaction' && entry.status === 'in_progress' && deep) {
       return { ...entry, status: 'cancelled' };
     }
     if (entry.type === 'subagent' && entry.status !== 'idle' && deep) {
-      return { ...entry, status: 'idle', timeline: closeOpen(entry.timeline, deep, closed) };
+      const [fields, inner] = subagents.get(entry)!;
+      const stopped = { ...fields, status: 'idle', stopReason: 'cancelled' };
+      return subagent(stopped, closeOpen(inner, deep, closed));
     }
     return entry;
-  });
+  };
+  return settle(timeline).mapOnce(close, closedChunks[deep ? 'deep' : 'shallow']);
 }

@@ -24,6 +24,7 @@ import type {
   SessionState,
   StopReason,
   ToolKind,
+  ToolCall,
 } from './state.js';
 
 export type { Token };
@@ -271,6 +272,8 @@ export interface Session extends Store<SessionState> {
   readonly promptQueue: PromptQueue;
   /** @internal Each plan update, with the length of the timeline when it came. */
   readonly planHistory: readonly { position: number; update: SessionUpdate }[];
+  /** @internal The latest call with the agent's id, found without building `toolCalls`. */
+  findToolCall(toolCallId: string): ToolCall | undefined;
   /** @internal Puts an action of ours before the broker. */
   authorize(action: ActionToAuthorize, signal?: AbortSignal): Promise<boolean>;
 }

@@ -180,7 +180,8 @@ export function translate(sent: Sent, view: View, moment: Moment): Event[] {
       const summary = entry.status === 'in_progress' ? undefined : textOf(entry.summary);
       custom(entry, { status: entry.status, error: entry.error, summary });
     } else if (entry.type === 'subagent') {
-      custom(entry, { title: entry.title, description: entry.description, status: entry.status });
+      const { title, description, status, stopReason, error } = entry;
+      custom(entry, { title, description, status, stopReason, error });
       for (const inner of entry.timeline) visit(inner, entry.title ?? 'Subagent');
     }
   }

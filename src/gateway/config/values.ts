@@ -17,8 +17,18 @@ export const whole = (min: number, max = 2 ** 31 - 1): z.ZodType<number> =>
     z.int().min(min).max(max),
   );
 export const path = text.transform((value) => resolve(value));
+
+/** A path that is too long, holds a NUL or leads through a file makes `statSync` throw. */
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
 export const folder = path.refine(
-  (value) => statSync(value, { throwIfNoEntry: false })?.isDirectory(),
+  isFolder,
   { error: ({ input }) => `there is no folder ${String(input)}` },
 );
 

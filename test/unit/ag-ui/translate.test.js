@@ -5,7 +5,7 @@ import { messagesOf } from '../../../src/ag-ui/translate/history.ts';
 import { promptOf, fingerprintOf, unsentOf } from '../../../src/ag-ui/translate/prompt.ts';
 import { stateEvents, stateOf } from '../../../src/ag-ui/translate/state.ts';
 import { sentAll, translate } from '../../../src/ag-ui/translate/timeline.ts';
-import { foldTurnEnd, foldTurnStart } from '../../../src/session/fold.ts';
+import { foldTurnEnd, foldTurnStart, toSnapshot } from '../../../src/session/fold.ts';
 import { Ledger } from '../../../src/session/ledger.ts';
 import { ofType, textIn, verify } from '../../fixtures/ag-ui/harness.js';
 
@@ -26,7 +26,7 @@ const SUBAGENT = { sessionUpdate: 'subagent_update', sessionId: 'child', title: 
 function play(steps, { apps = [], frontendTools = [] } = {}) {
   const ledger = new Ledger('s');
   const view = () => ({
-    conversation: { ...ledger.conversation, id: 's', permissions: [] },
+    conversation: { ...toSnapshot(ledger.conversation), id: 's', permissions: [] },
     apps,
     frontendTools,
     asking: [],

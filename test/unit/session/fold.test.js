@@ -1,8 +1,9 @@
+import { RequestError } from '@agentclientprotocol/sdk';
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { checkUpdate } from '../../../src/session/check-update.ts';
-import { EMPTY, foldTurnEnd, foldUpdate } from '../../../src/session/fold.ts';
+import { EMPTY, foldTurnEnd, foldUpdate, toSnapshot } from '../../../src/session/fold.ts';
 import { openSession, outline } from '../../support/session.js';
 
 const SEEDED = { seed: 20261225, numRuns: 200 };
@@ -19,12 +20,13 @@ const call = (fields) => ({
 });
 const change = (fields) => ({ sessionUpdate: 'tool_call_update', toolCallId: 'a', ...fields });
 const END = Symbol('end');
-const fold = (updates, from = EMPTY) =>
+const folded = (updates, from = EMPTY) =>
   updates.reduce(
     (state, update) =>
       update === END ? foldTurnEnd(state, { stopReason: 'end_turn' }) : foldUpdate(state, update),
     from,
   );
+const fold = (updates, from) => toSnapshot(folded(updates, from));
 
 const id = fc.constantFrom('a', 'b', 'c');
 const words = fc.string({ unit: 'grapheme', maxLength: 30 });
@@ -110,12 +112,92 @@ for (const [name, input, expected] of [
 }
 
 test('a snapshot shares what did not change', () => {
-  const before = fold([call(), say('A')]);
-  const after = fold([say('B')], before);
+  const start = folded([call(), say('A')]);
+  const [after, before] = [fold([say('B')], start), toSnapshot(start)];
   assert.equal(after.timeline[0], before.timeline[0]);
   assert.equal(after.toolCalls, before.toolCalls);
   assert.deepEqual(outline(before), ['tool: Read undefined', 'agent: A']);
 });
+
+const ONE = { messageId: 'm' };
+for (const [head, rest] of [
+  ['Code:\n\n```js\nconst a', ' = 1;\n```\n'],
+  ['1. Run\n   ~~~~\n   ~~~\n', '   ~~~~\n'],
+  ['| a | b |\n|-|-|\n| 1 | 2 |\n', '| 3 | 4 |\n'],
+  ['| a | b |\n|-|-|\n| 1', '0 | 2 |\n'],
+  ['It is **ve', 'ry** so'],
+  ['Call `a', '()`'],
+  ['$$\nx', '\n$$'],
+  ['See [it](https://a.', 'test)'],
+]) {
+  test(`a reply that a tool call interrupts after ${JSON.stringify(head)} stays one message`, () => {
+    const state = fold([say(head, ONE), call(), say(rest, ONE), say(' More.', ONE), END]);
+    assert.deepEqual(outline(state).slice(0, -1), [
+      `agent: ${head}${rest} More.`,
+      'tool: Read undefined',
+    ]);
+    assert.equal(state.timeline[0].streaming, false);
+  });
+}
+
+test('a reply that is whole, or has another id or turn, is not continued', () => {
+  for (const updates of [
+    [say('```\n**\n```\nI will `look`', ONE), call(), say('Found', ONE)],
+    [say('| a |\n|-|\n| 1 |', ONE), call(), say('Found', ONE)],
+    [say('```\na', ONE), call(), say('Found', { messageId: 'n' })],
+    [say('```\na', ONE), END, say('Found', ONE)],
+  ]) {
+    assert.equal(outline(fold(updates)).at(-1), 'agent: Found');
+  }
+});
+
+test('a subagent keeps why it stopped, until it runs again', () => {
+  const report = (state) => ({ sessionUpdate: 'subagent_update', sessionId: 'sub', state });
+  const outcome = ({ timeline: [{ status, stopReason, error }] }) => [status, stopReason, error];
+  const error = { code: -32603, message: 'Internal error', data: { details: 'No quota left.' } };
+  const failed = folded([report({ state: 'idle', stopReason: 'error', error }), report()]);
+  assert.deepEqual(outcome(toSnapshot(failed)), ['idle', 'error', 'No quota left']);
+  const running = folded([report({ state: 'running' })], failed);
+  assert.deepEqual(outcome(toSnapshot(running)), ['running', undefined, undefined]);
+  const stopped = toSnapshot(foldTurnEnd(running, { stopReason: 'cancelled' }));
+  assert.deepEqual(outcome(stopped), ['idle', 'cancelled', undefined]);
+});
+
+test('an old call of a long conversation changes in place, and earlier snapshots stay', () => {
+  const calls = Array.from({ length: 700 }, (_, n) => call({ toolCallId: `c${n}` }));
+  const start = folded([...calls, END]);
+  const reopened = folded([change({ toolCallId: 'c300', status: 'in_progress' })], start);
+  const statuses = (state) => {
+    const { timeline, toolCalls } = toSnapshot(state);
+    return [timeline[300].status, toolCalls[300].status, toolCalls.length];
+  };
+  assert.deepEqual(statuses(folded([END], reopened)), ['cancelled', 'cancelled', 700]);
+  assert.deepEqual(statuses(reopened), ['in_progress', 'in_progress', 700]);
+  assert.deepEqual(statuses(start), [undefined, undefined, 700]);
+});
+
+for (const [error, expected] of [
+  [{ message: 'Internal error' }, 'Internal error'],
+  [{ message: 'Internal error', data: { details: 'Rate limit reached.' } }, 'Rate limit reached'],
+  [{ message: 'Internal error', data: 'No such model' }, 'No such model'],
+  [
+    { message: 'API Error: 529 {"type":"error","error":{"message":"Overloaded"}}' },
+    'API Error: 529: Overloaded',
+  ],
+  [
+    { message: 'Failed', data: { error: { message: '[{"error":{"message":"Bad key"}}]' } } },
+    'Failed: Bad key',
+  ],
+  [{ message: 'Bad key for {x}', data: { message: 'Bad key' } }, 'Bad key for {x}'],
+]) {
+  test(`the cause in ${JSON.stringify(error)} is in the problem’s message`, async (t) => {
+    const { session } = await openSession(t, () => {
+      throw new RequestError(-32603, error.message, error.data);
+    });
+    const { problem } = await session.prompt('Go').catch((thrown) => thrown);
+    assert.equal(problem.message, `The agent answered with an error: ${expected}.`);
+  });
+}
 
 test('settings replace, merge and clear as ACP says', () => {
   const cost = { amount: 1, currency: 'USD' };
@@ -203,7 +285,7 @@ test('no JSON that passes the check can break the fold', () => {
   fc.assert(
     fc.property(kinds, fc.dictionary(keys, values), (sessionUpdate, fields) => {
       const update = checkUpdate({ ...fields, sessionUpdate });
-      assert.ok(!update || Array.isArray(foldUpdate(EMPTY, update).timeline));
+      assert.ok(!update || Array.isArray(fold([update]).timeline));
     }),
     { ...SEEDED, numRuns: 2000 },
   );
