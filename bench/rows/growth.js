@@ -13,7 +13,12 @@ const KINDS = {
     const toolCallId = `call-${n}`;
     await turn.update({ sessionUpdate: 'tool_call', toolCallId, title: 'ls', status: 'pending' });
     const _meta = { terminal_output: { terminal_id: toolCallId, data: 'a.txt\n' } };
-    await turn.update({ sessionUpdate: 'tool_call_update', toolCallId, status: 'completed', _meta });
+    await turn.update({
+      sessionUpdate: 'tool_call_update',
+      toolCallId,
+      status: 'completed',
+      _meta,
+    });
   },
 };
 

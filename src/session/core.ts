@@ -304,7 +304,7 @@ export class Core implements Hub {
     if (stated.code) return new ProblemError(stated, { cause: error });
     const problem = {
       code: 'agent-error',
-      message: `The agent answered with an error: ${describeError(error)}.`,
+      message: `The agent answered with an error: ${describeError(error).replace(/\.?$/, '.')}`,
       remedy: 'Try again. If it goes on, check the agent’s own settings and logs.',
       ...given({ detail: error.data === undefined ? undefined : JSON.stringify(error.data) }),
     };

@@ -182,15 +182,14 @@ function foldAgentTerminal(state: Folded, meta: unknown): Folded {
 }
 
 /** `output` is added to what the terminal has, of which the end is kept. */
-export function foldTerminal(
-  state: Folded,
-  id: string,
-  changes: Partial<Terminal>,
-): Folded {
+export function foldTerminal(state: Folded, id: string, changes: Partial<Terminal>): Folded {
   const index = state.terminals.lastIndexOf(id);
   const before = state.terminals.get(index)?.[1];
   const output = ((before?.output ?? '') + (changes.output ?? '')).slice(-TERMINAL_CHARACTERS);
-  return { ...state, terminals: state.terminals.put(index, [id, { ...before, ...changes, output }]) };
+  return {
+    ...state,
+    terminals: state.terminals.put(index, [id, { ...before, ...changes, output }]),
+  };
 }
 
 export function foldTurnStart(
@@ -214,10 +213,7 @@ export function foldTurnStart(
 
 export type TurnOutcome = Pick<TurnEndEntry, 'stopReason' | 'problem'>;
 
-export function foldTurnEnd(
-  state: Folded,
-  { stopReason, problem }: TurnOutcome,
-): Folded {
+export function foldTurnEnd(state: Folded, { stopReason, problem }: TurnOutcome): Folded {
   const closed: ToolCall[] = [];
   const broken = stopReason === 'cancelled' || problem !== undefined;
   const timeline = rows.add(rows.closeOpen(state.timeline, broken, closed), {

@@ -15,7 +15,14 @@ import { randomId } from '../transport/id.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
 import { WritableStore } from '../transport/store.js';
 import { Asks } from './asks.js';
-import { findToolCall, foldTerminal, foldToolCall, foldTurnEnd, foldTurnStart, toSnapshot } from './fold.js';
+import {
+  findToolCall,
+  foldTerminal,
+  foldToolCall,
+  foldTurnEnd,
+  foldTurnStart,
+  toSnapshot,
+} from './fold.js';
 import type { Folded, TurnOutcome } from './fold.js';
 import type { Hub } from './hub.js';
 import { Ledger } from './ledger.js';

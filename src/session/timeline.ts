@@ -210,7 +210,10 @@ export function putSubagent(
     : { stopReason, error };
   const cancelable = capabilities && Boolean(capabilities.cancel);
   const changes = given({ title, description, status: state?.state, cancelable, ...outcome });
-  const entry = subagent({ ...fields, ...changes }, state?.state === 'idle' ? settle(inner) : inner);
+  const entry = subagent(
+    { ...fields, ...changes },
+    state?.state === 'idle' ? settle(inner) : inner,
+  );
   return put(timeline, index, entry);
 }
 

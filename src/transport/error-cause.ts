@@ -1,7 +1,17 @@
 const MAX_DEPTH = 8;
-const MAX_LENGTH = 500;
+const MAX_LENGTH = 2000;
 /** Where errors keep their cause, most specific first. */
-const FIELDS = ['cause', 'error', 'errors', 'data', 'details', 'detail', 'body', 'message', 'reason'];
+const FIELDS = [
+  'cause',
+  'error',
+  'errors',
+  'data',
+  'details',
+  'detail',
+  'body',
+  'message',
+  'reason',
+];
 const VAGUE = /^(internal( server)? error|unknown error|error|invalid params)\W*$/i;
 
 function parse(text: string): unknown {
@@ -30,10 +40,11 @@ function messagesIn(value: unknown, depth: number): string[] {
 /** An error's message followed by those of its causes, without wrappers such as "Internal error". */
 export function describeError(error: unknown): string {
   const all = messagesIn(error, 0)
-    .map((text) => text.trim().slice(0, MAX_LENGTH).replace(/[\s:.]+$/, ''))
+    .map((text) => text.slice(0, MAX_LENGTH).trim().replace(/:$/, ''))
     .filter(Boolean);
   const specific = all.filter(
     (text, index) => !VAGUE.test(text) && !all.slice(0, index).some((one) => one.includes(text)),
   );
-  return (specific.length > 0 ? specific.slice(-4) : all.slice(0, 1)).join(': ');
+  const shown = specific.length > 0 ? specific.slice(-4) : all.slice(0, 1);
+  return shown.reduce((whole, next) => (whole ? `${whole.replace(/\.$/, '')}: ${next}` : next), '');
 }

@@ -2,7 +2,8 @@ import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientpr
 import { sameJson } from '../../transport/checks.js';
 import type { PromptMeta, TurnNotification } from '../../transport/extensions.js';
 import { AUTH_REQUIRED, RpcError } from '../../transport/json-rpc.js';
-import { messageOf, ProblemError } from '../../transport/problem.js';
+import { describeError } from '../../transport/error-cause.js';
+import { ProblemError } from '../../transport/problem.js';
 import type { Problem } from '../../transport/problem.js';
 import { tooManyPrompts } from '../problems.js';
 
@@ -144,7 +145,7 @@ export function needsSignIn(error: unknown): boolean {
 
 function problemOf(error: Error): Problem {
   if (error instanceof ProblemError) return error.problem;
-  const message = messageOf(error);
+  const message = describeError(error);
   if (needsSignIn(error)) {
     return { code: 'auth-required', message, remedy: 'Sign in, then send the prompt again.' };
   }

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
+import { MAX_DEPTH } from '../../transport/json.js';
 import { messageOf } from '../../transport/problem.js';
 import { checkConfig, configError, isDisabled } from './schema.js';
 import type { GatewayConfig } from './types.js';
@@ -43,6 +44,11 @@ function parse(text: string, file: string): unknown {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     return `${file}, line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
   };
+  const tooDeep = offsetPastDepth(text);
+  if (tooDeep !== undefined) {
+    const message = `${at(tooDeep)}: it is nested deeper than ${MAX_DEPTH} levels.`;
+    throw configError(message, 'Check its brackets.');
+  }
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0] || !tree) {
@@ -59,6 +65,18 @@ function parse(text: string, file: string): unknown {
     throw configError(message, 'Merge the two, or remove one.');
   }
   return getNodeValue(tree);
+}
+
+/** The parser recurses, and would overflow the stack. */
+function offsetPastDepth(text: string): number | undefined {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length;) {
+    scanner.scan();
+    const first = text[scanner.getTokenOffset()];
+    if (first === '}' || first === ']') depth = Math.max(0, depth - 1);
+    if ((first === '{' || first === '[') && ++depth > MAX_DEPTH) return scanner.getTokenOffset();
+  }
+  return undefined;
 }
 
 /** A pasted second `mcpServers` block would silently replace the first. */

@@ -27,10 +27,9 @@ function isFolder(path: string): boolean {
   }
 }
 
-export const folder = path.refine(
-  isFolder,
-  { error: ({ input }) => `there is no folder ${String(input)}` },
-);
+export const folder = path.refine(isFolder, {
+  error: ({ input }) => `there is no folder ${String(input)}`,
+});
 
 export function reject(context: z.RefinementCtx, message: string, key?: string): never {
   context.addIssue({ code: 'custom', message, path: key ? [key] : [] });

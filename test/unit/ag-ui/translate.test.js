@@ -118,7 +118,9 @@ test('a diff is a patch, and a failure is marked', () => {
 });
 
 test('an App that matches no tool call comes at the end of the turn', () => {
-  const apps = [{ id: 'x', server: 's', status: 'done', arguments: {}, result: { content: [] } }];
+  const tool = { name: 'show', _meta: { ui: { resourceUri: 'ui://s/show' } } };
+  const result = { content: [] };
+  const apps = [{ id: 'x', server: 's', tool, status: 'done', arguments: {}, result }];
   assert.equal(
     outline(play([say('a')], { apps }).events),
     `${TEXT} ACTIVITY_SNAPSHOT RUN_FINISHED`,

@@ -156,7 +156,7 @@ test('a subagent keeps why it stopped, until it runs again', () => {
   const outcome = ({ timeline: [{ status, stopReason, error }] }) => [status, stopReason, error];
   const error = { code: -32603, message: 'Internal error', data: { details: 'No quota left.' } };
   const failed = folded([report({ state: 'idle', stopReason: 'error', error }), report()]);
-  assert.deepEqual(outcome(toSnapshot(failed)), ['idle', 'error', 'No quota left']);
+  assert.deepEqual(outcome(toSnapshot(failed)), ['idle', 'error', 'No quota left.']);
   const running = folded([report({ state: 'running' })], failed);
   assert.deepEqual(outcome(toSnapshot(running)), ['running', undefined, undefined]);
   const stopped = toSnapshot(foldTurnEnd(running, { stopReason: 'cancelled' }));
