@@ -11,6 +11,7 @@ export type {
   GatewayOptions,
   GatewayUser,
   Limits,
+  TurnEnd,
   SandboxConfig,
 } from '../gateway/config/types.js';
 export type { Gateway } from '../gateway/gateway.js';

@@ -16,6 +16,8 @@ export async function confine({ cwd, roots }: User, path: string): Promise<strin
   throw outsideRoots(path);
 }
 
+export const realPath = (path: string): Promise<string> => follow(path, MAX_LINKS);
+
 async function follow(path: string, linksLeft: number): Promise<string> {
   try {
     return await realpath(path);

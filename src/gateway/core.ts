@@ -2,7 +2,7 @@ import type { Stream } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { InPageServer } from '../mcp/types.js';
 import type { Policy } from '../session/types.js';
-import type { Agent, Limits, UserLimits } from './config/types.js';
+import type { Agent, GatewayUser, Limits, UserLimits } from './config/types.js';
 import type { Exchange, RouteTable } from './http/router.js';
 import type { UserFiles } from './isolation/user-files.js';
 import type { McpServerConfig } from './mcp-types.js';
@@ -12,6 +12,8 @@ import type { Store } from './store/types.js';
 /** Someone who has been let in. */
 export interface User {
   readonly id: string;
+  /** As `authenticate` gave it, for the operator's hooks. */
+  readonly identity: GatewayUser;
   /** The first is the default. */
   readonly agents: readonly Agent[];
   /** The folder of a session that names none. */
@@ -36,7 +38,7 @@ export interface Guest {
 export interface LocalConnection {
   /** Opens the equal of a socket. Closing or cancelling either half starts the grace period. */
   stream(): Stream;
-  /** One of {@link GatewayCore.servers}. */
+  /** One of the user's `mcpServers`. */
   server(name: string): InPageServer;
   /** While true, and no turn runs, it may be ended to make room although its stream is open. */
   setSpare(spare: boolean): void;
@@ -52,8 +54,6 @@ export interface GatewayCore {
   readonly limits: Readonly<Limits>;
   /** Whether the config turns on the file and git routes. */
   readonly workspace: boolean;
-  /** The names of the configured MCP servers. */
-  readonly servers: readonly string[];
   /** The environment for child processes. It holds no token. */
   readonly env: Readonly<Record<string, string>>;
   readonly log: Logger;

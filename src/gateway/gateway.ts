@@ -22,6 +22,9 @@ import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
 import { isolate } from './isolation/sandbox.js';
 import { UserFiles } from './isolation/user-files.js';
+import { AccessChecks } from './operator/access-checks.js';
+import type { GatewayEvents } from './operator/events.js';
+import { signedOut } from './operator/problems.js';
 import { gatewayStopped } from './problems.js';
 import { FileStore } from './store/files/file-store.js';
 
@@ -40,6 +43,8 @@ export interface Gateway {
   readonly upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => boolean;
   /** Starts a server of its own on `port` and `host`. Resolves with its URL, `path` included. */
   readonly listen: () => Promise<string>;
+  /** Closes a user's sockets and streams, and ends their turns. Resolves once their processes have ended. */
+  readonly disconnect: (userId: string) => Promise<void>;
   /** Closes every socket and ends every process. A server that it is mounted on stays up. */
   readonly close: () => Promise<void>;
 }
@@ -53,10 +58,14 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   setMaxListeners(0, shutdown.signal);
   const store = new FileStore(settings.dataDir);
   const conversations = new OpenConversations(store, settings.log);
-  const services = { settings, store, conversations, connections: new Connections(settings) };
+  const events: GatewayEvents = new EventEmitter();
+  const connections = new Connections({ settings, store, events });
+  const services = { settings, store, events, conversations, connections };
+  const authenticator = new Authenticator(settings);
   const edge: Edge = {
     settings,
-    authenticator: new Authenticator(settings),
+    authenticator,
+    access: new AccessChecks(settings, (request) => authenticator.admit(request)),
     limit: new ConnectionLimit(settings),
     logRefusal: createRefusalLog(settings.log),
     signal: shutdown.signal,
@@ -90,6 +99,14 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     return false;
   }
 
+  /** On this gateway only. */
+  async function signOut(userId: string): Promise<void> {
+    settings.log.info({ user: userId }, 'user disconnected');
+    const ended = connections.endAllOf(userId, signedOut());
+    edge.access.end(userId);
+    await ended;
+  }
+
   async function close(): Promise<void> {
     server?.close();
     const socketsClosed = sockets.close();
@@ -112,6 +129,10 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
         .on('upgrade', upgrade);
       return listen(server, settings);
     },
+    disconnect(userId) {
+      events.emit('disconnect', userId);
+      return signOut(userId);
+    },
     close: () => (closing ??= close()),
   };
 }
@@ -124,7 +145,6 @@ function createCore(services: Services, signal: AbortSignal): GatewayCore {
     path,
     limits,
     workspace,
-    servers: Object.keys(settings.mcpServers),
     env,
     log,
     signal,

@@ -24,7 +24,21 @@ export interface Tunnel {
   close(): Promise<void>;
 }
 
+/** A client's request, on its way to a configured server. */
+export interface ServerRequest {
+  readonly server: string;
+  readonly method: string;
+  readonly params: Record<string, unknown>;
+  readonly signal: AbortSignal;
+  /** Whether the server says that the tool of a `tools/call` changes nothing. */
+  isReadOnly(): Promise<boolean>;
+  /** Puts a yes-or-no question to the client's user. */
+  confirm(message: string): Promise<boolean>;
+}
+
 export interface RelayOptions {
+  /** Rejects to keep a request from its server. */
+  judge?(request: ServerRequest): Promise<void>;
   servers: Record<string, McpServerConfig>;
   /** The folder and the base environment of stdio servers. The environment holds no token. */
   cwd: string;

@@ -22,6 +22,7 @@ export async function startGateway(options = {}) {
     url,
     acpUrl: `${url.replace('http', 'ws')}/acp`,
     token: gateway.token,
+    disconnect: gateway.disconnect,
     cwd: config.cwd,
     dataDir: config.dataDir,
     async close() {

@@ -67,7 +67,12 @@ export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
 
     const run = new Run(id, input.runId);
     if (props.__proxiedMCPRequest) {
-      const answered = answerApp(thread, call.core.servers, props.__proxiedMCPRequest, call.signal);
+      const answered = answerApp(
+        thread,
+        Object.keys(call.user.mcpServers),
+        props.__proxiedMCPRequest,
+        call.signal,
+      );
       void answered.then((result) => run.finish(undefined, result));
       return streamRun(call, run);
     }

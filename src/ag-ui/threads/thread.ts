@@ -193,7 +193,7 @@ export class Thread {
     });
     client.attend();
     const frontend = new FrontendTools(() => this.live?.advance());
-    const servers = this.#core.servers.map((name) => ({
+    const servers = Object.keys(this.user.mcpServers).map((name) => ({
       name,
       server: () => connection.server(name),
     }));

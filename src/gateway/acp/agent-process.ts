@@ -7,6 +7,9 @@ import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Agent } from '../config/types.js';
 import type { Tunnel } from '../mcp-types.js';
+import type { Enforcer } from '../operator/enforcer.js';
+import type { Asking } from '../operator/permissions.js';
+import { systemPromptFor } from '../operator/session-start.js';
 import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentLink } from './agent-link.js';
@@ -18,11 +21,13 @@ import type { Page } from './page.js';
 
 /** Sessions in one process, subagents included. */
 const MAX_SESSIONS = 10_000;
+const PERMISSION = 'session/request_permission';
 const MAX_ID_LENGTH = 1024;
 const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 
 /** What a process needs of a conversation that runs in it. */
 export interface HostedConversation extends Asker {
+  readonly id: string;
   readonly facts: {
     readonly agentSessionId: string;
     readonly cwd?: string;
@@ -40,6 +45,7 @@ export interface HostedConversation extends Asker {
 }
 
 export interface ProcessHost extends AgentLaunch {
+  readonly enforcer: Enforcer;
   /** The page of the connection that owns the process, if it is there. */
   page(): Page | undefined;
   broke(reason: ProblemError): void;
@@ -52,6 +58,7 @@ const isSessionId = (id: unknown): id is string =>
 export class AgentProcess {
   readonly agent: Agent;
   readonly link: AgentLink;
+  readonly enforcer: Enforcer;
   readonly asks = new Asks((ask) => this.#route(ask));
   readonly conversations = new Set<HostedConversation>();
   readonly initialized: Promise<InitializeResponse>;
@@ -73,6 +80,7 @@ export class AgentProcess {
   constructor(host: ProcessHost, initialize: Params) {
     this.#host = host;
     this.agent = host.agent;
+    this.enforcer = host.enforcer;
     this.link = new AgentLink(host, {
       request: (incoming) => this.#ask(incoming),
       notification: (method, params) => this.#notification(method, params),
@@ -91,6 +99,11 @@ export class AgentProcess {
   get reopens(): string | undefined {
     if (this.capabilities.loadSession) return 'session/load';
     return this.capabilities.sessionCapabilities?.resume ? 'session/resume' : undefined;
+  }
+
+  /** Otherwise, instructions go with a prompt. */
+  get takesSystemPrompt(): boolean {
+    return Boolean(Object(this.capabilities.sessionCapabilities).systemPrompt);
   }
 
   get busy(): boolean {
@@ -136,7 +149,14 @@ export class AgentProcess {
       this.#tunnel ??= createTunnel({ send: this.#sendMcp, listener, maxMessageBytes, log });
       return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
     });
-    return { ...setup, mcpServers: (await Promise.all(declared)) as Setup['mcpServers'] };
+    const systemPrompt = this.takesSystemPrompt
+      ? systemPromptFor(this.enforcer.user, setup.systemPrompt)
+      : undefined;
+    return {
+      ...setup,
+      systemPrompt,
+      mcpServers: (await Promise.all(declared)) as Setup['mcpServers'],
+    };
   }
 
   has(agentSessionId: string): boolean {
@@ -221,7 +241,7 @@ export class AgentProcess {
       this.#sessions.set(update.sessionId, conversation);
       conversation.subagents.add(update.sessionId);
     }
-    conversation.update(params);
+    if (this.enforcer.observe(conversation, params)) conversation.update(params);
   }
 
   #ask({ method, params, signal }: Incoming): Promise<unknown> {
@@ -244,8 +264,37 @@ export class AgentProcess {
       if (this.#ended) throw this.#ended;
       const conversation = this.#sessions.get(ask.params.sessionId);
       const params = conversation?.toClient(ask.params) ?? ask.params;
-      return this.asks.add({ ...ask, conversation, params });
+      const send = (): Promise<unknown> => this.asks.add({ ...ask, conversation, params });
+      const { permissions } = this.enforcer;
+      if (ask.method === PERMISSION) {
+        return permissions.judgePermission(ask.params, this.#asking(conversation), ask.signal);
+      }
+      return isToolCall(ask)
+        ? permissions.duringCall(params, this.#asking(conversation ?? this.#running), send)
+        : send();
     });
+  }
+
+  /** A call through the tunnel names no session, and is taken for that of a running turn. */
+  get #running(): HostedConversation | undefined {
+    return [...this.conversations].find(({ turns }) => turns.running);
+  }
+
+  #asking(conversation: HostedConversation | undefined): Asking {
+    const sessionId = conversation?.facts.agentSessionId;
+    return {
+      sessionId: conversation?.id ?? '',
+      cwd: conversation?.facts.cwd,
+      ask: async (given, signal) => {
+        if (this.#ended) throw this.#ended;
+        const params = conversation?.toClient({ sessionId, ...given }) ?? given;
+        return this.asks.add({ method: PERMISSION, params, signal, conversation });
+      },
+      notice(title) {
+        const update = { sessionUpdate: 'notice', severity: 'warning', title };
+        conversation?.update({ sessionId, update });
+      },
+    };
   }
 
   /** Updates reach a page only once they are stored, and no other message may overtake them. */

@@ -6,6 +6,8 @@ import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import type { Relay } from '../mcp-types.js';
+import { Enforcer } from '../operator/enforcer.js';
+import type { OperatorServices } from '../operator/events.js';
 import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
 import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
@@ -30,6 +32,7 @@ export interface Address {
 
 /** What outlives a socket: an agent process and the configured MCP servers. */
 export class Connection {
+  readonly enforcer: Enforcer;
   readonly #address: Address;
   readonly #settings: Settings;
   readonly #log: Logger;
@@ -44,14 +47,15 @@ export class Connection {
   yielding = false;
   activeAt = Date.now();
 
-  constructor(address: Address, settings: Settings, log: Logger) {
+  constructor(address: Address, services: OperatorServices, log: Logger) {
+    this.enforcer = new Enforcer(address.user, services, log);
     this.#address = address;
-    this.#settings = settings;
+    this.#settings = services.settings;
     this.#log = log;
   }
 
   get relay(): Relay {
-    const { mcpServers: servers, env, limits } = this.#settings;
+    const { env, limits } = this.#settings;
     const { maxMessageBytes } = limits;
     const cwd = process.cwd();
     const roots = (): string[] => {
@@ -61,7 +65,8 @@ export class Connection {
       return open.length > 0 ? open : [this.#address.user.cwd];
     };
     return (this.#relay ??= createRelay({
-      servers,
+      servers: this.enforcer.user.mcpServers,
+      judge: (request) => this.enforcer.permissions.judgeRequest(request),
       cwd,
       env,
       roots,
@@ -74,10 +79,10 @@ export class Connection {
   get spare(): boolean {
     const conversations = [...(this.#process?.conversations ?? [])];
     const lent = conversations.some(({ holder }) => holder && holder !== this.#page);
-    return (!this.#attended || (this.yielding && !lent)) && !this.#process?.busy;
+    return (!this.attended || (this.yielding && !lent)) && !this.#process?.busy;
   }
 
-  get #attended(): boolean {
+  get attended(): boolean {
     if (!this.#process) {
       const silent = !this.#relay?.used && Date.now() - this.#createdAt > SILENT_RELAY_MS;
       return this.#relaySockets.size > 0 && !silent;
@@ -100,6 +105,7 @@ export class Connection {
         user: this.#address.user,
         settings: this.#settings,
         log: this.#log,
+        enforcer: this.enforcer,
         page: () => (this.#page?.present ? this.#page : undefined),
         broke: (reason) => this.endProcess(reason),
       },
@@ -120,13 +126,13 @@ export class Connection {
   /** Why it should end now, if it should. */
   expiry(now: number): ProblemError | undefined {
     const process = this.#process;
-    if (this.#attended) this.#attendedAt = now;
+    if (this.attended) this.#attendedAt = now;
     for (const { holder } of process?.conversations ?? []) {
       this.activeAt = Math.max(this.activeAt, holder?.activeAt ?? 0);
     }
-    const working = process?.busy || (this.#attended && this.#page?.peer.serving);
+    const working = process?.busy || (this.attended && this.#page?.peer.serving);
     this.activeAt = working ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
-    if (!this.#attended && now - this.#attendedAt >= this.#patience()) return abandoned();
+    if (!this.attended && now - this.#attendedAt >= this.#patience()) return abandoned();
     return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
   }
 

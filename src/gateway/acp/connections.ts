@@ -1,24 +1,41 @@
 import type { Logger } from 'pino';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
+import type { User } from '../core.js';
+import type { OperatorServices } from '../operator/events.js';
+import { processLimit } from '../operator/problems.js';
+import { ProcessCounts } from '../operator/process-counts.js';
 import { abandoned, gatewayStopped, tooManyProcesses } from '../problems.js';
 import { Connection } from './connection.js';
 import type { Address } from './connection.js';
 
-const keyOf = ({ user, agent, id }: Address): string => JSON.stringify([user.id, agent?.name, id]);
+export const keyOf = ({ user, agent, id }: Address): string =>
+  JSON.stringify([user.id, agent?.name, id]);
 
 export const logFor = ({ user, agent, id }: Address, { log }: Settings): Logger =>
   log.child({ user: user.id, agent: agent?.name, connection: id });
 
+/** The keys of those that can be ended to make room. */
+const longestIdleFirst = (connections: [string, Connection][]): string[] =>
+  connections
+    .filter(([, connection]) => connection.spare)
+    .sort(([, a], [, b]) => a.activeAt - b.activeAt)
+    .map(([key]) => key);
+
 /** Every connection of a gateway. Keeps their number within the limit, and ends those that expire. */
 export class Connections {
   readonly #settings: Settings;
+  readonly #services: OperatorServices;
+  readonly #counts: ProcessCounts;
   readonly #all = new Map<string, Connection>();
   readonly #endings = new Set<Promise<void>>();
   readonly #sweeper: NodeJS.Timeout;
   #closed = false;
 
-  constructor(settings: Settings) {
+  constructor(services: OperatorServices) {
+    const { settings } = services;
+    this.#services = services;
+    this.#counts = new ProcessCounts(services, (userId) => this.#of(userId).length);
     this.#settings = settings;
     const { graceMs, idleMs } = settings.limits;
     const period = Math.max(10, Math.min(500, graceMs / 4, idleMs / 4));
@@ -31,11 +48,22 @@ export class Connections {
     const key = keyOf(address);
     let connection = this.#all.get(key);
     if (!connection) {
+      this.#makeRoomFor(address.user);
       this.#makeRoom();
-      connection = new Connection(address, this.#settings, logFor(address, this.#settings));
+      connection = new Connection(address, this.#services, logFor(address, this.#settings));
       this.#all.set(key, connection);
+      if (address.user.limits.maxProcessesPerUser) void this.#countElsewhere(address);
     }
+    connection.enforcer.user = address.user;
     return connection;
+  }
+
+  find(address: Address): Connection | undefined {
+    return this.#all.get(keyOf(address));
+  }
+
+  async endAllOf(userId: string, reason: ProblemError): Promise<void> {
+    await Promise.all(this.#of(userId).map(([key]) => this.#end(key, reason)));
   }
 
   setSpare(address: Address, spare: boolean): void {
@@ -43,26 +71,54 @@ export class Connections {
     if (connection) connection.yielding = spare;
   }
 
-  end(address: Address): Promise<void> {
-    return this.#end(keyOf(address), abandoned());
+  end(address: Address, reason = abandoned()): Promise<void> {
+    return this.#end(keyOf(address), reason);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#sweeper);
+    this.#counts.close();
     for (const key of this.#all.keys()) void this.#end(key, gatewayStopped());
     await Promise.all(this.#endings);
+  }
+
+  #of(userId: string): [string, Connection][] {
+    return [...this.#all].filter(([, { enforcer }]) => enforcer.user.id === userId);
+  }
+
+  /** Ends the user's spare connections until one more fits their limit, or throws. */
+  #makeRoomFor(user: User, elsewhere = 0, except?: string): void {
+    const limit = user.limits.maxProcessesPerUser;
+    const own = limit ? this.#of(user.id).filter(([key]) => key !== except) : [];
+    const excess = limit ? own.length + elsewhere + 1 - limit : 0;
+    if (excess <= 0) return;
+    const spare = longestIdleFirst(own);
+    if (spare.length >= excess) {
+      return spare.slice(0, excess).forEach((key) => void this.#end(key, abandoned()));
+    }
+    const refusal = processLimit(limit);
+    this.#services.events.emit('refused', user, refusal.problem);
+    throw refusal;
+  }
+
+  /** The store answers before an agent has started, so one too many never gets a prompt. */
+  async #countElsewhere(address: Address): Promise<void> {
+    const elsewhere = await this.#counts.publish(address.user.id);
+    try {
+      if (elsewhere > 0) this.#makeRoomFor(address.user, elsewhere, keyOf(address));
+    } catch (error) {
+      await this.end(address, error as ProblemError);
+    }
   }
 
   #makeRoom(): void {
     const { maxProcesses } = this.#settings.limits;
     if (this.#all.size >= maxProcesses) this.#sweep();
     if (this.#all.size < maxProcesses) return;
-    const [longestIdle] = [...this.#all]
-      .filter(([, connection]) => connection.spare)
-      .sort(([, a], [, b]) => a.activeAt - b.activeAt);
+    const [longestIdle] = longestIdleFirst([...this.#all]);
     if (!longestIdle) throw tooManyProcesses(maxProcesses);
-    void this.#end(longestIdle[0], abandoned());
+    void this.#end(longestIdle, abandoned());
   }
 
   #sweep(): void {
@@ -73,9 +129,11 @@ export class Connections {
   }
 
   async #end(key: string, reason: ProblemError): Promise<void> {
-    const ending = this.#all.get(key)?.end(reason);
-    if (!ending) return;
+    const connection = this.#all.get(key);
+    if (!connection) return;
+    const ending = connection.end(reason);
     this.#all.delete(key);
+    this.#counts.changed(connection.enforcer.user.id);
     this.#endings.add(ending);
     await ending;
     this.#endings.delete(ending);

@@ -1,10 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
 import type { TurnNotification } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
+import { textOf, withStoredInstructions } from '../operator/session-start.js';
 import {
   agentStopped,
   cannotContinue,
@@ -106,7 +107,7 @@ export class Conversation {
 
   /** Gives a new conversation to the page that asked for it. */
   begin(page: Holder, process: AgentProcess, setup: Setup, answer: Params): void {
-    this.#journal.note(settingsOf(answer));
+    this.#journal.note({ ...settingsOf(answer), instructions: textOf(setup.systemPrompt) });
     this.#bind(process);
     this.#hold(page, { process, setup: async () => setup }).live = true;
     if (page.closed) this.release();
@@ -149,18 +150,23 @@ export class Conversation {
   }
 
   prompt(prompt: Prompt, extra: Params, signal: AbortSignal): Promise<PromptResponse> {
-    return this.turns.run(prompt, async () => {
-      const { link } = await this.live();
+    const outcome: Promise<PromptResponse> = this.turns.run(prompt, async () => {
+      const process = await this.live();
+      const run = await process.enforcer.admit(this, process, prompt.prompt);
       this.#journal.note(factsOfPrompt(prompt.prompt, this.facts));
       this.#muted = false;
-      const params = { ...extra, sessionId: this.facts.agentSessionId, prompt: prompt.prompt };
-      return () => link.peer.request('session/prompt', params, signal);
+      const params = { ...extra, sessionId: this.facts.agentSessionId };
+      const send = (blocks: ContentBlock[]): Promise<PromptResponse> =>
+        process.link.peer.request('session/prompt', { ...params, prompt: blocks }, signal);
+      return () => run({ send, outcome, note: (facts) => this.#journal.note(facts) });
     });
+    return outcome;
   }
 
   /** Passes on any other request of its holder. */
   async request(method: string, params: Params, signal: AbortSignal): Promise<Params> {
-    const { link } = await this.live();
+    const { link, enforcer } = await this.live();
+    enforcer.checkRequest(method, params, this.facts);
     if (method.startsWith('_')) this.#muted = false;
     const answer = await link.peer.request(method, this.toAgent(params), signal);
     const { modes } = this.facts;
@@ -297,7 +303,7 @@ export class Conversation {
     const way = this.#way;
     if (!way) throw sessionClosed();
     const { process } = way;
-    const setup = await way.setup();
+    const setup = withStoredInstructions(await way.setup(), this.facts);
     const { prompted, agentSessionId: sessionId } = this.facts;
     try {
       // Agents store a session only with its first prompt.

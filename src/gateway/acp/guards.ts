@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { META } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
+import { MAX_INSTRUCTIONS } from '../config/per-user.js';
 import type { Settings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
@@ -24,11 +25,21 @@ const server = z.union([
   z.looseObject({ type: z.literal('stdio').optional(), name: z.string(), command: z.string() }),
 ]);
 
+const systemPrompt = z.object({
+  mode: z.string(),
+  content: z
+    .array(z.object({ type: z.literal('text'), text: z.string() }))
+    .refine(
+      (blocks) => blocks.reduce((sum, { text }) => sum + text.length + 1, -1) <= MAX_INSTRUCTIONS,
+      `is over the limit of ${MAX_INSTRUCTIONS} characters`,
+    ),
+});
+
 const setup = z.object({
   cwd: z.string().default('.'),
   additionalDirectories: z.array(z.string()).max(MAX_ENTRIES).optional(),
   mcpServers: z.array(server).max(MAX_ENTRIES).default([]),
-  systemPrompt: z.unknown().optional(),
+  systemPrompt: systemPrompt.nullish(),
   configOptions: z.unknown().optional(),
 });
 

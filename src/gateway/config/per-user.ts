@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Policy } from '../../session/types.js';
 import { callback, either, text, whole } from './values.js';
 
-const MAX_INSTRUCTIONS = 100_000;
+export const MAX_INSTRUCTIONS = 100_000;
 
 const oneOrMore = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[] | undefined> =>
   z.preprocess((value) => [value].flat(), z.array(item).min(1)).optional();

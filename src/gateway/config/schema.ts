@@ -5,7 +5,7 @@ import { isolation } from './isolation-schema.js';
 import { perUser, userLimits } from './per-user.js';
 import { PRESETS } from './presets.js';
 import type { Agent } from './types.js';
-import { either, folder, path, reject, text, whole, word, words } from './values.js';
+import { callback, either, folder, path, reject, text, whole, word, words } from './values.js';
 
 const MIB = 1024 * 1024;
 const MINUTE = 60_000;
@@ -90,6 +90,7 @@ const config = z.strictObject({
   ...perUser,
   ...isolation,
   token: text.optional(),
+  encryptionKey: z.string().min(32).optional(),
   origins: z.array(origin).default([]),
   hosts: z.array(hostName).default([]),
   cwd: folder.optional(),
@@ -147,6 +148,9 @@ export const checkConfig = (value: unknown, source = 'The config'): CheckedConfi
 
 export const checkUser = (value: unknown): z.output<typeof user> =>
   check(user, value, 'The user from authenticate()');
+
+export const checkHooks = (hooks: object): unknown =>
+  check(z.record(text, callback().nullish()), hooks, 'The config');
 
 export function configError(message: string, remedy: string): ProblemError {
   return new ProblemError({ code: 'bad-config', message, remedy });

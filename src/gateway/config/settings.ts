@@ -6,14 +6,16 @@ import type { Logger } from 'pino';
 import type { User } from '../core.js';
 import { Sandbox } from '../isolation/sandbox.js';
 import { installedPresets } from './presets.js';
-import { checkConfig, checkUser } from './schema.js';
+import { checkConfig, checkHooks, checkUser } from './schema.js';
 import type { CheckedConfig } from './schema.js';
 import type { GatewayOptions, GatewayUser, UserLimits } from './types.js';
 
 export const TOKEN_VARIABLE = 'ACP_ELEMENTS_TOKEN';
+const KEY_VARIABLE = 'ACP_ELEMENTS_ENCRYPTION_KEY';
 
 /** The options, checked and with every default filled in. */
-export interface Settings extends CheckedConfig, Pick<GatewayOptions, 'authenticate'> {
+export interface Settings
+  extends CheckedConfig, Pick<GatewayOptions, 'authenticate' | 'onPrompt' | 'onTurnEnd'> {
   cwd: string;
   roots: string[];
   dataDir: string;
@@ -24,8 +26,13 @@ export interface Settings extends CheckedConfig, Pick<GatewayOptions, 'authentic
   isolation?: Sandbox;
 }
 
-export function toSettings({ authenticate, log, ...given }: GatewayOptions): Settings {
-  const config = checkConfig(given);
+export function toSettings(options: GatewayOptions): Settings {
+  const { authenticate, onPrompt, onTurnEnd, log, ...given } = options;
+  checkHooks({ authenticate, onPrompt, onTurnEnd });
+  const config = checkConfig({
+    ...given,
+    encryptionKey: given.encryptionKey ?? (process.env[KEY_VARIABLE] || undefined),
+  });
   const token = authenticate ? undefined : (config.token ?? randomBytes(16).toString('hex'));
   const cwd = config.cwd ?? config.roots?.[0] ?? process.cwd();
   const detected = (config.detectAgents ? installedPresets() : [])
@@ -35,11 +42,13 @@ export function toSettings({ authenticate, log, ...given }: GatewayOptions): Set
     ...config,
     agents: [...config.agents, ...checkConfig({ agents: Object.fromEntries(detected) }).agents],
     authenticate,
+    onPrompt,
+    onTurnEnd,
     token,
     cwd,
     roots: config.roots ?? [cwd],
     dataDir: config.dataDir ?? join(userDataFolder(), 'acp-elements'),
-    env: environmentWithout(token),
+    env: environmentWithout([token, config.encryptionKey]),
     log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
   };
   if (config.sandbox) settings.isolation = new Sandbox(config.sandbox, settings);
@@ -59,6 +68,7 @@ export function toUser(
     own.limits?.[name] ?? settings.limits[name] ?? defaults[name] ?? 0;
   return {
     id,
+    identity: given,
     agents: Array.isArray(agents)
       ? agents
       : agents.names.flatMap((name) => settings.agents.filter((agent) => agent.name === name)),
@@ -89,12 +99,12 @@ function userDataFolder(): string {
   return join(homedir(), '.local', 'share');
 }
 
-/** The token can be a word of any variable: npm, for one, exports the command line of a script. */
-function environmentWithout(token: string | undefined): Record<string, string> {
-  const holdsToken = (value: string): boolean =>
-    token !== undefined && (value === token || value.split(/[\s="']/).includes(token));
+/** A secret can be a word of any variable: npm, for one, exports the command line of a script. */
+function environmentWithout(secrets: (string | undefined)[]): Record<string, string> {
+  const holdsSecret = (value: string): boolean =>
+    [value, ...value.split(/[\s="']/)].some((word) => secrets.includes(word));
   const kept = Object.entries(process.env).filter(
-    ([name, value = '']) => name !== TOKEN_VARIABLE && !holdsToken(value),
+    ([name, value = '']) => name !== TOKEN_VARIABLE && name !== KEY_VARIABLE && !holdsSecret(value),
   );
   return Object.fromEntries(kept) as Record<string, string>;
 }

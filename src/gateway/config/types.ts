@@ -1,6 +1,8 @@
 import type { IncomingMessage } from 'node:http';
+import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { Policy } from '../../session/types.js';
+import type { Problem } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
 
 /** A preset's name, or a command. Fields beside `preset` replace the preset's. */
@@ -92,6 +94,8 @@ export interface GatewayConfig {
   mode?: string;
   /** Without this and `authenticate`, a random one is made. */
   token?: string;
+  /** Encrypts the stored tokens of MCP servers. At least 32 characters. By default, `ACP_ELEMENTS_ENCRYPTION_KEY`. */
+  encryptionKey?: string;
   /** The origins of pages that may connect, beside the gateway's own. */
   origins?: string[];
   /** The gateway's host names, beside localhost, IP addresses and those of `origins`. */
@@ -139,6 +143,33 @@ export interface GatewayUser {
   limits?: Partial<UserLimits>;
 }
 
+/** What the agent reports of a turn. Each agent gives its own subset. */
+export interface TurnUsage {
+  inputTokens?: number;
+  outputTokens?: number;
+  thoughtTokens?: number | null;
+  cachedReadTokens?: number | null;
+  cachedWriteTokens?: number | null;
+  totalTokens?: number;
+  /** The tokens in the context window, and its size. */
+  used?: number;
+  size?: number;
+  /** Of the whole conversation so far. */
+  cost?: { amount: number; currency: string };
+}
+
+export interface TurnEnd {
+  /** The object that `authenticate` returned. */
+  user: GatewayUser;
+  sessionId: string;
+  agent: string;
+  stopReason: StopReason | 'error';
+  /** Why the turn failed, or which limit stopped it. */
+  problem?: Problem;
+  usage?: TurnUsage;
+  durationMs: number;
+}
+
 export interface GatewayOptions extends GatewayConfig {
   /**
    * Replaces the token check. `token` is the bearer token, from the header or the subprotocol.
@@ -148,6 +179,10 @@ export interface GatewayOptions extends GatewayConfig {
     request: IncomingMessage,
     token: string | undefined,
   ): GatewayUser | null | undefined | Promise<GatewayUser | null | undefined>;
+  /** Sees each prompt before it is stored or sent. Throw to refuse it: the user reads the message. */
+  onPrompt?(event: { user: GatewayUser; sessionId: string; prompt: ContentBlock[] }): unknown;
+  /** Called once for each turn that reached the agent, however it ended. */
+  onTurnEnd?(turn: TurnEnd): unknown;
   /** By default, JSON lines on stderr. */
   log?: Logger;
 }

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Settings } from '../config/settings.js';
 import type { UserExchange } from '../core.js';
+import type { AccessChecks } from '../operator/access-checks.js';
 import type { Authenticator } from './authenticator.js';
 import type { ConnectionLimit } from './connection-limit.js';
+import { responseAccess } from './open-access.js';
 import { notFound } from './problems.js';
 import type { RefusalLog } from './refusal-log.js';
 import { closeSignal, refuse, sendJson } from './respond.js';
@@ -14,6 +16,7 @@ import { siteRoutes } from './site-routes.js';
 export interface Edge {
   readonly settings: Settings;
   readonly authenticator: Authenticator;
+  readonly access: AccessChecks;
   readonly limit: ConnectionLimit;
   readonly logRefusal: RefusalLog;
   /** Aborts when the gateway closes. */
@@ -40,6 +43,7 @@ export function createMiddleware(edge: Edge, userRoutes: RouteTable<UserExchange
       const closed = closeSignal(response);
       if (closed.aborted) return undefined;
       closed.addEventListener('abort', limit.use(request.socket, user));
+      closed.addEventListener('abort', edge.access.watch(responseAccess(request, response, user)));
       return handler({ ...exchange, user, signal: closed });
     };
   const table: RouteTable = {

@@ -15,6 +15,9 @@ const STATUS: Record<string, number> = {
   'host-not-allowed': 403,
   'outside-roots': 403,
   forbidden: 403,
+  'mode-not-allowed': 403,
+  'prompt-refused': 403,
+  'signed-out': 401,
   'not-found': 404,
   'unknown-agent': 404,
   'session-not-found': 404,
@@ -30,6 +33,9 @@ const STATUS: Record<string, number> = {
   'upgrade-required': 426,
   'too-many-connections': 429,
   'too-many-requests': 429,
+  'process-limit': 429,
+  'prompt-limit': 429,
+  'storage-limit': 429,
   'internal-error': 500,
   'journal-failed': 500,
   'too-many-processes': 503,
@@ -59,7 +65,12 @@ export function statusOf(error: unknown): number {
 
 function refusal(error: unknown): { status: number; headers: object; body: string } {
   const [problem, status] = [publicProblem(error), statusOf(error)];
-  const headers = { ...JSON_HEADERS, ...(status === 401 ? { 'WWW-Authenticate': 'Bearer' } : {}) };
+  const waitMs = Date.parse(problem.retryAt ?? '') - Date.now();
+  const headers = {
+    ...JSON_HEADERS,
+    ...(status === 401 && { 'WWW-Authenticate': 'Bearer' }),
+    ...(waitMs > 0 && { 'Retry-After': Math.ceil(waitMs / 1000) }),
+  };
   // `detail` is where clients of the task routes look.
   const detail = `${problem.message} ${problem.remedy}`;
   return { status, headers, body: JSON.stringify({ error: problem, detail }) };

@@ -1,5 +1,4 @@
 import type { IncomingMessage } from 'node:http';
-import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import type { WebSocket } from 'ws';
@@ -13,6 +12,7 @@ import { closeSocket, keepAlive } from '../acp/socket.js';
 import type { UserExchange } from '../core.js';
 import { Quota } from '../quota.js';
 import { toAddress } from './address.js';
+import { acpAccess, relayAccess } from './open-access.js';
 import { upgradeRequired } from './problems.js';
 import type { Edge } from './requests.js';
 import { publicProblem, refuseSocket } from './respond.js';
@@ -73,7 +73,7 @@ export class Sockets {
         const address = toAddress(user, query.agent, query.connection, relay);
         limit.check(user);
         this.#server.handleUpgrade(request, raw, head, (socket) => {
-          this.#serve(socket, raw as Socket, address, relay);
+          this.#serve(socket, request, address, relay);
         });
       })
       .catch((error: unknown) => {
@@ -89,7 +89,8 @@ export class Sockets {
     return new Promise((resolve) => this.#server.close(() => resolve()));
   }
 
-  #serve(socket: WebSocket, raw: Socket, address: Address, relay: boolean): void {
+  #serve(socket: WebSocket, request: IncomingMessage, address: Address, relay: boolean): void {
+    const raw = request.socket;
     const { settings, connections } = this.#services;
     const quiet = !this.#logQuota.take();
     if (this.#logQuota.justExceeded) settings.log.warn('more sockets are not logged this minute');
@@ -101,8 +102,14 @@ export class Sockets {
     socket.once('close', (code) => log?.info({ code }, 'socket closed'));
     keepAlive(socket, raw, settings.limits.heartbeatMs);
     this.#count(socket, raw, address);
-    if (!relay)
-      return void new Endpoint(socketChannel(socket, settings.limits), address, this.#services);
+    const open = { socket, request, address };
+    if (!relay) {
+      const channel = socketChannel(socket, settings.limits);
+      const { page } = new Endpoint(channel, address, this.#services);
+      socket.once('close', this.#edge.access.watch(acpAccess(open, page, this.#services)));
+      return;
+    }
+    socket.once('close', this.#edge.access.watch(relayAccess(open, this.#services)));
     try {
       connections.claim(address).attachRelay(socket);
     } catch (error) {

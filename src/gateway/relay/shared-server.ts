@@ -7,6 +7,7 @@ import type { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig, RelayOptions } from '../mcp-types.js';
 import { gatewayStopped } from '../problems.js';
 import { Quota } from '../quota.js';
+import { toServerRequest } from './judged.js';
 import { ProcessTransport } from './process-transport.js';
 
 const LOG_LINES_PER_MINUTE = 100;
@@ -54,6 +55,7 @@ export class SharedServer {
         if (method === 'server/discover') throw mcp.unknownMethod(method);
         this.used = true;
         const connection = await this.#connect();
+        await this.#options.judge?.(toServerRequest(connection, client, incoming));
         signal.throwIfAborted();
         if (method !== 'initialize') return forward(connection, client, incoming);
         this.#clients.set(client, end);

@@ -20,6 +20,10 @@ export interface Facts {
   /** It has had an App and no prompt, so its agent has not stored it. */
   appsOnly?: boolean;
   title?: string;
+  /** The page's instructions for the agent. */
+  instructions?: string;
+  /** A digest of the instructions that last went to the agent with a prompt. */
+  instructed?: string;
   /** The user gave the title, so the agent's titles do not replace it. */
   renamed?: boolean;
   status?: ConversationStatus | null;
@@ -112,6 +116,8 @@ export interface Store {
   list(scope: Scope, query: ListQuery): Promise<Listing>;
   /** Deletes conversations with no prompt, no lease and no change since `before`; at least the oldest. */
   prune(scope: Scope, before: Date): Promise<void>;
+  /** How much room a user's conversations take, with all agents. */
+  bytesOf(user: string): Promise<number>;
   /** `collection` is a name in the code, such as `ag-ui`. `owner` is any text, such as a user's id. */
   documents(collection: string, owner: string): Documents;
   /** Releases the leases that are left. */

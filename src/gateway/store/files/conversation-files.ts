@@ -24,6 +24,8 @@ const FactsLine = z
     prompted: z.boolean(),
     appsOnly: z.boolean(),
     title: z.string(),
+    instructions: z.string(),
+    instructed: z.string(),
     renamed: z.boolean(),
     status: z.enum(['running', 'needs-user', 'unread']).nullable(),
     modes: z.unknown(),

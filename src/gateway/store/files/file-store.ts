@@ -7,6 +7,7 @@ import { ConversationFiles } from './conversation-files.js';
 import { fileName } from './disk.js';
 import { FileDocuments } from './file-documents.js';
 import { FileLease } from './file-lease.js';
+import { bytesIn } from './folder-size.js';
 import { FolderIndex } from './folder-index.js';
 import { Locks } from './locks.js';
 import type { Lock } from './locks.js';
@@ -90,6 +91,10 @@ export class FileStore implements Store {
         }).catch(unlessInUse);
       }
     });
+  }
+
+  bytesOf(user: string): Promise<number> {
+    return reported(() => bytesIn(join(this.#root, 'conversations', fileName(user))));
   }
 
   documents(collection: string, owner: string): Documents {

@@ -1,0 +1,40 @@
+import * as mcp from '../../mcp/protocol.js';
+import type { Connection } from '../../mcp/upstream/connection.js';
+import { listAll } from '../../mcp/upstream/lists.js';
+import type { Incoming, Peer } from '../../transport/peer.js';
+import type { ServerRequest } from '../mcp-types.js';
+
+const NO_FIELDS = { type: 'object', properties: {} };
+const FRESH_MS = 5000;
+
+const lists = new WeakMap<Connection, { tools: mcp.Json[]; until: number }>();
+
+async function toolsOf(connection: Connection): Promise<mcp.Json[]> {
+  const kept = lists.get(connection);
+  if (kept && kept.until > Date.now()) return kept.tools;
+  const { items: tools } = await listAll(connection, 'tools');
+  lists.set(connection, { tools, until: Date.now() + FRESH_MS });
+  return tools;
+}
+
+/** What the policy needs to know of a request, from the server and never from the client. */
+export function toServerRequest(
+  connection: Connection,
+  client: Peer,
+  { method, params, signal }: Incoming,
+): ServerRequest {
+  return {
+    server: connection.name,
+    method,
+    params,
+    signal,
+    async isReadOnly() {
+      const tool = (await toolsOf(connection)).find(({ name }) => name === params.name);
+      return mcp.asJson(tool?.annotations).readOnlyHint === true;
+    },
+    async confirm(message) {
+      const question = { mode: 'form', message, requestedSchema: NO_FIELDS };
+      return (await client.request(mcp.ELICIT, question, signal)).action === 'accept';
+    },
+  };
+}
