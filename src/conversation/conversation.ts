@@ -3,6 +3,8 @@ import { Core } from './core.js';
 import type { ConversationStore, ConversationOptions } from './types.js';
 
 const ignore = (): void => undefined;
+const historyActions = (): Promise<typeof import('./connection/history-actions.js')> =>
+  import('./connection/history-actions.js');
 
 /** The store behind `<acp-session>`, with no DOM. It connects when it is first used. */
 export function createConversation(options: ConversationOptions = {}): ConversationStore {
@@ -94,11 +96,31 @@ export function createStore(read: () => ConversationOptions): {
       for (const { content } of typed) draft.restore(content);
     },
 
-    open: (id) =>
-      core.replaying ? conversation.replayAgain() : switching((connection) => connection.open(id)),
+    async open(id, { keepRunning, agent } = {}) {
+      if (core.replaying) return conversation.replayAgain();
+      if (!id || !agent || agent === store.getSnapshot().agent) {
+        return switching((connection) => connection.open(id, { keepRunning }));
+      }
+      core.records.save({ sessions: { ...core.records.current.sessions, [agent]: id } });
+      conversation.chooseAgent(agent);
+      await conversation.connect();
+    },
+    stopConversation: (id, agent) =>
+      connected(async (connection) => {
+        const { session, agent: current, status } = store.getSnapshot();
+        const isShown = id === session?.id && (agent || current) === current;
+        if (isShown && status !== 'error') conversation.stop();
+        else await (await historyActions()).stop(connection, core.records, id, agent);
+      }),
+    rename: (id, title) =>
+      connected(async (connection) => (await historyActions()).rename(connection, id, title)),
+    toMarkdown: (id) =>
+      connected(async (connection) =>
+        (await historyActions()).exportMarkdown(connection, id ?? (await connection.current()).id),
+      ),
     delete: (id) => switching((connection) => connection.delete(id)),
     chooseAgent(name) {
-      connector.connection?.park('other');
+      connector.connection?.park('other', true);
       core.choices.agent = name;
       void connector.restart();
     },

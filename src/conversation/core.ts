@@ -19,6 +19,7 @@ const IDLE: ConversationState = {
   queue: [],
   permissions: [],
   elicitations: [],
+  activity: [],
   replaying: false,
 };
 
@@ -173,6 +174,10 @@ export class Core implements Owner {
       draft: draft.text,
       files: draft.files,
       queue: [...(live?.queue ?? []), ...outbox.waiting],
+      activity: (live?.activity ?? []).filter(
+        ({ agent }) => canChoose || agent === (live?.agent ?? ''),
+      ),
+      wasBusy: Boolean(records.current.busy),
       replaying,
     });
     this.store.set(next);

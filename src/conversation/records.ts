@@ -15,6 +15,8 @@ export interface UserRecord {
   sessionId?: string;
   /** The composer's text. */
   draft?: string;
+  /** Set while a turn runs on the gateway, so that the next page connects to follow it. */
+  busy?: string;
   /** The last conversation with each agent, by the gateway's name for it. */
   sessions?: Record<string, string>;
   /** The checksum of the token with which it was written, before the user was known. */
@@ -79,10 +81,15 @@ export class Records {
     else this.user = token && token === last.token ? last.user : undefined;
     if (this.user !== undefined) return void (this.current = this.#readUser(this.user));
 
-    const { agent, connectionId } = last.user ? this.#readUser(last.user) : anyone;
+    const { agent, connectionId, busy } = last.user ? this.#readUser(last.user) : anyone;
     const typed = this.#readUser('unknown');
     const ownerless = anyone.sessionId ? undefined : anyone.draft;
-    this.current = { agent, connectionId, draft: typed.token === token ? typed.draft : ownerless };
+    this.current = {
+      agent,
+      connectionId,
+      busy,
+      draft: typed.token === token ? typed.draft : ownerless,
+    };
   }
 
   /** Keeps the open record, under another key. */

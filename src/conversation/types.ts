@@ -18,6 +18,7 @@ import type {
   Session,
   Token,
 } from '../session/types.js';
+import type { ActiveConversation } from '../transport/extensions.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
 
@@ -92,6 +93,13 @@ export interface ConversationOptions extends Pick<ClientOptions, 'WebSocket'> {
   preload?(): Promise<unknown>;
 }
 
+export interface OpenOptions {
+  /** Leaves the running turn, and the prompts behind it, to go on. */
+  keepRunning?: boolean;
+  /** The agent of an entry of `activity`. A turn with another agent always goes on. */
+  agent?: string;
+}
+
 /** A file in the draft. */
 export interface Attachment {
   readonly name?: string;
@@ -152,6 +160,10 @@ export interface ConversationState
   readonly queue: readonly QueuedPrompt[];
   readonly permissions: readonly PermissionRequest[];
   readonly elicitations: readonly Elicitation[];
+  /** The conversations that run, wait for the user or are unread, the one on show included. */
+  readonly activity: readonly ActiveConversation[];
+  /** @internal A turn was running when the record was last written, perhaps by an earlier page. */
+  readonly wasBusy?: boolean;
   /** The source is a recording. */
   readonly replaying: boolean;
   /** @internal */
@@ -206,10 +218,16 @@ export interface ConversationStore extends Store<ConversationState> {
   stop(): void;
 
   /** Leaves the conversation, stopping its turn, for the one with this id or else a new one. */
-  open(sessionId?: string): Promise<void>;
+  open(sessionId?: string, options?: OpenOptions): Promise<void>;
+  /** Stops the turn of an entry of `activity`. */
+  stopConversation(sessionId: string, agent?: string): Promise<void>;
+  /** Gives a conversation a title that the agent cannot replace. It needs a gateway. */
+  rename(sessionId: string, title: string): Promise<void>;
+  /** A conversation as a Markdown document: by default, the one on show. */
+  toMarkdown(sessionId?: string): Promise<string>;
   /** Deletes a conversation. The one on show first gives way to a new one. */
   delete(sessionId: string): Promise<void>;
-  /** Switches to one of `agents`, or with an empty name to the gateway's default. */
+  /** Switches to one of `agents`, or with an empty name to the gateway's default. The turn goes on. */
   chooseAgent(name: string): void;
   /** Takes back one of `answers`. */
   forgetAnswer(id: string): void;

@@ -8,6 +8,7 @@ export { renderUsage } from './acp-composer/usage.js';
 export { renderOptions } from './acp-options/pickers.js';
 export { renderRequests } from './acp-requests/requests.js';
 export { renderActions, renderAgent } from './acp-session/header.js';
+export { followActivity } from './shared/notifications.js';
 export { Stage } from './acp-transcript/stage.js';
 
 export const styles = [transcriptStyles, chatStyles];

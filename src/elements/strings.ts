@@ -1,4 +1,6 @@
 import type { DevtoolsStringKey } from './acp-devtools/strings.js';
+import type { HistoryStringKey } from './acp-history/strings.js';
+import type { AnswerStringKey } from './acp-requests/answer-strings.js';
 import type { ChatStringKey } from './shared/chat-strings.js';
 import type { BaseStringKey } from './shared/base-strings.js';
 import type { ViewStringKey } from './mcp-app-view/strings.js';
@@ -8,6 +10,8 @@ import type { TranscriptStringKey } from './transcript/strings.js';
 export type StringKey =
   | BaseStringKey
   | ChatStringKey
+  | HistoryStringKey
+  | AnswerStringKey
   | TranscriptStringKey
   | ViewStringKey
   | DevtoolsStringKey

@@ -8,6 +8,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { Endpoint } from '../transport/endpoint.js';
 import { describeError } from '../transport/error-cause.js';
+import { META } from '../transport/extensions.js';
 import { AUTH_REQUIRED } from '../transport/json-rpc.js';
 import type { McpRequest } from '../transport/mcp.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
@@ -56,10 +57,14 @@ export class Core implements Hub {
   readonly elicitations = new Elicitations(this.attendance, (elicitations) =>
     this.store.patch({ elicitations }),
   );
-  readonly history = new History(
-    (cursor) => this.call((agent) => agent.request('session/list', { cursor })),
-    (history) => this.store.patch({ history }),
-  );
+  readonly history = new History({
+    fetch: (cursor, search) => {
+      const params = { cursor, ...(search && { _meta: { [META]: { search } } }) };
+      return this.call((agent) => agent.request('session/list', params));
+    },
+    searches: () => Boolean(this.#state.gateway?.history),
+    publish: (history) => this.store.patch({ history }),
+  });
   readonly #listeners = new Map<string, Listeners<never>>();
   readonly #options: ClientOptions;
   #app: Promise<ClientApp> | undefined;
@@ -219,8 +224,7 @@ export class Core implements Hub {
   }
 
   #touch({ session }: Pick<ClientEvents['update'], 'session'>): void {
-    const { id, cwd, title } = session.getSnapshot();
-    this.history.touch({ id, cwd, ...given({ title }) });
+    this.history.touch(session.getSnapshot());
   }
 
   #open(): Stream | Promise<Stream> {

@@ -9,7 +9,7 @@ import type {
   WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
 import type { Token } from '../transport/endpoint.js';
-import type { GatewayHello, PromptOrigin } from '../transport/extensions.js';
+import type { ConversationStatus, GatewayHello, PromptOrigin } from '../transport/extensions.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
@@ -78,6 +78,17 @@ export interface SessionSummary {
   readonly cwd: string;
   readonly title?: string;
   readonly updatedAt?: string;
+  /** From a gateway, as it was when the list was fetched. */
+  readonly status?: ConversationStatus;
+}
+
+export interface ListOptions {
+  /** Adds a page. */
+  more?: boolean;
+  /** Starts again. */
+  refresh?: boolean;
+  /** Words that must all occur in the title or, on a gateway, in the prompts and replies. */
+  search?: string;
 }
 
 export type Capability =
@@ -106,7 +117,11 @@ export interface ClientState {
   /** The open sessions. */
   readonly sessions: readonly Session[];
   /** The pages of `listSessions` so far, kept current as sessions change. */
-  readonly history?: { readonly sessions: readonly SessionSummary[]; readonly more: boolean };
+  readonly history?: {
+    readonly sessions: readonly SessionSummary[];
+    readonly more: boolean;
+    readonly search?: string;
+  };
   readonly elicitations: readonly Elicitation[];
   /** The last 500 permission outcomes. */
   readonly audit: readonly AuditRecord[];
@@ -179,8 +194,8 @@ export interface Client extends Store<ClientState> {
   loadSession(id: string, options?: { cwd?: string }): Promise<Session>;
   /** Opens a conversation without its history. */
   resumeSession(id: string, options?: { cwd?: string }): Promise<Session>;
-  /** All pages so far, from the cache if there is one. `more` adds a page; `refresh` starts again. */
-  listSessions(options?: { more?: boolean; refresh?: boolean }): Promise<readonly SessionSummary[]>;
+  /** All pages so far, from the cache if there is one. */
+  listSessions(options?: ListOptions): Promise<readonly SessionSummary[]>;
   deleteSession(id: string): Promise<void>;
   authenticate(methodId: string): Promise<void>;
   logout(): Promise<void>;

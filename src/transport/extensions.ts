@@ -20,8 +20,8 @@ export const BATCH = '_acp-elements/batch';
 export const PART = '_acp-elements/part';
 /** Request from the client, with `{ sessionId }`: cancels its turn by ending the agent's process. */
 export const END_AGENT = '_acp-elements/end_agent';
-/** Request from the client, with `{ sessionId }`: lets go of a conversation, whose turn runs on. */
-export const LEAVE = '_acp-elements/leave';
+/** Request from a client that has sent {@link WATCH}, with `{ sessionId }`: the user has seen a turn end. */
+export const READ = '_acp-elements/read';
 /** Request from the client, with `{ sessionId, agent? }`: cancels the turn of any of the user's conversations. */
 export const STOP = '_acp-elements/stop';
 /** Request from the client, with `{ sessionId, title }`. The agent cannot replace this title. */
@@ -74,11 +74,13 @@ export interface GatewayHello {
   cwd: string;
   /** The MCP servers behind the relay. */
   servers: string[];
+  /** It takes {@link WATCH}, {@link STOP} and {@link RENAME}, and searches in `session/list`. */
+  history?: boolean;
   heartbeatMs: number;
   maxMessageBytes: number;
 }
 
-/** `needs-user`: a permission request or a form waits. `unread`: a turn ended with no page there. */
+/** `needs-user`: a permission request or a form waits. `unread`: a turn ended unseen. */
 export type ConversationStatus = 'running' | 'needs-user' | 'unread';
 
 /** A conversation that has a status, with any of the user's agents. */

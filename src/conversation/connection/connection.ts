@@ -7,6 +7,7 @@ import { ProblemError, type Problem } from '../../transport/problem.js';
 import type { Outgoing } from '../outbox.js';
 import type { Owner } from '../owner.js';
 import type { ConversationState } from '../types.js';
+import { Activity, isBusy } from './activity.js';
 import { Identity } from './identity.js';
 import { LastSession } from './last-session.js';
 import { LiveOptions } from './options.js';
@@ -35,6 +36,7 @@ export class Connection {
   readonly apps: AppHost;
   readonly problems: Problems;
   readonly requests: Requests;
+  readonly activity: Activity;
   readonly #owner: Owner;
   readonly #source: Source;
   readonly #switcher: Switcher;
@@ -45,6 +47,7 @@ export class Connection {
   #shown?: ShownSession;
   /** It is on its way out, and what it closes is no news to the user or the page. */
   #leaving = false;
+  #keepsTurn = false;
   #closed = false;
 
   constructor(owner: Owner, source: Source) {
@@ -55,6 +58,11 @@ export class Connection {
     this.client = client;
     this.apps = apps;
     this.requests = new Requests(owner);
+    this.activity = new Activity(client, {
+      asked: (session) => this.requests.offer(session),
+      end: (session) => void this.#switcher.end(session),
+      changed,
+    });
     this.#identity = new Identity(owner, client);
     this.#last = new LastSession(owner, client);
     this.#switcher = new Switcher(client, {
@@ -62,7 +70,8 @@ export class Connection {
       first: () => (player ? { remembered: false } : this.#last.first()),
       missed: (id, problem) => this.#missed(id, problem),
       leaving: () => owner.leaving(),
-      opened: (session) => this.#opened(session),
+      takeBack: (id) => this.activity.takeBack(id),
+      opened: (session, keepRunning) => this.#opened(session, keepRunning),
       changed,
     });
     this.problems = new Problems({
@@ -117,6 +126,7 @@ export class Connection {
       player,
       playback: player?.getSnapshot(),
       empty: this.#isEmpty,
+      activity: player ? [] : this.activity.list(session),
       queue: session?.getSnapshot().queue,
       permissions: this.#leaving ? [] : this.requests.permissions(session),
       elicitations: state.elicitations.filter(({ sessionId }) => isOurs(sessionId)),
@@ -142,12 +152,14 @@ export class Connection {
     this.sync();
     this.#stops.push(
       client.attend(),
+      this.activity.start(),
       apps.subscribe(() => this.#changed()),
       client.on('update', ({ session, ...detail }) => {
         if (this.#switcher.owns(session)) owner.emit('update', detail);
       }),
       client.on('turn-end', ({ session, ...detail }) => {
         if (this.#leaving || !this.#switcher.owns(session)) return;
+        if (session === this.session) this.activity.read(session.id);
         if (detail.problem) problems.report(detail);
         else this.requests.forgetForms();
         owner.emit('turn-end', detail);
@@ -171,7 +183,14 @@ export class Connection {
   }
 
   save(): void {
+    const { session, client } = this;
+    const { records } = this.#owner;
     this.#shown?.unsent?.save();
+    if (!session || this.#leaving || !client.getSnapshot().gateway) return;
+    const isActive = this.activity.list(session).some(({ status }) => status !== 'unread');
+    const busy = isActive ? 'yes' : undefined;
+    if (busy !== records.current.busy && this.#switcher.status !== 'reconnecting')
+      records.save({ busy });
   }
 
   announce(): void {
@@ -215,14 +234,14 @@ export class Connection {
   }
 
   /** With `carry`, the draft stays in the composer. */
-  async open(id?: string, carry = false): Promise<void> {
+  async open(id?: string, { carry = false, keepRunning = false } = {}): Promise<void> {
     const shown = this.#shown;
     const leaves = shown && id !== shown.session.id ? shown : undefined;
     const isGone = this.#switcher.problem?.code === DELETED.code;
     const resume = leaves?.session.promptQueue.pause();
     if (!carry && !isGone) leaves?.unsent?.park(id ? 'other' : 'new');
     try {
-      await this.#switcher.open(id);
+      await this.#switcher.open(id, keepRunning);
       if (leaves && isGone) salvage(this.#owner, leaves.session.id);
     } catch (error) {
       if (!this.#leaving) leaves?.unsent?.unpark();
@@ -233,7 +252,7 @@ export class Connection {
   }
 
   async delete(id: string): Promise<void> {
-    if (this.session?.id === id) await this.open(undefined, true);
+    if (this.session?.id === id) await this.open(undefined, { carry: true });
     await this.client.deleteSession(id);
   }
 
@@ -246,7 +265,8 @@ export class Connection {
   }
 
   /** Stores the draft and the queue with their conversation, before the records change hands. */
-  park(next: 'new' | 'other'): void {
+  park(next: 'new' | 'other', keepRunning = false): void {
+    this.#keepsTurn = keepRunning;
     if (!this.#source.borrowed) this.session?.promptQueue.pause();
     this.#shown?.unsent?.park(next);
     this.#shown?.unsent?.leave();
@@ -263,7 +283,8 @@ export class Connection {
     if (this.#closed) return;
     this.stopSaving();
     await this.#owner.leaving();
-    const ending = this.#source.borrowed ? undefined : this.#switcher.end();
+    const isKept = this.#keepsTurn && this.session && isBusy(this.session.getSnapshot());
+    const ending = this.#source.borrowed || isKept ? undefined : this.#switcher.end();
     await Promise.race([ending, new Promise((resolve) => setTimeout(resolve, LEAVE_MS))]);
     this.close();
   }
@@ -272,6 +293,7 @@ export class Connection {
   close(): void {
     if (this.#closed) return;
     this.#closed = this.#leaving = true;
+    this.#shown?.unsent?.stop();
     this.#shown?.close();
     this.#identity.close();
     this.#owner.changed();
@@ -320,12 +342,14 @@ export class Connection {
     if (code === 'session-not-found') this.problems.report({ problem: DELETED }, 'warning');
   }
 
-  #opened(session: Session): void {
-    if (this.#leaving) return;
+  #opened(session: Session, keepRunning: boolean): boolean {
+    if (this.#leaving) return keepRunning;
     const { problems, requests } = this;
     const { player } = this.#source;
-    this.#shown?.unsent?.leave();
-    this.#shown?.close();
+    const before = this.#shown;
+    const kept = keepRunning && before && isBusy(before.session.getSnapshot()) ? before : undefined;
+    if (!kept) before?.unsent?.leave();
+    before?.close();
     this.#shown = new ShownSession(session, {
       owner: this.#owner,
       problems,
@@ -334,7 +358,9 @@ export class Connection {
     });
     if (!player) this.#last.opened(session);
     this.#shown.start();
+    if (kept) this.activity.keep(kept.session, kept.unsent);
     player?.start(session, this.apps);
+    return Boolean(kept);
   }
 
   #warnings(): { problem: Problem; server?: string }[] {

@@ -1,3 +1,4 @@
+import { titleOf } from '../../session/history.js';
 import type { SessionState, StopReason } from '../../session/state.js';
 import type { Session } from '../../session/types.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
@@ -42,7 +43,10 @@ export class ShownSession {
 
   get summary(): SessionSummaryState {
     const state = this.session.getSnapshot();
-    return Object.fromEntries(SUMMARY.map((key) => [key, state[key]]));
+    return {
+      ...Object.fromEntries(SUMMARY.map((key) => [key, state[key]])),
+      title: titleOf(state),
+    };
   }
 
   start(): void {
@@ -97,7 +101,6 @@ export class ShownSession {
   }
 
   close(): void {
-    this.unsent?.stop();
     this.#unsubscribe?.();
     this.#unsubscribe = undefined;
     this.#settings?.close();

@@ -13,7 +13,10 @@ interface SwitcherHost {
   missed(id: string, problem: Problem): void;
   /** The conversation on show is about to give way to another, and is still open. */
   leaving(): Promise<unknown>;
-  opened(session: Session): void;
+  /** Returns true if the host held this conversation open, and now gives it up. */
+  takeBack(id: string): boolean;
+  /** Returns true if, as `keepRunning` allows, it holds the one before open. */
+  opened(session: Session, keepRunning: boolean): boolean;
   changed(): void;
 }
 
@@ -72,8 +75,8 @@ export class Switcher {
   }
 
   /** Switches to the conversation with this id, or to a new one. If that fails, the old one stays. */
-  open(id?: string): Promise<Session> {
-    return this.#serially(() => this.#show(id));
+  open(id?: string, keepRunning = false): Promise<Session> {
+    return this.#serially(() => this.#show(id, keepRunning));
   }
 
   /** Ends the conversation on show, so that no turn goes on unseen. */
@@ -94,19 +97,20 @@ export class Switcher {
     }
   }
 
-  async #show(id?: string): Promise<Session> {
+  async #show(id?: string, keepRunning = false): Promise<Session> {
     const client = this.#client;
     const previous = this.session;
     const open = client.getSnapshot().sessions;
     const options = { cwd: this.#host.cwd() };
     this.#wanted = id;
+    const wasOurs = id && this.#host.takeBack(id);
     const session = await (id ? client.loadSession(id, options) : client.newSession(options));
     if (session === previous) return session;
-    if (open.includes(session)) this.#theirs.add(session);
+    if (open.includes(session) && !wasOurs) this.#theirs.add(session);
     await this.#host.leaving();
     this.session = session;
-    this.#host.opened(session);
-    if (previous) void this.end(previous);
+    const isKept = this.#host.opened(session, keepRunning);
+    if (previous && !isKept) void this.end(previous);
     return session;
   }
 

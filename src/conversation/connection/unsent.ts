@@ -39,8 +39,8 @@ function withoutFiles(record: SessionRecord): SessionRecord {
 const listOf = <Item extends { content: unknown }>(list: readonly Item[] | undefined): Item[] =>
   Array.isArray(list) ? list.filter((item: Item | null) => item?.content) : [];
 
-const isEmpty = ({ timeline, queue }: SessionState): boolean =>
-  timeline.length + queue.length === 0;
+const isEmpty = ({ timeline, queue, status }: SessionState): boolean =>
+  status !== 'running' && timeline.length + queue.length === 0;
 
 /** Moves what a conversation that is gone still held into the draft. */
 export function salvage({ records, draft }: Owner, id: string): void {

@@ -35,6 +35,12 @@ const isTouchScreen = (): boolean => matchMedia('(pointer: coarse)').matches;
  * @csspart attach - The button that picks files.
  * @csspart apps-button - The button that opens the list of Apps.
  * @csspart apps - The Apps that the user can open.
+ * @csspart answers-button - The button that opens the list of "always" answers, once there is one.
+ * @csspart answers - That list.
+ * @csspart answer - One of them, with `data-decision`.
+ * @csspart forget-answer - The button that takes it back.
+ * @csspart stopping - The note that a turn is being stopped.
+ * @csspart end-agent - The button that ends an agent that does not stop.
  * @csspart usage - Context use and cost.
  * @csspart send - The Send button.
  * @csspart stop - The Stop button.

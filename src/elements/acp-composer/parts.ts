@@ -2,6 +2,7 @@
 import { html, nothing } from 'lit';
 import { resourceUriOf } from '../../mcp/app-metadata.js';
 import { Lazy } from '../shared/lazy.js';
+import { closeMenu, renderMenu } from '../shared/menu.js';
 import { iconButton } from '../shared/problem.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
@@ -10,7 +11,9 @@ import { renderQueue } from './queue.js';
 
 const CLIP =
   'm13 7.6-4.9 4.9a3.2 3.2 0 0 1-4.6-4.6l5-5a2.1 2.1 0 0 1 3 3l-4.9 4.9a1 1 0 0 1-1.5-1.5L9.6 4.8';
+const SHIELD = 'M8 1.8 3 3.7v4c0 3 2 5.3 5 6.5 3-1.2 5-3.5 5-6.5v-4zM6 8l1.5 1.5L10 6.5';
 
+const answers = new Lazy(() => import('../acp-requests/answers.js'));
 const chips = new Lazy(() => import('./chips.js'));
 const commands = new Lazy(() => import('./commands.js'));
 const entrypoints = new Lazy(() => import('./entrypoints.js'));
@@ -58,8 +61,14 @@ function renderAttachButton(view: View): unknown {
     />`;
 }
 
+function renderAnswersMenu(view: View): unknown {
+  if (!view.state.answers?.length) return closeMenu(view, 'answers');
+  const menu = { name: 'answers', label: wordsOf(view)('answers.title'), icon: SHIELD };
+  return renderMenu(view, menu, () => view.need(answers)?.renderAnswers(view));
+}
+
 export function renderTools(view: View, options: Element | undefined): unknown {
   const hasApps = view.state.servers?.some(({ tools }) => tools.some(resourceUriOf));
   return html`${renderAttachButton(view)}${options}
-  ${hasApps ? view.need(entrypoints)?.renderEntrypoints(view) : nothing}`;
+  ${hasApps ? view.need(entrypoints)?.renderEntrypoints(view) : nothing} ${renderAnswersMenu(view)}`;
 }

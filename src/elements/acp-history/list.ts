@@ -1,95 +1,133 @@
 import { html, nothing } from 'lit';
+import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
-import type { SessionSummary } from '../../session/types.js';
+import type { ConversationState } from '../../conversation/types.js';
+import type { Client } from '../../session/types.js';
 import { chatStyles } from '../shared/chat-styles.js';
-import { menuStyles } from '../shared/menu-styles.js';
 import { icon } from '../shared/icon.js';
-import type { View } from '../shared/view.js';
-import { wordsOf } from '../shared/words.js';
 import { localeOf } from '../shared/locale.js';
+import { menuStyles } from '../shared/menu-styles.js';
+import { setNotifying, wantsNotifications } from '../shared/notifications.js';
+import type { View } from '../shared/view.js';
+import { byDay, type Day } from './days.js';
+import { focusList, historyWordsOf, renderRow, type Row } from './row.js';
+import { MAX_SEARCH_LENGTH, Search } from './search.js';
+import { historyStyles } from './styles.js';
 
-export const styles = [chatStyles, menuStyles];
+export const styles = [chatStyles, menuStyles, historyStyles];
 
-const BIN = 'M3 4.5h10M6.5 2.5h3M4.5 4.5l.5 9h6l.5-9M7 7v4m2-4v4';
+const BELL = 'M4 11V7a4 4 0 0 1 8 0v4l1 1H3zm2.7 3h2.6';
 
-/** The conversation whose Delete has been pressed once. */
-const confirming = new WeakMap<View, string>();
+const searches = new WeakMap<View, Search>();
 
-function when(updatedAt: string | undefined, locale: string | undefined): string {
-  const date = new Date(updatedAt ?? NaN);
-  if (Number.isNaN(date.getTime())) return '';
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(
-    locale,
-    today ? { timeStyle: 'short' } : { month: 'short', day: 'numeric' },
-  );
+/** The listed conversations with their live status, after the active ones that the list lacks. */
+function rowsOf({ history, activity, agent: current = '', client }: ConversationState): Row[] {
+  const inUse = client?.getSnapshot().gateway?.agent ?? current;
+  const now = new Date().toISOString();
+  const active = new Map(activity.flatMap((one) => (one.agent === inUse ? [[one.id, one]] : [])));
+  const listed = (history?.sessions ?? []).map((summary): Row => {
+    const { status, title } = active.get(summary.id) ?? {};
+    const updatedAt = status && status !== 'unread' ? now : summary.updatedAt;
+    active.delete(summary.id);
+    return { id: summary.id, title: summary.title ?? title, updatedAt, status };
+  });
+  const unlisted = activity
+    .filter(({ id, agent }) => !history?.search && (agent !== inUse || active.has(id)))
+    .map((one) => ({ ...one, agent: one.agent === inUse ? undefined : one.agent, updatedAt: now }));
+  return [...unlisted, ...listed];
 }
 
-/** For when the button that has the focus is about to go. */
-function focusList(view: View): void {
-  (view.find('[part=history]') ?? view.host.closest<HTMLElement>('[part=history]'))?.focus();
+function nameOf(view: View, { daysAgo, date }: Day<Row>): string {
+  const t = historyWordsOf(view);
+  if (!date) return t('history.undated');
+  if (daysAgo! < 2) return t(daysAgo ? 'history.yesterday' : 'history.today');
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  const format = { weekday: 'short', month: 'short', day: 'numeric', year } as const;
+  return date.toLocaleDateString(localeOf(view.link.element), format);
 }
 
-function renderRow(view: View, { id, title, updatedAt }: SessionSummary): unknown {
-  const { conversation, state } = view;
-  const t = wordsOf(view);
-  const name = title || t('history.untitled');
-  const asked = confirming.get(view) === id;
-  const ask = (about: string): void => {
-    confirming.set(view, about);
+function renderDay(view: View, day: Day<Row>): unknown {
+  const name = nameOf(view, day);
+  return html`<div class="s-day s-muted" part="history-day">${name}</div>
+    <div role="list" aria-label=${name}>
+      ${repeat(
+        day.items,
+        ({ id, agent }) => `${agent} ${id}`,
+        (row) => renderRow(view, row),
+      )}
+    </div>`;
+}
+
+function renderBell(view: View): unknown {
+  if (typeof Notification === 'undefined' || !isSecureContext) return nothing;
+  const isOn = wantsNotifications(view.link);
+  const label = historyWordsOf(view)('history.notify');
+  const toggle = async (): Promise<void> => {
+    await view.conversation.attempt(() => setNotifying(view.link, !isOn));
     view.host.requestUpdate();
   };
-  const open = (): void => {
-    void conversation.attempt(() => conversation.open(id));
-    view.focusInput();
+  return html`<button
+    class="s-quiet"
+    part="history-notify"
+    aria-label=${label}
+    aria-pressed=${isOn}
+    title=${label}
+    @click=${toggle}
+  >
+    ${icon(BELL)}
+  </button>`;
+}
+
+function renderBar(view: View, search: Search): unknown {
+  const label = historyWordsOf(view)('history.search');
+  const clear = (event: KeyboardEvent): void => {
+    if (event.key !== 'Escape' || event.isComposing || !search.text) return;
+    event.preventDefault();
+    event.stopPropagation();
+    search.set('');
   };
-  const remove = (): void => {
-    if (!asked) return ask(id);
-    focusList(view);
-    void conversation.attempt(() => conversation.delete(id));
-  };
-  return html`<div class="s-row" role="listitem" aria-current=${id === state.session?.id}>
-    <button class="s-item s-grow" part="history-item" @click=${open}>
-      <bdi class="s-line s-grow">${name}</bdi>
-      <span class="s-muted">${when(updatedAt, localeOf(view.link.element))}</span>
-    </button>
-    ${
-      state.capabilities?.delete
-        ? html`<button
-            class="s-quiet ${asked ? 's-danger' : ''}"
-            part="history-delete"
-            aria-label=${asked ? nothing : t('history.delete', { title: name })}
-            @click=${remove}
-            @blur=${() => queueMicrotask(() => confirming.get(view) === id && ask(''))}
-          >
-            ${asked ? t('history.confirm') : icon(BIN)}
-          </button>`
-        : nothing
-    }
+  return html`<div class="s-history-bar">
+    <input
+      class="s-text s-grow"
+      part="history-search"
+      type="search"
+      maxlength=${MAX_SEARCH_LENGTH}
+      aria-label=${label}
+      placeholder=${label}
+      .value=${live(search.text)}
+      @input=${({ target }: Event) => search.set((target as HTMLInputElement).value)}
+      @keydown=${clear}
+    />
+    ${search.isBusy ? html`<span class="s-spinner"></span>` : nothing}${renderBell(view)}
   </div>`;
 }
 
-export function renderHistory(view: View): unknown {
-  const { client, history } = view.state;
-  const t = wordsOf(view);
-  if (!history?.sessions.length) {
-    return html`<div class="s-note s-muted">
-      ${t(history ? 'history.none' : 'history.loading')}
-    </div>`;
-  }
+export function renderHistory(view: View, client: Client): unknown {
+  const { history } = view.state;
+  const t = historyWordsOf(view);
+  if (searches.get(view)?.client !== client) searches.set(view, new Search(view, client));
+  const search = searches.get(view)!;
+  const days = history ? byDay(rowsOf(view.state)) : [];
   const more = (): void => {
     focusList(view);
-    void view.conversation.attempt(() => client!.listSessions({ more: true }));
+    void view.conversation.attempt(() => client.listSessions({ more: true }));
   };
-  return html`<div role="list">
+  const none = history?.search
+    ? t('history.noMatch', { search: history.search })
+    : t(history ? 'history.none' : 'history.loading');
+  return html`${renderBar(view, search)}
+    <div aria-busy=${search.isBusy}>
       ${repeat(
-        history.sessions,
-        ({ id }) => id,
-        (summary) => renderRow(view, summary),
+        days,
+        ({ daysAgo }) => daysAgo,
+        (day) => renderDay(view, day),
       )}
     </div>
+    <div class=${days.length > 0 ? 's-unseen' : 's-note s-muted'} role="status">
+      ${days.length > 0 ? nothing : none}
+    </div>
     ${
-      history.more
+      history?.more
         ? html`<button class="s-item s-muted" @click=${more}>${t('history.more')}</button>`
         : nothing
     }`;

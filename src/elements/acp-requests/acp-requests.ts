@@ -31,6 +31,7 @@ function renderFailure(view: View): unknown {
  * @csspart sign-in-method - One of its buttons.
  * @csspart permission - A permission card.
  * @csspart permission-option - One of its buttons, named as the option, with `data-kind`.
+ * @csspart permission-scope - What its "always" buttons cover.
  * @csspart elicitation - A form or a link that the agent or a server asks about.
  * @csspart new - The button that starts a new conversation.
  * @csspart live - The button that leaves a recording for the live agent.

@@ -33,6 +33,12 @@ export const cardStyles: CSSResult = css`
     padding: 6px 0 12px;
     background: var(--_bg);
   }
+  .s-scope {
+    flex-basis: 100%;
+    max-height: 4.5em;
+    overflow: hidden;
+    font-size: 0.86em;
+  }
   /* A phone shows no scrollbar, so a shadow says that more lies under the buttons. */
   .s-card .s-actions::before {
     content: '';

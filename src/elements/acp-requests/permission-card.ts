@@ -6,6 +6,7 @@ import { renderToolContent } from '../transcript/content.js';
 import { contentOptionsOf } from '../shared/content-options.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
+import { describeAlways } from './answers.js';
 import { permissionHeading } from './headings.js';
 import { markOverflow } from './overflow.js';
 
@@ -30,6 +31,7 @@ function renderCard(view: View, request: PermissionRequest): unknown {
   const shown = [title, input, ...content.map((item) => (item.type === 'diff' ? item.path : ''))];
   const unnamed = paths.filter((path) => !shown.some((text) => text.includes(path)));
   const primary = options.find(({ kind }) => kind === 'allow_once');
+  const always = describeAlways(view, request);
   const answer = async ({ optionId }: PermissionOption): Promise<void> => {
     view.state.session?.answer(id, optionId);
     await view.host.updateComplete;
@@ -57,12 +59,14 @@ function renderCard(view: View, request: PermissionRequest): unknown {
         : nothing
     }
     <div class="s-actions">
+      ${always ? html`<div class="s-scope s-muted" part="permission-scope" id="s-scope-${id}" dir="auto">${always}</div>` : nothing}
       ${options.map(
         (option) =>
           html`<button
             class="s-button ${option === primary ? 's-primary' : ''}"
             part="permission-option"
             data-kind=${option.kind}
+            aria-describedby=${always && option.kind.endsWith('always') ? `s-scope-${id}` : nothing}
             @click=${() => answer(option)}
             .textContent=${source === 'agent' ? option.name : wordsOf(view)(`permission.${option.kind}`)}
           ></button>`,

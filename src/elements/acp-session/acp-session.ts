@@ -58,6 +58,15 @@ import type { SessionStatus } from './types.js';
  * @csspart history - The list of conversations.
  * @csspart history-item - The button that opens one of them.
  * @csspart history-delete - The button that deletes one of them.
+ * @csspart history-search - The search field.
+ * @csspart history-notify - The button that turns the browser's notifications on or off.
+ * @csspart history-day - The heading of a day.
+ * @csspart history-status - The mark of a conversation, with `data-status`: `running`, `needs-user` or `unread`.
+ * @csspart history-stop - The button that stops its turn.
+ * @csspart history-rename - The button that renames it.
+ * @csspart history-title-input - The field for its new title.
+ * @csspart history-export - The button that saves it as Markdown.
+ * @csspart badge - The count on the history's button and on the launcher, with `data-status`.
  * @csspart sign-out - The sign-out button.
  * @csspart transcript - The scrolling conversation.
  * @csspart message - A message. It is also a `user-message` or an `agent-message`.
@@ -101,6 +110,7 @@ import type { SessionStatus } from './types.js';
  * @csspart sign-in-method - One of its buttons.
  * @csspart permission - A permission card.
  * @csspart permission-option - One of its buttons, named as the option, with `data-kind`.
+ * @csspart permission-scope - What its "always" buttons cover.
  * @csspart elicitation - A form or a link that the agent or a server asks about.
  * @csspart plan - The agent's plan.
  * @csspart queued - A prompt that waits for its turn.
@@ -118,6 +128,12 @@ import type { SessionStatus } from './types.js';
  * @csspart picker - The mode, the model or another option, with `data-option`.
  * @csspart options-button - The button that opens all the pickers, where the toolbar has no room for them.
  * @csspart options - The list that it opens.
+ * @csspart answers-button - The button that opens the list of "always" answers, once there is one.
+ * @csspart answers - That list.
+ * @csspart answer - One of them, with `data-decision`.
+ * @csspart forget-answer - The button that takes it back.
+ * @csspart stopping - The note that a turn is being stopped.
+ * @csspart end-agent - The button that ends an agent that does not stop.
  * @csspart usage - Context use and cost.
  * @csspart send - The Send button.
  * @csspart stop - The Stop button.
@@ -328,9 +344,9 @@ export class AcpSession extends LitElement {
     this.conversation.cancel();
   }
 
-  /** Leaves the conversation, stopping its turn, and resolves once a new one is open. */
-  newSession(): Promise<void> {
-    return this.conversation.open();
+  /** Leaves the conversation, and resolves once a new one is open. Its turn stops, unless `keepRunning` is set. */
+  newSession(options?: { keepRunning?: boolean }): Promise<void> {
+    return this.conversation.open(undefined, { keepRunning: options?.keepRunning });
   }
 
   /** Makes a recording of the conversation so far. Save it as JSON, and play it with `replay`. */

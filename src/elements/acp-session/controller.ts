@@ -5,6 +5,7 @@ import type { Core } from '../../conversation/core.js';
 import { sameItems, share } from '../../conversation/snapshot.js';
 import { WritableStore } from '../../transport/store.js';
 import { AcpRequests } from '../acp-requests/acp-requests.js';
+import { connectedCode } from '../load-connected.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { DISPOSAL_MS } from '../shared/conversation-element.js';
 import { linkContext } from '../shared/conversation.js';
@@ -34,6 +35,7 @@ export class SessionController implements ReactiveController {
   #shared: unknown[] = [];
   #seen = false;
   #touched = false;
+  #notifies = false;
   #watched?: { node: Element; watching: AbortController };
   #disposal?: ReturnType<typeof setTimeout>;
 
@@ -62,6 +64,10 @@ export class SessionController implements ReactiveController {
     host.addController(this);
 
     conversation.subscribe(({ client, apps, session, user }) => {
+      if (connectedCode.module && !this.#notifies) {
+        this.#notifies = true;
+        connectedCode.module.followActivity(this.link);
+      }
       parts.set(share(parts.getSnapshot(), { client, apps, session, user }));
       host.requestUpdate();
     });
@@ -142,8 +148,10 @@ export class SessionController implements ReactiveController {
   #startIfDue(): void {
     const { conversation } = this.link;
     const { connectOn, isConnected, src, client, replay } = this.#host;
+    // A closed floating panel is not seen, but its launcher must follow a turn from the page before.
+    const isSeen = this.#seen || conversation.getSnapshot().wasBusy;
     const isDue =
-      connectOn !== 'manual' && (this.#touched || (connectOn !== 'interaction' && this.#seen));
+      connectOn !== 'manual' && (this.#touched || (connectOn !== 'interaction' && isSeen));
     const isIdle = conversation.getSnapshot().status === 'idle';
     if (isDue && isIdle && isConnected && (src || client || replay)) conversation.retry();
   }

@@ -1,5 +1,6 @@
 import { html, nothing } from 'lit';
 import { guard } from 'lit/directives/guard.js';
+import { countOf, elsewhere, renderBadge } from '../shared/badge.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
 import { renderPicker } from '../shared/picker.js';
 import { iconButton } from '../shared/problem.js';
@@ -29,7 +30,7 @@ export function renderActions(view: View, createHistory: () => HTMLElement): unk
   if (replaying) return html`<span class="s-tag" data-app>${t('replay.label')}</span>`;
   if (!client || !session) return nothing;
   const start = (): void => {
-    void conversation.attempt(() => conversation.open());
+    void conversation.attempt(() => conversation.open(undefined, { keepRunning: true }));
     view.focusInput();
   };
   const signOut = (): unknown => conversation.attempt(() => client.logout());
@@ -38,7 +39,15 @@ export function renderActions(view: View, createHistory: () => HTMLElement): unk
   const chosen = ({ target }: Event): unknown =>
     (target as Element).closest('[part=history-item]') && closeMenu(view);
   const history = (): unknown => html`<div @click=${chosen}>${guard([], createHistory)}</div>`;
-  const menu = { name: 'history', label: t('history.title'), icon: CLOCK };
+  const others = elsewhere(view.state);
+  const count = countOf(others);
+  const menu = {
+    name: 'history',
+    label: t('history.title'),
+    icon: CLOCK,
+    badge: renderBadge(others),
+    description: count > 0 ? view.t('session.attention', { count }) : undefined,
+  };
   return html`${isSignedIn ? iconButton(t('auth.signOut'), 'sign-out', LEAVE, signOut) : nothing}
   ${capabilities?.list ? renderMenu(view, menu, history) : nothing}
   ${iconButton(t('session.new'), 'new', PLUS, start)}`;

@@ -7,6 +7,7 @@ import { AcpPlan } from '../acp-plan/acp-plan.js';
 import { AcpRequests } from '../acp-requests/acp-requests.js';
 import { AcpTranscript, BUBBLE } from '../acp-transcript/acp-transcript.js';
 import { connected } from '../load-connected.js';
+import { countOf, elsewhere, renderBadge } from '../shared/badge.js';
 import { icon } from '../shared/icon.js';
 import { CROSS, iconButton } from '../shared/problem.js';
 import { create } from '../shared/tags.js';
@@ -27,6 +28,10 @@ export class Layout {
     plan: create(AcpPlan, 'acp-plan'),
     composer: create(AcpComposer, 'acp-composer'),
   };
+
+  #wasBusy = false;
+  /** The turn on show has ended while the panel was closed. */
+  #isUnread = false;
 
   constructor(view: View, host: Host) {
     this.#view = view;
@@ -102,6 +107,15 @@ export class Layout {
   #renderLauncher(): TemplateResult {
     const { t, state } = this.#view;
     const open = Boolean(this.#host.open);
+    const isAsking = state.permissions.length + state.elicitations.length > 0;
+    const isReady = state.status === 'ready';
+    this.#isUnread = !open && isReady && (this.#isUnread || this.#wasBusy);
+    const others = elsewhere(state);
+    const isRunning = state.status === 'running';
+    this.#wasBusy = isRunning || (!isReady && (this.#wasBusy || Boolean(state.wasBusy)));
+    const own = isAsking ? 'needs-user' : this.#isUnread ? 'unread' : isRunning && 'running';
+    const marks = open ? [] : [...others, ...(own ? [{ status: own } as const] : [])];
+    const count = countOf(marks);
     const label = t(open ? 'session.close' : 'session.open');
     return html`<button
       class="s-launcher"
@@ -109,10 +123,12 @@ export class Layout {
       aria-label=${label}
       aria-expanded=${open}
       title=${label}
-      ?data-asking=${state.permissions.length + state.elicitations.length > 0}
+      aria-description=${count > 0 ? t('session.attention', { count }) : nothing}
+      ?data-asking=${isAsking}
       @click=${() => this.#setOpen(!open)}
     >
       <slot name="launcher">${icon(open ? 'm4 6 4 4 4-4' : BUBBLE)}</slot>
+      ${renderBadge(marks)}
     </button>`;
   }
 }

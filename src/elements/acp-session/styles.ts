@@ -110,13 +110,30 @@ export const sessionStyles: CSSResult = css`
   .s-launcher.s-launcher {
     outline-offset: 3px;
   }
-  .s-launcher[data-asking]::after {
-    content: '';
+  .s-header [part='history-button'] {
+    position: relative;
+  }
+  .s-badge {
     position: absolute;
-    inset: 0 0 auto auto;
-    padding: 5px;
+    inset-block-start: -2px;
+    inset-inline-end: -2px;
+    min-width: 18px;
+    padding: 0 3px;
     border: 2px solid var(--_bg);
-    border-radius: 50%;
+    border-radius: 9px;
+    background: var(--_success);
+    color: var(--_bg);
+    font: 600 10px/14px var(--_font);
+    text-align: center;
+  }
+  .s-badge[data-status='needs-user'] {
     background: #f59e0b;
+    color: #1c1d22;
+  }
+  .s-badge[data-status='running'] {
+    min-width: 0;
+    margin: 3px;
+    padding: 4px;
+    background: var(--_accent);
   }
 `;

@@ -5,6 +5,7 @@ export const baseStrings = {
   'session.greeting': 'What shall we work on?',
   'session.open': 'Open the chat',
   'session.close': 'Close the chat',
+  'session.attention': 'Waiting for you or unread: {count}',
   'composer.label': 'Message',
   'composer.placeholder': 'Message the agent…',
   'composer.send': 'Send',

@@ -5,30 +5,32 @@ import type { View } from './view.js';
 
 const styles = new Lazy(async () => ({ styles: (await import('./menu-styles.js')).menuStyles }));
 
-/** The views whose drop-down is open. A view has at most one. */
-const openIn = new WeakSet<View>();
+/** The name of each view's open drop-down. A view has at most one. */
+const openIn = new WeakMap<View, string>();
 
 interface Menu {
   /** Its part name. Its button's is this with `-button`. */
   name: string;
   label: string;
   icon: string;
+  badge?: unknown;
+  /** What the badge says, in words. */
+  description?: string;
 }
 
-function setOpen(view: View, isOpen: boolean): void {
-  if (isOpen) openIn.add(view);
-  else openIn.delete(view);
-  view.host.requestUpdate();
+/** With `name`, only if that is the one that is open. */
+export function closeMenu(view: View, name = openIn.get(view)): void {
+  if (name === openIn.get(view) && openIn.delete(view)) view.host.requestUpdate();
 }
-
-export const closeMenu = (view: View): void => setOpen(view, false);
 
 /** A button with a drop-down. Escape, a click beside it and a Tab out of it close it. */
 export function renderMenu(view: View, menu: Menu, content: () => unknown): TemplateResult {
   const { name, label } = menu;
-  const isOpen = openIn.has(view);
+  const isOpen = openIn.get(view) === name;
   const toggle = (): void => {
-    setOpen(view, !isOpen);
+    if (isOpen) openIn.delete(view);
+    else openIn.set(view, name);
+    view.host.requestUpdate();
     // Safari does not focus a button that is clicked.
     view.find(`[part='${name}-button']`)?.focus();
   };
@@ -47,11 +49,12 @@ export function renderMenu(view: View, menu: Menu, content: () => unknown): Temp
       class="s-quiet"
       part="${name}-button"
       aria-label=${label}
+      aria-description=${menu.description ?? nothing}
       aria-expanded=${isOpen}
       title=${label}
       @click=${toggle}
     >
-      ${icon(menu.icon)}
+      ${icon(menu.icon)}${menu.badge}
     </button>
     ${
       isOpen && view.need(styles)

@@ -22,6 +22,7 @@ export interface Asker {
   readonly holder: Page | undefined;
   /** The holder, once it can be asked things. */
   readonly audience: Page | undefined;
+  readonly status: { asking(answer: Promise<unknown>): unknown };
 }
 
 export interface AskRequest {
@@ -57,13 +58,15 @@ export class Asks {
     const { signal } = request;
     if (signal.aborted) return Promise.reject(requestCancelled());
     let cancel: () => void;
-    return new Promise((resolve, reject) => {
+    const answer = new Promise((resolve, reject) => {
       const ask: Ask = { ...request, resolve, reject };
       cancel = () => this.#drop(ask).reject(requestCancelled());
       signal.addEventListener('abort', cancel);
       this.#open.add(ask);
       this.#deliver(ask);
     }).finally(() => signal.removeEventListener('abort', cancel));
+    if (QUESTIONS.includes(request.method)) request.conversation?.status.asking(answer);
+    return answer;
   }
 
   /** Call it whenever a page comes or goes. */

@@ -20,7 +20,9 @@ import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
-import { isState, settingsOf, settingUpdates } from './session-settings.js';
+import { isSetting, isState, restoreSettings } from './session-settings.js';
+import { settingsAfter, settingsOf, settingUpdates } from './session-settings.js';
+import { StatusKeeper } from './status-keeper.js';
 import { needsSignIn, Turns } from './turns.js';
 import type { Prompt } from './turns.js';
 
@@ -41,6 +43,9 @@ interface Way {
 export class Conversation {
   readonly id: string;
   readonly turns: Turns;
+  readonly status: StatusKeeper;
+  /** Called once the store has a change to its status or title, or has removed it. */
+  onListingChange?: () => void;
   readonly subagents = new Set<unknown>();
   process: AgentProcess | undefined;
   readonly #journal: Journal;
@@ -50,6 +55,8 @@ export class Conversation {
   #reviving: Promise<AgentProcess> | undefined;
   /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
   #muted = false;
+  /** Refuses the next prompt, which would run in a mode that the user did not choose. */
+  #settingsLost: ProblemError | undefined;
 
   constructor(lease: Lease, log: Logger, onUnused: () => void) {
     this.id = lease.facts.sessionId;
@@ -61,8 +68,10 @@ export class Conversation {
       },
     });
     this.#onUnused = onUnused;
+    this.status = new StatusKeeper(this.#journal, () => this.onListingChange?.());
     this.turns = new Turns(this.id, (turn) => {
       this.#journal.append(TURN, turn);
+      this.status.turnChanged(turn, this.holder?.reportsReading === false);
       return this.#journal.flush();
     });
   }
@@ -118,6 +127,7 @@ export class Conversation {
     if (this.#journal.failure) throw this.#journal.failure;
     if (page.closed) return;
     const feed = this.#hold(page, way);
+    this.status.read();
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
     if (!this.process || this.#reviving) await this.live().catch(() => {});
     await this.#journal.flush();
@@ -153,6 +163,9 @@ export class Conversation {
     const outcome: Promise<PromptResponse> = this.turns.run(prompt, async () => {
       const process = await this.live();
       const run = await process.enforcer.admit(this, process, prompt.prompt);
+      const lost = this.#settingsLost;
+      this.#settingsLost = undefined;
+      if (lost) throw lost;
       this.#journal.note(factsOfPrompt(prompt.prompt, this.facts));
       this.#muted = false;
       const params = { ...extra, sessionId: this.facts.agentSessionId };
@@ -169,14 +182,21 @@ export class Conversation {
     enforcer.checkRequest(method, params, this.facts);
     if (method.startsWith('_')) this.#muted = false;
     const answer = await link.peer.request(method, this.toAgent(params), signal);
-    const { modes } = this.facts;
     const own = params.sessionId === this.id;
-    if (own && method === 'session/set_config_option') this.#journal.note(settingsOf(answer));
-    if (own && method === 'session/set_mode' && modes) {
-      this.#journal.note({ modes: { ...modes, currentModeId: String(params.modeId) } });
+    if (own && method.startsWith('session/set_')) {
+      this.#settingsLost = undefined;
+      this.#journal.note(settingsAfter(this.facts, method, params, answer));
     }
     await this.#journal.flush();
     return answer;
+  }
+
+  async rename(title: string): Promise<void> {
+    const update = { sessionUpdate: 'session_info_update', title };
+    this.#journal.note({ title, renamed: true });
+    this.#journal.append('session/update', { sessionId: this.id, update });
+    await this.#journal.flush();
+    this.onListingChange?.();
   }
 
   /** Stops its turn, or one of its subagents. */
@@ -220,7 +240,8 @@ export class Conversation {
     const { process } = this;
     this.unbind(sessionClosed());
     await this.#journal.remove();
-    if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id });
+    if (this.holder !== by) this.holder?.tell(TAKEN_OVER, { sessionId: this.id, deleted: true });
+    this.onListingChange?.();
     this.release();
     await this.#offer(process, 'close');
     // In another process, the same id may name another session.
@@ -233,7 +254,8 @@ export class Conversation {
     const update = Object(params.update) as SessionUpdate;
     if (this.#muted && !isState(update)) return;
     if (params.sessionId === this.facts.agentSessionId) {
-      if (this.turns.echoes(update)) return;
+      if (this.turns.echoes(update) || (this.#reviving && isSetting(update))) return;
+      if (update.sessionUpdate === 'session_info_update' && this.facts.renamed) return;
       this.#journal.note(factsOfUpdate(update, this.facts));
     }
     this.#journal.append('session/update', this.toClient(params));
@@ -322,19 +344,24 @@ export class Conversation {
     if (!method || process.has(params.sessionId)) throw cannotContinue(process.agent);
     this.#muted = true;
     this.#bind(process);
-    this.#adoptSettings(await process.link.timed(method, params));
+    await this.#restoreSettings(process, await process.link.timed(method, params));
   }
 
-  #renew(process: AgentProcess, agentSessionId: string, answer: Params): void {
+  #renew(process: AgentProcess, agentSessionId: string, answer: Params): Promise<void> {
     this.#journal.note({ agentSessionId });
     this.#bind(process);
-    this.#adoptSettings(answer);
+    return this.#restoreSettings(process, answer);
   }
 
-  /** A new process may have gone back to its defaults, and the user must see which mode is on. */
-  #adoptSettings(answer: Params): void {
-    const updates = settingUpdates(this.facts, answer);
-    this.#journal.note(settingsOf(answer));
+  /** A new process may have gone back to its defaults, such as from planning to editing files. */
+  async #restoreSettings({ link }: AgentProcess, answer: Params): Promise<void> {
+    const { settings, failure } = await restoreSettings(this.facts, answer, (method, params) =>
+      link.timed(method, { ...params, sessionId: this.facts.agentSessionId }),
+    );
+    if (!this.process) throw failure ?? sessionClosed();
+    const updates = settingUpdates(this.facts, settings);
+    this.#settingsLost ??= failure;
+    this.#journal.note(settings);
     for (const update of updates)
       this.#journal.append('session/update', { sessionId: this.id, update });
   }

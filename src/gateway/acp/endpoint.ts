@@ -3,6 +3,7 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
+import { READ, RENAME, STOP, WATCH } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
@@ -19,6 +20,8 @@ import type { Connections } from './connections.js';
 import type { Conversation } from './conversation.js';
 import { checked, confineSetup, readSetup, vendorMeta, withSafeMeta } from './guards.js';
 import { greet } from './hello.js';
+import { renameConversation, stopConversation } from './history-requests.js';
+import type { HistoryAccess } from './history-requests.js';
 import { listSessions } from './list-sessions.js';
 import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
@@ -75,6 +78,11 @@ export class Endpoint {
     this.page = new Page(channel, handlers, settings, this.#log);
   }
 
+  get #history(): HistoryAccess {
+    const { conversations } = this.#services;
+    return { conversations, scope: this.#scope, user: this.#address.user };
+  }
+
   async #request(incoming: Incoming): Promise<unknown> {
     const { method, params } = incoming;
     const { page } = this;
@@ -103,6 +111,14 @@ export class Endpoint {
         return this.#root(params).close();
       case 'session/delete':
         return this.#delete(params);
+      case WATCH:
+        return this.#services.conversations.activity.watch(this.#address.user, page);
+      case READ:
+        return this.#root(params).status.read();
+      case STOP:
+        return stopConversation(params, this.#history);
+      case RENAME:
+        return renameConversation(params, this.#history);
       case END_AGENT:
         return this.#root(params).endAgent();
       default:

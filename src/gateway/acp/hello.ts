@@ -25,6 +25,7 @@ export function greet(
     agents: user.agents.map(({ name, title }) => ({ name, title })),
     cwd: user.cwd,
     servers: Object.keys(mcpServers),
+    history: true,
     heartbeatMs: limits.heartbeatMs,
     maxMessageBytes: limits.maxMessageBytes,
   };

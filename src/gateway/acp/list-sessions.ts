@@ -1,7 +1,7 @@
 import type { ListSessionsResponse } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { ownMeta } from '../../transport/extensions.js';
+import { META, ownMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
@@ -44,6 +44,10 @@ export async function listSessions(
     search,
     unprompted: held,
   });
-  const sessions = conversations.map((one) => ({ ...one, cwd: one.cwd ?? user.cwd }));
+  const sessions = conversations.map(({ status, ...one }) => ({
+    ...one,
+    cwd: one.cwd ?? user.cwd,
+    ...(status && { _meta: { [META]: { status } } }),
+  }));
   return { sessions, nextCursor };
 }

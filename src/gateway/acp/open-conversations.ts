@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { gatewayStopped } from '../problems.js';
 import type { Lease, Scope, Store } from '../store/types.js';
+import { ActivityFeed } from './activity-feed.js';
 import { Conversation } from './conversation.js';
 
 interface Entry {
@@ -18,6 +19,7 @@ const keyOf = ({ user, agent }: Scope, id: string): string => JSON.stringify([us
 
 /** The conversations whose lease this gateway holds: those with a process, a page or a request. */
 export class OpenConversations {
+  readonly activity: ActivityFeed;
   readonly #store: Store;
   readonly #log: Logger;
   readonly #entries = new Map<string, Entry>();
@@ -26,6 +28,7 @@ export class OpenConversations {
   constructor(store: Store, log: Logger) {
     this.#store = store;
     this.#log = log;
+    this.activity = new ActivityFeed(store, log);
   }
 
   /** Stores a new conversation. It stays open after `work` only if that gave it a process or a page. */
@@ -38,7 +41,7 @@ export class OpenConversations {
     // Simple agents count their sessions from 1 in each process.
     while (!lease) lease = await this.#store.create(scope, { ...facts, sessionId: randomUUID() });
     const key = keyOf(scope, lease.facts.sessionId);
-    return this.#run(key, this.#add(key, Promise.resolve(lease)), work);
+    return this.#run(key, this.#add(key, scope, Promise.resolve(lease)), work);
   }
 
   /** Keeps a stored conversation open for at least as long as `work` takes. */
@@ -46,7 +49,8 @@ export class OpenConversations {
     const key = keyOf(scope, sessionId);
     while (this.#entries.get(key)?.closed) await this.#entries.get(key)?.closed;
     if (this.#stopped) throw gatewayStopped();
-    const entry = this.#entries.get(key) ?? this.#add(key, this.#store.acquire(scope, sessionId));
+    const entry =
+      this.#entries.get(key) ?? this.#add(key, scope, this.#store.acquire(scope, sessionId));
     return this.#run(key, entry, work);
   }
 
@@ -56,11 +60,12 @@ export class OpenConversations {
     await Promise.all([...this.#entries].map(([key, entry]) => this.#close(key, entry)));
   }
 
-  #add(key: string, leased: Promise<Lease>): Entry {
+  #add(key: string, scope: Scope, leased: Promise<Lease>): Entry {
     const opened = leased.then(async (lease) => {
       const log = this.#log.child({ sessionId: lease.facts.sessionId, fence: lease.fence });
       const unused = (): void => void (entry.users === 0 && this.#close(key, entry));
       const conversation = new Conversation(lease, log, unused);
+      conversation.onListingChange = () => this.activity.changed(scope.user);
       await conversation.restore().catch(async (error: unknown) => {
         await lease.release();
         throw error;

@@ -30,6 +30,8 @@ export class Page<Held = unknown> {
   /** Its `initialize` has been answered, and it has not gone. */
   present = false;
   closed = false;
+  /** It says when the user has seen a turn end, so holding a conversation does not count as reading it. */
+  reportsReading = false;
   /** When it last asked for something other than a ping. */
   activeAt = Date.now();
   readonly #channel: Channel;

@@ -6,9 +6,8 @@ import type {
   RecordMeta,
   TurnNotification,
 } from '../../transport/extensions.js';
+import { titleOfPrompt } from '../../transport/title.js';
 import type { Facts, JournalRecord } from './types.js';
-
-const TITLE_LENGTH = 80;
 
 export function toRecord(seq: number, method: string, given: object): JournalRecord {
   const { _meta } = given as { _meta?: object };
@@ -33,15 +32,7 @@ export function factsOfPrompt(
   prompt: readonly ContentBlock[],
   { title }: Pick<Facts, 'title'>,
 ): Partial<Facts> {
-  const text = prompt.find((block) => block.type === 'text')?.text ?? '';
-  const words = String(text)
-    .trim()
-    .slice(0, 4 * TITLE_LENGTH)
-    .replace(/\s+/g, ' ');
-  return {
-    prompted: true,
-    title: title ?? ([...words].slice(0, TITLE_LENGTH).join('') || undefined),
-  };
+  return { prompted: true, title: title ?? titleOfPrompt(prompt) };
 }
 
 /** A turn cannot outlast its lease, so one that a killed gateway left open has ended unseen. */

@@ -56,7 +56,7 @@ it('goes on after a restart through the load of the agent, past a torn record', 
     [[id, '[["say","one "]]']],
   );
   const { modes } = await again.load(id);
-  assert.equal(modes.currentModeId, 'code', 'the mode that the new process is in');
+  assert.equal(modes.currentModeId, 'plan', 'the new process was given the mode');
   assert.equal(again.text, 'one two ');
   assert.equal((await again.turnEnd(1)).problem.code, 'gateway-stopped');
   assert.equal((await again.prompt([['say', 'twice']], 'first')).stopReason, 'end_turn');

@@ -1,0 +1,65 @@
+// What the history does to a conversation that need not be on show. It loads on first use.
+import { titleOf } from '../../session/history.js';
+import type { Client, Session } from '../../session/types.js';
+import { RENAME, STOP } from '../../transport/extensions.js';
+import { ProblemError } from '../../transport/problem.js';
+import { fileNames, joinTexts, textOf } from '../draft.js';
+import type { Records } from '../records.js';
+import type { Activity } from './activity.js';
+import { toMarkdown } from './markdown.js';
+
+interface Parts {
+  readonly client: Client;
+  readonly activity: Activity;
+}
+
+/** As Stop does on show, it moves the user's waiting prompts to that conversation's draft. */
+function stopOpen(session: Session, records: Records): void {
+  const typed = session.getSnapshot().queue.filter(({ origin }) => !origin);
+  const before = records.session(session.id);
+  const files = typed
+    .flatMap(({ content }) => content.filter(({ type }) => type !== 'text'))
+    .map((content) => ({ name: fileNames.get(content), content }));
+  records.saveSession(session.id, {
+    draft: joinTexts(before.draft, ...typed.map(({ content }) => textOf(content))),
+    files: [...(before.files ?? []), ...files],
+  });
+  session.cancel();
+}
+
+export async function stop(
+  { client, activity }: Parts,
+  records: Records,
+  sessionId: string,
+  agent?: string,
+): Promise<void> {
+  const isOurs = !agent || agent === client.getSnapshot().gateway?.agent;
+  const session = isOurs ? activity.find(sessionId) : undefined;
+  if (session) stopOpen(session, records);
+  else if (client.getSnapshot().gateway?.history) await client.request(STOP, { sessionId, agent });
+}
+
+export async function rename({ client }: Parts, sessionId: string, title: string): Promise<void> {
+  await client.connect();
+  const { gateway, history } = client.getSnapshot();
+  if (!gateway?.history) {
+    throw new ProblemError({
+      code: 'unsupported',
+      message: 'This endpoint cannot rename conversations.',
+      remedy: 'Connect through a current acp-elements gateway.',
+    });
+  }
+  await client.request(RENAME, { sessionId, title });
+  if (history) await client.listSessions({ refresh: true, search: history.search });
+}
+
+export async function exportMarkdown({ client, activity }: Parts, id: string): Promise<string> {
+  const wasOpen = client.getSnapshot().sessions.some((open) => open.id === id);
+  const session = await client.loadSession(id);
+  const state = session.getSnapshot();
+  // Closing it would stop its turn.
+  if (!wasOpen) activity.keep(session);
+  const { agent, history } = client.getSnapshot();
+  const title = state.title ?? history?.sessions.find((one) => one.id === id)?.title;
+  return toMarkdown(state, title ?? titleOf(state), agent?.title ?? agent?.name);
+}
