@@ -37,10 +37,11 @@ async function start() {
   declarations = promisify(execFile)(process.execPath, tsc);
 }
 
-/** The two files that a page with a strict CSP serves itself. */
+/** The files that a page may have to serve itself. */
 async function writeStandaloneFiles() {
   const worker = await bundleText(resolve('src/sidecar-worker/worker.ts'));
   await writeFile('dist/cdn/sidecar-worker.js', worker);
+  await cp('src/apps/oauth-callback.html', 'dist/cdn/oauth-callback.html');
   const relay = await bundleText(resolve('src/sandbox/page.ts'));
   await writeFile(
     'dist/cdn/sandbox.html',

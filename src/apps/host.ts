@@ -68,6 +68,7 @@ class Host implements AppHost {
   readonly #appTools = new Map<string, { server: string; tools: readonly LocalTool[] }>();
   readonly #restored = new WeakSet<Session>();
   readonly #stops: (() => void)[] = [];
+  readonly #closed = new AbortController();
   #own: Record<string, ServerSource>;
   #names: string[] = [];
   #hasTools = false;
@@ -85,6 +86,11 @@ class Host implements AppHost {
       workerUrl,
       WebSocket,
       relay: client && (() => client.relay()),
+      roots: () => this.#seen.sessions.map((session) => session.getSnapshot().cwd).filter(Boolean),
+      signInScope: () => {
+        const scope = storageScope();
+        return scope && JSON.stringify([scope, this.#seen.gateway?.user]);
+      },
       onEvent: (event) => this.#heard(event),
       elicit:
         client &&
@@ -99,6 +105,10 @@ class Host implements AppHost {
     });
     this.setTools(tools);
     this.#connectServers();
+    // The user may have signed in from another tab.
+    globalThis.addEventListener?.('focus', () => this.#checkSignIns(), {
+      signal: this.#closed.signal,
+    });
     if (!client) return;
     this.#stops.push(
       client.provide({
@@ -144,6 +154,24 @@ class Host implements AppHost {
         });
     });
     return id;
+  }
+
+  async signIn(server: string): Promise<void> {
+    // Before anything is awaited, or the browser would block it.
+    const popup = globalThis.open?.('', '_blank', 'popup,width=520,height=720');
+    const { startSignIn } = await import('./sign-in.js');
+    const { sidecar } = this;
+    const relayed = !Object.hasOwn(this.#own, server);
+    const { signal } = this.#closed;
+    await startSignIn({ server, relayed, sidecar, client: this.#client, popup, signal });
+  }
+
+  async signOut(server: string): Promise<void> {
+    await this.sidecar.signIn(server, { action: 'sign-out' });
+  }
+
+  async dismissSignIn(server: string): Promise<void> {
+    await this.sidecar.signIn(server, { action: 'dismiss' });
   }
 
   secrets(): string[] {
@@ -214,6 +242,7 @@ class Host implements AppHost {
 
   close(): void {
     for (const stop of this.#stops.splice(0)) stop();
+    this.#closed.abort();
     this.sidecar.close();
     this.#stored.close();
     this.#store.end();
@@ -241,6 +270,12 @@ class Host implements AppHost {
     this.#ready = this.sidecar.setServers(sources);
     this.#restore();
     this.#explain();
+  }
+
+  #checkSignIns(): void {
+    for (const { name, signIn } of this.getSnapshot().servers) {
+      if (signIn) this.sidecar.signIn(name, { action: 'status' }).catch(() => undefined);
+    }
   }
 
   #explain(): void {

@@ -1,4 +1,4 @@
-import { PAGE_SERVER, type ServerSource } from '../mcp/types.js';
+import { PAGE_SERVER, type HttpServer, type ServerSource } from '../mcp/types.js';
 import { ProblemError } from '../transport/problem.js';
 import type { Servers } from './types.js';
 
@@ -18,6 +18,7 @@ function toSource(name: unknown, given: unknown): ServerSource {
     url?: string;
     type?: string;
     headers?: Record<string, string>;
+    oauth?: unknown;
     connect?: unknown;
     server?: unknown;
   };
@@ -29,7 +30,20 @@ function toSource(name: unknown, given: unknown): ServerSource {
   const base = (globalThis as { location?: Location }).location?.href;
   const url = entry.url && URL.canParse(entry.url, base) ? new URL(entry.url, base).href : '';
   if (!/^https?:/.test(url)) refuse(`The MCP server “${name}” has no http or https URL.`);
-  return { url, headers: { ...entry.headers }, ...(entry.type === 'sse' && { type: 'sse' }) };
+  const { oauth } = entry;
+  const isText = (value: unknown): boolean => value === undefined || typeof value === 'string';
+  if (oauth && (typeof oauth !== 'object' || !Object.values(oauth).every(isText))) {
+    refuse(`The oauth of the MCP server “${name}” is neither false nor an object of strings.`);
+  }
+  const options = oauth as HttpServer['oauth'];
+  const callback = options ? options.redirectUri : undefined;
+  const redirectUri = callback && URL.canParse(callback, base) && new URL(callback, base).href;
+  return {
+    url,
+    headers: { ...entry.headers },
+    ...(oauth != null && { oauth: redirectUri ? { ...options, redirectUri } : options }),
+    ...(entry.type === 'sse' && { type: 'sse' }),
+  };
 }
 
 /** Checks the page's servers, and puts each form that it may use into the sidecar's. */

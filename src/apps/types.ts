@@ -91,6 +91,15 @@ export interface AppHost extends Store<AppHostState> {
     call: { server: string; tool: string; arguments?: Record<string, unknown> },
     session?: Session,
   ): Promise<string>;
+  /**
+   * Opens the window in which the user signs in to a server, so call it in a click. The outcome
+   * shows in the server's `signIn`.
+   */
+  signIn(server: string): Promise<void>;
+  /** Deletes the user's tokens for a server, and has them revoked. */
+  signOut(server: string): Promise<void>;
+  /** Stops asking for a sign-in until a call needs it. The calls that wait for it fail. */
+  dismissSignIn(server: string): Promise<void>;
   close(): void;
   /** @internal */
   readonly sidecar: Sidecar;

@@ -25,6 +25,8 @@ import { UserFiles } from './isolation/user-files.js';
 import { AccessChecks } from './operator/access-checks.js';
 import type { GatewayEvents } from './operator/events.js';
 import { signedOut } from './operator/problems.js';
+import { signInRoutes } from './oauth/routes.js';
+import { signInsOf } from './oauth/sign-ins.js';
 import { gatewayStopped } from './problems.js';
 import { FileStore } from './store/files/file-store.js';
 
@@ -76,6 +78,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   const serve = createMiddleware(
     edge,
     Object.assign({}, socketProbes, ...routes.map(({ table }) => table)),
+    signInRoutes(signInsOf(services), settings, authenticator),
   );
   let server: Server | undefined;
   let closing: Promise<void> | undefined;

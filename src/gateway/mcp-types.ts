@@ -2,6 +2,8 @@ import type { Server } from 'node:net';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
+import type { Authorization } from '../mcp/oauth/authorization.js';
+import type { SignInAnswer } from '../mcp/oauth/types.js';
 import type { HttpServer, InPageServer } from '../mcp/types.js';
 import type { McpHandler } from '../transport/mcp.js';
 
@@ -36,7 +38,16 @@ export interface ServerRequest {
   confirm(message: string): Promise<boolean>;
 }
 
+/** One user's sign-in to one configured server. */
+export interface ServerSignIn {
+  readonly authorization: Authorization;
+  /** Runs what a page sends as a `SignInCommand`. */
+  command(params: unknown): Promise<SignInAnswer>;
+}
+
 export interface RelayOptions {
+  /** Undefined for a server that is not to use OAuth. */
+  signIn?(name: string, config: HttpServer): ServerSignIn | undefined;
   /** Rejects to keep a request from its server. */
   judge?(request: ServerRequest): Promise<void>;
   servers: Record<string, McpServerConfig>;

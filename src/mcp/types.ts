@@ -8,11 +8,14 @@ import type {
 import type { McpUiResourceMeta } from '@modelcontextprotocol/ext-apps/app-bridge';
 import type { McpHandler, McpRequest } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
+import type { OAuthOptions, SignInAnswer, SignInCommand, SignInState } from './oauth/types.js';
 
 /** A Streamable HTTP server that the page can reach. */
 export interface HttpServer {
   url: string;
   headers?: Record<string, string>;
+  /** Not needed for a server that registers its clients. `false` turns the sign-in off. */
+  oauth?: OAuthOptions | false;
 }
 
 /** A server in this JavaScript realm, such as an `McpServer` of either SDK generation. */
@@ -29,6 +32,8 @@ export interface ServerState {
   readonly problem?: Problem;
   /** Every tool as the server last listed it, App metadata included. */
   readonly tools: readonly Tool[];
+  /** Present once the server has asked for a sign-in. */
+  readonly signIn?: SignInState;
 }
 
 /** A tool that runs on the caller's side of the sidecar: the page's, or one that an App registered. */
@@ -115,6 +120,10 @@ export interface SidecarOptions {
   relay?(): Promise<{ url: string; protocols: string[] } | undefined>;
   /** For Node before 22. */
   WebSocket?: new (url: string, protocols?: string[]) => unknown;
+  /** The folders of the open conversations. */
+  roots?(): string[];
+  /** Whose sign-ins to the page's servers these are. Without it, they are not stored. */
+  signInScope?(): string | undefined;
   onEvent(event: SidecarEvent): void;
   /** Asks the user when a server elicits and the agent cannot, or the call is an App's. */
   elicit?(
@@ -139,6 +148,7 @@ export interface Sidecar {
   setServers(servers: Record<string, ServerSource>): Promise<void>;
   /** Tries a failed server again now. */
   reconnect(server: string): Promise<void>;
+  signIn(server: string, command: SignInCommand): Promise<SignInAnswer>;
   /** Replaces the local tools that the agent sees under {@link PAGE_SERVER}, or beside a server's own. */
   setLocalTools(server: string, tools: readonly LocalTool[]): void;
   /** Serves the agent. */

@@ -21,6 +21,7 @@ export class CallWatch {
   readonly #running = new Map<string, Watched>();
   /** One entry for each question of a server that the user has yet to answer. */
   readonly #asking: string[] = [];
+  readonly #signingIn = new Map<string, () => void>();
   #limitMs = SILENCE_MS;
 
   constructor(report: (calls: SilentCall[]) => void) {
@@ -74,6 +75,15 @@ export class CallWatch {
       this.#asking.splice(this.#asking.indexOf(server), 1);
       restart();
     }
+  }
+
+  /** Nor is one whose calls wait for the user to sign in. */
+  setSigningIn(server: string, waits: boolean): void {
+    if (waits === this.#signingIn.has(server)) return;
+    this.#signingIn.get(server)?.();
+    this.#signingIn.delete(server);
+    if (!waits) return;
+    void this.whileAsking(server, new Promise<void>((end) => this.#signingIn.set(server, end)));
   }
 
   cancel(id: string): void {

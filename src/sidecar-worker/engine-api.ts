@@ -1,6 +1,7 @@
 // What the facade and the engine ask of each other. All of it crosses a MessagePort, which drops an
 // error's fields, so whatever can fail answers with an outcome.
 import type { McpOutcome, McpRequest } from '../transport/mcp.js';
+import type { SignInCommand } from '../mcp/oauth/types.js';
 import type { Json, List, Progress, ServerInfo } from '../mcp/protocol.js';
 import type { Exchange, HttpServer, ServerState, Sidecar, SidecarEvent } from '../mcp/types.js';
 
@@ -11,6 +12,7 @@ export interface EngineApi {
   add(server: { name: string; source: EngineSource }): Promise<void>;
   remove(name: string): void;
   reconnect(name: string): Promise<void>;
+  signIn(request: { server: string; command: SignInCommand }): Promise<McpOutcome>;
   /** Its progress comes back under `ticket`. */
   forward(call: { ticket: number; request: McpRequest }, signal: AbortSignal): Promise<McpOutcome>;
   template(wanted: { server: string; uri: string; maxBytes?: number }): Promise<McpOutcome>;
@@ -33,6 +35,8 @@ export interface FacadeApi {
   progress(report: { ticket: number; progress: Progress }): void;
   event(event: SidecarEvent): void;
   roots(): string[];
+  loadSignIn(server: string): string | undefined;
+  saveSignIn(record: { server: string; text: string }): void;
   /** Where the gateway's relay is. */
   relay(): Promise<McpOutcome>;
   /** Connects the in-page server of that name to the other end of `port`. */

@@ -6,6 +6,8 @@ import { connectPeer, ignore, type Peer } from './bridge/peer.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { startEngine } from './launcher.js';
 import { PortTransport } from './port-transport.js';
+import { SignInStorage } from './sign-in-storage.js';
+import type { SignInAnswer, SignInCommand } from '../mcp/oauth/types.js';
 import { NO_ANSWER, settle, unwrap } from '../mcp/protocol.js';
 import type { Json, List, Progress, ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
@@ -34,15 +36,19 @@ export class EngineLink {
   readonly #peer: Peer<EngineApi>;
   readonly #servers = new Map<string, Server>();
   readonly #progress = new Map<number, (progress: Progress) => void>();
+  readonly #signIns: SignInStorage;
   #lastTicket = 0;
 
   constructor(port: MessagePort, stop: () => void, options: api.SidecarOptions, changed: OnChange) {
+    this.#signIns = new SignInStorage(() => options.signInScope?.());
     const facade: FacadeApi = {
       state: ({ state, info }) => this.#servers.get(state.name)?.onState(state, info),
       changed: ({ server, list }) => changed(server, list),
       progress: ({ ticket, progress }) => this.#progress.get(ticket)?.(progress),
       event: (event) => options.onEvent(event),
-      roots: () => [],
+      roots: () => options.roots?.() ?? [],
+      loadSignIn: (server) => this.#signIns.load(server),
+      saveSignIn: ({ server, text }) => this.#signIns.save(server, text),
       relay: () => settle(() => options.relay?.()),
       connect: ({ server, port }) => settle(() => this.#connect(server, port)),
       elicit: async ({ server, params }, signal) => {
@@ -66,6 +72,10 @@ export class EngineLink {
 
   reconnect(name: string): Promise<void> {
     return this.#peer.ask('reconnect', name);
+  }
+
+  async signIn(server: string, command: SignInCommand): Promise<SignInAnswer> {
+    return unwrap(await this.#peer.ask('signIn', { server, command }));
   }
 
   async forward(
@@ -108,7 +118,9 @@ export class EngineLink {
     return this.#peer.ask('exchanges', undefined);
   }
 
-  dropRelay(): void {
+  /** Drops what belongs to the user before. */
+  reset(): void {
+    this.#signIns.clear();
     this.#peer.ask('dropRelay', undefined).catch(ignore);
   }
 

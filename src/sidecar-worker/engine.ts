@@ -5,13 +5,15 @@ import { connectPeer, ignore, type Peer } from './bridge/peer.js';
 import { serveView } from './bridge/serve-view.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { PortTransport } from './port-transport.js';
+import { pageSignIn, relayedSignIn } from './sign-ins.js';
+import { mayUseOAuth } from '../mcp/oauth/authorization.js';
 import { settle, unwrap, type Progress } from '../mcp/protocol.js';
 import { AppRequests } from '../mcp/proxy/app-requests.js';
 import { Calls } from '../mcp/proxy/calls.js';
 import type { SidecarOptions } from '../mcp/types.js';
 import { unknownServer } from '../mcp/upstream/problems.js';
 import { RelayClient } from '../mcp/upstream/relay-client.js';
-import { Upstream } from '../mcp/upstream/upstream.js';
+import { Upstream, type UpstreamHost } from '../mcp/upstream/upstream.js';
 
 /**
  * Runs the proxy and the App bridges for the facade at the other end of `port`.
@@ -45,6 +47,7 @@ class Engine {
       add: ({ name, source }) => this.#add(name, source),
       remove: (name) => void this.#remove(name),
       reconnect: async (name) => this.#servers.get(name)?.start(),
+      signIn: ({ server, command }) => settle(() => this.#server(server).signIn(command)),
       forward: ({ ticket, request }, signal) => {
         const onprogress = (progress: Progress): void =>
           this.#tell('progress', { ticket, progress });
@@ -71,10 +74,12 @@ class Engine {
 
   #add(name: string, source: EngineSource): Promise<void> {
     void this.#remove(name);
+    const warn = (message: string): void =>
+      console.warn(`acp-elements: MCP server “${name}”: ${message}`);
     const upstream = new Upstream(name, {
-      source: typeof source === 'string' ? () => this.#open(name, source) : source,
+      ...this.#reach(name, source, warn),
       roots: () => this.#facade.ask('roots', undefined),
-      warn: (message) => console.warn(`acp-elements: MCP server “${name}”: ${message}`),
+      warn,
       state: (state, info) => this.#tell('state', { state, info }),
       changed: (list) => {
         this.#tell('changed', { server: name, list });
@@ -85,6 +90,24 @@ class Engine {
     });
     this.#servers.set(name, upstream);
     return upstream.start();
+  }
+
+  #reach(
+    server: string,
+    source: EngineSource,
+    warn: UpstreamHost['warn'],
+  ): Pick<UpstreamHost, 'source' | 'signIn'> {
+    if (typeof source === 'string') {
+      const open = (): Promise<Transport> => this.#open(server, source);
+      return { source: open, signIn: source === 'relay' ? relayedSignIn(server, open) : undefined };
+    }
+    if (!mayUseOAuth(source)) return { source };
+    const stored = {
+      load: () => this.#facade.ask('loadSignIn', server),
+      save: (text: string) => this.#facade.ask('saveSignIn', { server, text }),
+    };
+    const { authorization, control } = pageSignIn(server, source, stored, warn);
+    return { source: { ...source, authorization }, signIn: control };
   }
 
   async #remove(name: string): Promise<void> {

@@ -4,6 +4,7 @@ import { messageOf, ProblemError } from '../transport/problem.js';
 import { AgentServer, type Upstreams } from '../mcp/agent-server.js';
 import { CallWatch } from './call-watch.js';
 import type { EngineLink } from './engine-link.js';
+import { SIGN_IN_REQUIRED, type SignInAnswer } from '../mcp/oauth/types.js';
 import { LISTS, toolError, type Json, type ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
 import type { ServerSource, ServerState, Sidecar, SidecarOptions } from '../mcp/types.js';
@@ -55,8 +56,9 @@ class Facade implements Sidecar {
     for (const [name, source] of wanted) {
       const entry = this.#servers.get(name);
       if (!entry) this.#add(name, source);
-      // The set is given again when the gateway is back, which is the moment to try its relay.
-      else if (entry.state.problem?.code.startsWith('relay-')) {
+      // The set is given again when the gateway has named its user, which is the moment to try its
+      // relay, and that user's sign-ins.
+      else if (waitsForGateway(entry.state)) {
         entry.started = patiently(this.reconnect(name));
       }
     }
@@ -67,6 +69,10 @@ class Facade implements Sidecar {
     const entry = this.#servers.get(server);
     if (entry?.added) await (await this.#engine()).reconnect(server);
     else if (entry) await this.#add(server, entry.source).started;
+  }
+
+  async signIn(...command: Parameters<Sidecar['signIn']>): Promise<SignInAnswer> {
+    return (await this.#engine()).signIn(...command);
   }
 
   setLocalTools(server: string, tools: readonly api.LocalTool[]): void {
@@ -105,7 +111,7 @@ class Facade implements Sidecar {
 
   reset(): void {
     void this.setServers({});
-    this.#ifLoaded((link) => link.dropRelay());
+    this.#ifLoaded((link) => link.reset());
   }
 
   trace(on: boolean): void {
@@ -182,6 +188,7 @@ class Facade implements Sidecar {
 
   #update(state: ServerState, info?: ServerInfo): void {
     Object.assign(this.#servers.get(state.name)!, { state, info });
+    this.#watch.setSigningIn(state.name, !!state.signIn?.waiting);
     this.#options.onEvent({ type: 'server', server: state });
   }
 
@@ -212,6 +219,9 @@ class Facade implements Sidecar {
   }
 }
 
+const waitsForGateway = ({ problem }: ServerState): boolean =>
+  !!problem && (problem.code.startsWith('relay-') || problem.code === SIGN_IN_REQUIRED);
+
 function patiently(work: Promise<void>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, PATIENCE_MS);
@@ -223,7 +233,7 @@ function patiently(work: Promise<void>): Promise<void> {
 function same(a: ServerSource, b: ServerSource | undefined): boolean {
   const key = (source: ServerSource | undefined): unknown =>
     typeof source === 'object' && !('connect' in source)
-      ? JSON.stringify([source.url, Object.entries(source.headers ?? {}).sort()])
+      ? JSON.stringify([source.url, Object.entries(source.headers ?? {}).sort(), source.oauth])
       : source;
   return key(a) === key(b);
 }

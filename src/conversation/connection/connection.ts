@@ -1,4 +1,5 @@
 import type { AppHost } from '../../apps/types.js';
+import { SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import type { Recording } from '../../replay/format.js';
 import type { ContentBlock, StopReason } from '../../session/state.js';
 import { DELETED } from '../../session/sessions.js';
@@ -372,7 +373,10 @@ export class Connection {
     return [
       ...[...own, ...(appsOff ? [appsOff] : [])].map((problem) => ({ problem })),
       ...servers.flatMap(({ name, status, problem }) =>
-        linked && status === 'failed' && problem ? { problem, server: name } : [],
+        // A sign-in has a card of its own.
+        linked && status === 'failed' && problem && problem.code !== SIGN_IN_REQUIRED
+          ? { problem, server: name }
+          : [],
       ),
     ];
   }

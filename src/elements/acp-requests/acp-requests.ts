@@ -29,6 +29,8 @@ function renderFailure(view: View): unknown {
  * @csspart reconnecting - The note that the connection is on its way back.
  * @csspart sign-in - The card that asks for a sign-in.
  * @csspart sign-in-method - One of its buttons.
+ * @csspart server-sign-in - The card that asks for a sign-in to an MCP server, with `data-server`.
+ * @csspart server-sign-in-button - The button that opens the server's sign-in window.
  * @csspart permission - A permission card.
  * @csspart permission-option - One of its buttons, named as the option, with `data-kind`.
  * @csspart permission-scope - What its "always" buttons cover.

@@ -6,12 +6,15 @@ import { renderProblems } from './problems.js';
 
 const permissionCards = new Lazy(() => import('./permission-card.js'));
 const elicitationCards = new Lazy(() => import('./elicitation.js'));
+const serverCards = new Lazy(() => import('./server-sign-in.js'));
 const signInCard = new Lazy(() => import('./sign-in.js'));
 
 const announced = new WeakSet<object>();
 
 export function renderRequests(view: View): unknown {
   const { status, permissions, elicitations } = view.state;
+  const linked = status === 'ready' || status === 'running';
+  const servers = view.state.servers?.filter(({ signIn }) => linked && signIn?.required);
   const announce = (request: object, text: string): void => {
     if (!announced.has(request)) view.link.announce(text);
     announced.add(request);
@@ -22,6 +25,7 @@ export function renderRequests(view: View): unknown {
     announce(asked, `${elicitationHeading(view, asked)}: ${asked.message}`);
   return html`${renderProblems(view)}
   ${status === 'auth-required' ? view.need(signInCard)?.renderSignIn(view) : nothing}
+  ${servers?.map((server) => view.need(serverCards)?.renderServerSignIn(view, server))}
   ${permissions.length > 0 ? view.need(permissionCards)?.renderPermissions(view) : nothing}
   ${elicitations.length > 0 ? view.need(elicitationCards)?.renderElicitations(view) : nothing}`;
 }

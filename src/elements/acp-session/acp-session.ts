@@ -68,6 +68,10 @@ import type { SessionStatus } from './types.js';
  * @csspart history-export - The button that saves it as Markdown.
  * @csspart badge - The count on the history's button and on the launcher, with `data-status`.
  * @csspart sign-out - The sign-out button.
+ * @csspart sign-ins-button - The button that opens the list of sign-ins to MCP servers.
+ * @csspart sign-ins - That list.
+ * @csspart sign-ins-item - One server in it, with `data-server`.
+ * @csspart server-sign-out - The button that ends the sign-in to that server.
  * @csspart transcript - The scrolling conversation.
  * @csspart message - A message. It is also a `user-message` or an `agent-message`.
  * @csspart user-message - A prompt.
@@ -108,6 +112,8 @@ import type { SessionStatus } from './types.js';
  * @csspart reconnecting - The note that the connection is on its way back.
  * @csspart sign-in - The card that asks for a sign-in.
  * @csspart sign-in-method - One of its buttons.
+ * @csspart server-sign-in - The card that asks for a sign-in to an MCP server, with `data-server`.
+ * @csspart server-sign-in-button - The button that opens the server's sign-in window.
  * @csspart permission - A permission card.
  * @csspart permission-option - One of its buttons, named as the option, with `data-kind`.
  * @csspart permission-scope - What its "always" buttons cover.

@@ -1,6 +1,7 @@
 import { html, nothing } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import { countOf, elsewhere, renderBadge } from '../shared/badge.js';
+import { Lazy } from '../shared/lazy.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
 import { renderPicker } from '../shared/picker.js';
 import { iconButton } from '../shared/problem.js';
@@ -10,6 +11,8 @@ import { agentNameOf, wordsOf } from '../shared/words.js';
 const CLOCK = 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2m0 3v3.2l2.2 1.3';
 const PLUS = 'M8 3v10M3 8h10';
 const LEAVE = 'M6.5 2.5h-2a2 2 0 0 0-2 2v7a2 2 0 0 0 2 2h2M10.5 5l3 3-3 3m3-3h-7';
+
+const signIns = new Lazy(() => import('./sign-ins.js'));
 
 export function renderAgent(view: View): unknown {
   const { agents, agent } = view.state;
@@ -48,7 +51,9 @@ export function renderActions(view: View, createHistory: () => HTMLElement): unk
     badge: renderBadge(others),
     description: count > 0 ? view.t('session.attention', { count }) : undefined,
   };
+  const servers = view.state.servers?.filter(({ signIn }) => signIn) ?? [];
   return html`${isSignedIn ? iconButton(t('auth.signOut'), 'sign-out', LEAVE, signOut) : nothing}
+  ${servers.length > 0 ? view.need(signIns)?.renderSignIns(view, servers) : nothing}
   ${capabilities?.list ? renderMenu(view, menu, history) : nothing}
   ${iconButton(t('session.new'), 'new', PLUS, start)}`;
 }

@@ -9,6 +9,7 @@ import type { Relay } from '../mcp-types.js';
 import { Enforcer } from '../operator/enforcer.js';
 import type { OperatorServices } from '../operator/events.js';
 import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
+import { signInsOf, type SignIns } from '../oauth/sign-ins.js';
 import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
 import { closeSocket } from './socket.js';
@@ -35,6 +36,7 @@ export class Connection {
   readonly enforcer: Enforcer;
   readonly #address: Address;
   readonly #settings: Settings;
+  readonly #signIns: SignIns;
   readonly #log: Logger;
   readonly #endings = new Set<Promise<unknown>>();
   readonly #relaySockets = new Set<WebSocket>();
@@ -51,6 +53,7 @@ export class Connection {
     this.enforcer = new Enforcer(address.user, services, log);
     this.#address = address;
     this.#settings = services.settings;
+    this.#signIns = signInsOf(services);
     this.#log = log;
   }
 
@@ -66,6 +69,7 @@ export class Connection {
     };
     return (this.#relay ??= createRelay({
       servers: this.enforcer.user.mcpServers,
+      signIn: (name, config) => this.#signIns.for(this.#address.user.id, name, config),
       judge: (request) => this.enforcer.permissions.judgeRequest(request),
       cwd,
       env,

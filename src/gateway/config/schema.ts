@@ -3,6 +3,7 @@ import { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
 import { isolation } from './isolation-schema.js';
 import { perUser, userLimits } from './per-user.js';
+import { oauth } from './oauth.js';
 import { PRESETS } from './presets.js';
 import type { Agent } from './types.js';
 import { callback, either, folder, path, reject, text, whole, word, words } from './values.js';
@@ -61,13 +62,19 @@ const server = z
     httpUrl: webUrl,
     serverUrl: webUrl,
     headers: words.optional(),
+    oauth: oauth.optional(),
   })
   .transform((given, context): McpServerConfig => {
     const { command, args, env, cwd, headers, url = given.httpUrl ?? given.serverUrl } = given;
     if (command && url) return reject(context, 'has both "command" and "url"');
     if (command) return { command, args, env, cwd };
     if (!url) return reject(context, 'needs "command" or "url"');
-    return { url, headers, ...(given.type === 'sse' && { type: 'sse' }) };
+    return {
+      url,
+      headers,
+      ...(given.oauth !== undefined && { oauth: given.oauth }),
+      ...(given.type === 'sse' && { type: 'sse' }),
+    };
   });
 
 export function isDisabled(entry: unknown): boolean {

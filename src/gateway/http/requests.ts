@@ -29,8 +29,12 @@ export type Middleware = (
   next?: () => void,
 ) => void;
 
-/** Serves `userRoutes` to those who pass the Origin, Host and token checks, and the site to anyone. */
-export function createMiddleware(edge: Edge, userRoutes: RouteTable<UserExchange>): Middleware {
+/** Serves `userRoutes` to those who pass the Origin, Host and token checks, and the rest to anyone. */
+export function createMiddleware(
+  edge: Edge,
+  userRoutes: RouteTable<UserExchange>,
+  openRoutes: RouteTable,
+): Middleware {
   const { settings, authenticator, limit, logRefusal, signal } = edge;
 
   const forUsers =
@@ -48,6 +52,7 @@ export function createMiddleware(edge: Edge, userRoutes: RouteTable<UserExchange
     };
   const table: RouteTable = {
     ...Object.fromEntries(Object.entries(userRoutes).map(([path, one]) => [path, forUsers(one)])),
+    ...openRoutes,
     ...siteRoutes(settings, authenticator),
   };
 

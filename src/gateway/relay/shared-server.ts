@@ -1,10 +1,11 @@
+import { SIGN_IN_METHOD, SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
 import { Connection } from '../../mcp/upstream/connection.js';
 import type { Message } from '../../transport/json-rpc.js';
 import { Peer, type Incoming } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
-import type { McpServerConfig, RelayOptions } from '../mcp-types.js';
+import type { McpServerConfig, RelayOptions, ServerSignIn } from '../mcp-types.js';
 import { gatewayStopped } from '../problems.js';
 import { Quota } from '../quota.js';
 import { toServerRequest } from './judged.js';
@@ -30,6 +31,7 @@ export class SharedServer {
   readonly #name: string;
   readonly #config: McpServerConfig;
   readonly #options: RelayOptions;
+  readonly #signIn: ServerSignIn | undefined;
   /** Those that have shaken hands, oldest first. */
   readonly #clients = new Map<Peer, ClientEnd>();
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
@@ -43,6 +45,7 @@ export class SharedServer {
     this.#name = name;
     this.#config = config;
     this.#options = options;
+    this.#signIn = 'url' in config ? options.signIn?.(name, config) : undefined;
   }
 
   serve(end: ClientEnd): ServerEnd {
@@ -53,6 +56,7 @@ export class SharedServer {
         const { method, params, signal } = incoming;
         if (method === 'ping') return {};
         if (method === 'server/discover') throw mcp.unknownMethod(method);
+        if (method === SIGN_IN_METHOD) return this.#runSignIn(params);
         this.used = true;
         const connection = await this.#connect();
         await this.#options.judge?.(toServerRequest(connection, client, incoming));
@@ -76,6 +80,12 @@ export class SharedServer {
     await Promise.all([this.#retired, this.#connection?.close(gatewayStopped())]);
   }
 
+  async #runSignIn(command: Json): Promise<object> {
+    // The server's session is the last account's, and ending it takes that account's token.
+    if (command.action === 'sign-out' && this.#signIn) await this.#connection?.close();
+    return (await this.#signIn?.command(command)) ?? {};
+  }
+
   #describe({ info }: Connection, { protocolVersion: wanted }: Json): Json {
     return {
       ...info,
@@ -97,7 +107,7 @@ export class SharedServer {
     const { maxMessageBytes, roots } = this.#options;
     const source =
       'url' in config
-        ? { ...config, maxMessageBytes }
+        ? { ...config, maxMessageBytes, authorization: this.#signIn?.authorization }
         : () => new ProcessTransport(this.#name, config, this.#options);
     const connection = new Connection(this.#name, source, {
       changed: (list) => {
@@ -121,7 +131,8 @@ export class SharedServer {
   #lost({ problem }: ProblemError): void {
     this.#retired = Promise.all([this.#retired, this.#connection?.close()]).then(() => undefined);
     this.#ready = this.#connection = undefined;
-    if (!this.#closed) this.#log('warn', { problem }, 'MCP server failed');
+    if (!this.#closed && problem.code !== SIGN_IN_REQUIRED)
+      this.#log('warn', { problem }, 'MCP server failed');
     for (const [client, end] of this.#clients) {
       client.notify(mcp.SERVER_GONE, problem);
       end.close();

@@ -42,7 +42,9 @@ export class AppRequests {
     const { server, method } = asked;
     if (!ALLOWED.includes(method)) throw unknownMethod(method);
     const params = payloadOf(asked.params);
-    const result = payloadOf(await answer(this.#find(server), method, params, how));
+    const upstream = this.#find(server);
+    const send = (): Promise<Json> => answer(upstream, method, params, how);
+    const result = payloadOf(await upstream.whenSignedIn(send, how.signal));
     this.#keep({ ...asked, params, result });
     return result;
   }

@@ -3,6 +3,8 @@ import { randomId } from '../../transport/id.js';
 import type { McpRequest } from '../../transport/mcp.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import * as apps from '../app-metadata.js';
+import { SIGN_IN_FAILED } from '../oauth/problems.js';
+import { SIGN_IN_REQUIRED } from '../oauth/types.js';
 import {
   asItems,
   asJson,
@@ -31,6 +33,8 @@ const FORWARDED = [
 /** The most Apps that one result can embed. */
 const MAX_EMBEDDED = 16;
 
+/** The problems of a request that was turned down before it ran. */
+const NOT_RUN = [SERVER_BUSY, SIGN_IN_REQUIRED, SIGN_IN_FAILED];
 const LOST = 'The outcome of this call was lost: it may have run, and it was not tried again.';
 
 /** The agent's requests to upstream servers, and the calls that start Apps. */
@@ -64,8 +68,11 @@ export class Calls {
           canElicit(params, asked) ? askAgent(asked, signal) : upstream.elicit(asked, signal),
       };
       if (method === 'tools/call') return this.#callTool(upstream, request, options);
-      const connection = await upstream.connection();
-      return apps.resultForAgent(await connection.request(method, params, options));
+      const send = async (): Promise<Json> =>
+        (await upstream.connection()).request(method, params, options);
+      // An agent lists as it starts, and must not wait for the user then.
+      const waits = !method.endsWith('/list');
+      return apps.resultForAgent(await (waits ? upstream.whenSignedIn(send, base.signal) : send()));
     });
   }
 
@@ -74,7 +81,7 @@ export class Calls {
     call: Parameters<Sidecar['launch']>[0],
     signal: AbortSignal,
   ): Promise<void> {
-    const tool = await upstream.tool(call.tool);
+    const tool = await upstream.whenSignedIn(() => upstream.tool(call.tool), signal);
     const resourceUri = tool && apps.resourceUriOf(tool);
     if (!tool) throw noApp(call, await upstream.tools());
     const params = { name: tool.name, arguments: call.arguments };
@@ -99,7 +106,7 @@ export class Calls {
     const params = asJson(request.params);
     let tool: Tool | undefined;
     try {
-      tool = await upstream.tool(params.name);
+      tool = await upstream.whenSignedIn(() => upstream.tool(params.name), options.signal);
     } catch (error) {
       return toolError(messageOf(error));
     }
@@ -160,14 +167,18 @@ export class Calls {
 /** A server that cannot be reached, or goes in mid-call, is a tool error, which the model gets to read. */
 async function run(upstream: Upstream, params: Json, options: RequestOptions): Promise<Json> {
   let sent = false;
-  try {
+  const send = async (): Promise<Json> => {
+    sent = false;
     const connection = await upstream.connection();
     sent = true;
+    return connection.request('tools/call', params, options);
+  };
+  try {
     // Older servers may leave `content` out, and newer clients insist on it.
-    return { content: [], ...(await connection.request('tools/call', params, options)) };
+    return { content: [], ...(await upstream.whenSignedIn(send, options.signal)) };
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
-    const lost = sent && error.problem.code !== SERVER_BUSY;
+    const lost = sent && !NOT_RUN.includes(error.problem.code);
     return toolError(lost ? `${error.problem.message} ${LOST}` : error.message);
   }
 }

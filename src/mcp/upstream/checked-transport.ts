@@ -8,6 +8,7 @@ import {
   type Message,
 } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
+import { SignInError } from '../oauth/problems.js';
 import { asJson, CANCEL, problemError, SERVER_GONE, type Json } from '../protocol.js';
 import { Disconnected, ResponseTooLarge } from './problems.js';
 
@@ -55,6 +56,7 @@ export class CheckedTransport implements Transport {
     inner.onmessage = (message) => this.#receive(message);
     inner.onclose = () => void this.close();
     inner.onerror = (error) => {
+      if (error instanceof SignInError) return;
       if (error instanceof ResponseTooLarge && error.id !== undefined) this.#fail(error.id, error);
       // An HTTP+SSE stream would reconnect by itself, to a session that has had no handshake.
       else if (error instanceof ProblemError || error instanceof SseError) void this.close(error);

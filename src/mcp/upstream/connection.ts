@@ -3,6 +3,7 @@ import { Backoff } from '../../transport/backoff.js';
 import { INTERNAL_ERROR, RpcError } from '../../transport/json-rpc.js';
 import type { ProblemError } from '../../transport/problem.js';
 import { Listeners } from '../../transport/store.js';
+import { SignInError } from '../oauth/problems.js';
 import * as mcp from '../protocol.js';
 import type { Json, List, Progress, ServerInfo } from '../protocol.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
@@ -107,7 +108,7 @@ export class Connection {
       return { ...mcp.payloadOf(result), ...(typeof ttlMs === 'number' && { ttlMs }) };
     } catch (error) {
       options.signal?.throwIfAborted();
-      if (error instanceof RpcError) throw error;
+      if (error instanceof RpcError || error instanceof SignInError) throw error;
       this.#check();
       throw explain(this.name, this.#ended.signal.aborted ? this.#ended.signal.reason : error);
     } finally {
@@ -292,7 +293,8 @@ export class Connection {
 type Headers = Record<string, string>;
 type SendOptions = Omit<RequestOptions, 'elicit'> & { headers?: Headers };
 
-/** A server that answers with an error, or says to slow down, is there. */
+/** A server that answers with an error, wants a sign-in or says to slow down is there. */
 function unlessAnswered(error: unknown): void {
-  if (!(error instanceof RpcError) && statusOf(error) !== 429) throw error;
+  const answered = error instanceof RpcError || error instanceof SignInError;
+  if (!answered && statusOf(error) !== 429) throw error;
 }

@@ -3,6 +3,7 @@ import type { ClientOptions, Transport } from '@modelcontextprotocol/client';
 import { RpcError } from '../../transport/json-rpc.js';
 import { VERSION } from '../../transport/version.js';
 import { APP_MIME_TYPE, UI_EXTENSION } from '../app-metadata.js';
+import { SignInError } from '../oauth/problems.js';
 import {
   asJson,
   LEGACY_VERSIONS,
@@ -71,12 +72,15 @@ export async function handshake(source: Source, prepare: Prepare): Promise<Link>
   // with no list changes. An older server may fail the probe in any way, its CORS preflight included.
   return attempt(source, PROBE)
     .catch((error: unknown) => {
+      if (error instanceof SignInError) throw error;
       const final = asJson(error).name === 'TimeoutError' || [401, 429].includes(statusOf(error));
       return final ? Promise.reject(error) : attempt(source);
     })
     .catch((error: unknown) => {
       if (![400, 404, 405].includes(statusOf(error))) throw error;
-      return attempt({ ...source, type: 'sse' }).catch(fail(error));
+      return attempt({ ...source, type: 'sse' }).catch((second: unknown) =>
+        Promise.reject(second instanceof SignInError ? second : error),
+      );
     });
 }
 

@@ -1,7 +1,7 @@
 import { SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import type { AuthProvider, FetchLike, OAuthClientProvider } from '@modelcontextprotocol/client';
-import type { Transport } from '@modelcontextprotocol/client';
+import type { AuthProvider, FetchLike, Transport } from '@modelcontextprotocol/client';
 import { Backoff } from '../../transport/backoff.js';
+import type { Authorization } from '../oauth/authorization.js';
 import { asJson, delay } from '../protocol.js';
 import type { HttpServer } from '../types.js';
 import { limitBody } from './limit-body.js';
@@ -15,7 +15,7 @@ const MAX_RETRY_AFTER_MS = 60_000;
 
 export interface HttpSource extends HttpServer {
   type?: 'http' | 'sse';
-  authProvider?: AuthProvider | OAuthClientProvider;
+  authorization?: Authorization;
   maxMessageBytes?: number;
 }
 
@@ -30,14 +30,30 @@ class SessionTransport extends StreamableHTTPClientTransport {
 }
 
 export function httpTransport(source: HttpSource): Transport {
-  const { url, type, headers, authProvider, maxMessageBytes = MAX_MESSAGE_BYTES } = source;
-  const limitedFetch: FetchLike = async (to, init) =>
-    limitBody(await fetchWithRetries(to, init), maxMessageBytes, (limit) => {
+  const { url, type, headers, authorization, maxMessageBytes = MAX_MESSAGE_BYTES } = source;
+  /** The token that each 401 has refused. */
+  const refused = new WeakMap<Response, string | undefined>();
+  const limitedFetch: FetchLike = async (to, init) => {
+    const response = limitBody(await fetchWithRetries(to, init), maxMessageBytes, (limit) => {
       const id = typeof init?.body === 'string' ? asJson(JSON.parse(init.body)).id : undefined;
       const error = new ResponseTooLarge(limit, id);
       transport.onerror?.(error);
       return new Error(error.message);
     });
+    if (response.status === 401) {
+      refused.set(
+        response,
+        new Headers(init?.headers).get('authorization')?.replace('Bearer ', ''),
+      );
+    }
+    if (response.status === 403 && init?.method === 'POST')
+      await authorization?.forbidden(response);
+    return response;
+  };
+  const authProvider: AuthProvider | undefined = authorization && {
+    token: () => authorization.token(),
+    onUnauthorized: ({ response }) => authorization.unauthorized(response, refused.get(response)),
+  };
   const Kind = type === 'sse' ? SSEClientTransport : SessionTransport;
   const options = { requestInit: { headers }, authProvider, fetch: limitedFetch };
   const transport: Transport = new Kind(new URL(url), options);

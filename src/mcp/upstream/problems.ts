@@ -1,4 +1,5 @@
 // Why a server cannot be used. These reach the page and the agent, so they hold no URL, header or body.
+import { InsufficientScopeError } from '@modelcontextprotocol/client';
 import { SdkError, SdkErrorCode, SdkHttpError, SseError } from '@modelcontextprotocol/client';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import { asJson, RpcError } from '../protocol.js';
@@ -9,6 +10,8 @@ export const SERVER_EXITED = 'server-exited';
 export const RELAY_REFUSED = 'relay-refused';
 /** The request was turned down before it ran. */
 export const SERVER_BUSY = 'server-rate-limited';
+
+export const UNAUTHORIZED = 'server-unauthorized';
 
 const MAX_QUOTE_LENGTH = 500;
 
@@ -33,6 +36,7 @@ export function unknownServer(name: string, known: readonly string[]): ProblemEr
 export function statusOf(error: unknown): number {
   if (error instanceof SdkHttpError) return error.data.status;
   if (error instanceof SseError) return error.code ?? 0;
+  if (error instanceof InsufficientScopeError) return 403;
   if (!(error instanceof Error) || error instanceof RpcError) return 0;
   // The HTTP+SSE transport has the status of a POST only in its message.
   return Number(/^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(error.message)?.[1] ?? 0);
@@ -45,8 +49,8 @@ export function explain(name: string, error: unknown): ProblemError {
     failure(code, `The MCP server “${name}” ${what}.`, remedy);
   const status = statusOf(error);
   if (status === 401 || status === 403) {
-    const remedy = 'Check the credentials in its `headers`.';
-    return about('server-unauthorized', `refused access (HTTP ${status})`, remedy);
+    const remedy = 'Check the credentials in its `headers`, or sign in with another account.';
+    return about(UNAUTHORIZED, `refused access (HTTP ${status})`, remedy);
   }
   if (status === 429) {
     return about(SERVER_BUSY, 'is limiting requests (HTTP 429)', 'Wait, and try again.');

@@ -2,12 +2,15 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { Backoff } from '../../transport/backoff.js';
 import type { Problem, ProblemError } from '../../transport/problem.js';
 import { resourceUriOf } from '../app-metadata.js';
+import { SIGN_IN_FAILED } from '../oauth/problems.js';
+import { needsSignIn, SignInTracker } from '../oauth/tracker.js';
+import type { SignInAnswer, SignInCommand, SignInControl } from '../oauth/types.js';
 import { LISTS, type Json, type List, type ServerInfo } from '../protocol.js';
 import type { ServerState } from '../types.js';
 import { Connection, type ConnectionHandlers, type Elicit } from './connection.js';
 import type { Source } from './handshake.js';
 import { listAll } from './lists.js';
-import { Disconnected, explain, RELAY_REFUSED, SERVER_EXITED } from './problems.js';
+import { Disconnected, explain, RELAY_REFUSED, SERVER_EXITED, UNAUTHORIZED } from './problems.js';
 import { Templates } from './templates.js';
 
 /** How many Apps are read ahead of any call. */
@@ -16,6 +19,8 @@ const REANNOUNCE_MS = 1000;
 
 export interface UpstreamHost extends Omit<ConnectionHandlers, 'closed'> {
   source: Source;
+  /** Without it, a call that needs a sign-in fails at once. */
+  signIn?: SignInControl;
   state(state: ServerState, info: ServerInfo | undefined): void;
 }
 
@@ -26,6 +31,7 @@ export class Upstream {
   /** Asks the user directly. */
   readonly elicit: Elicit;
   readonly #host: UpstreamHost;
+  readonly #signIn: SignInTracker | undefined;
   readonly #backoff = new Backoff(500, 30_000);
   /** Kept while the server is down, so that a call to one of them can bring it back. */
   #tools: readonly Tool[] = [];
@@ -34,6 +40,7 @@ export class Upstream {
   #ready: Promise<Connection> | undefined;
   #listing: Promise<unknown> = Promise.resolve();
   #listQueued = false;
+  #status: Pick<ServerState, 'status' | 'problem'> = { status: 'connecting' };
   #reported = '';
   #retry: ReturnType<typeof setTimeout> | undefined;
   #expiresAt = Infinity;
@@ -45,6 +52,12 @@ export class Upstream {
     this.#host = host;
     this.elicit = host.elicit;
     this.templates = new Templates(name, () => this.connection());
+    this.#signIn =
+      host.signIn &&
+      new SignInTracker(host.signIn, {
+        changed: () => this.#publish(),
+        granted: () => (this.#ready ? this.#changed('tools') : void this.start()),
+      });
   }
 
   /** Connects if it is not connected. A failure shows in the state. */
@@ -52,14 +65,33 @@ export class Upstream {
     await this.connection().catch(() => undefined);
   }
 
+  /** Runs a call. While the server wants a sign-in, it waits for the user. */
+  whenSignedIn<Result>(call: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#signIn?.whenSignedIn(call, signal) ?? call();
+  }
+
+  async signIn(command: SignInCommand): Promise<SignInAnswer> {
+    const answer = (await this.#signIn?.run(command)) ?? {};
+    if (command.action !== 'sign-out' || !answer.status) return answer;
+    // The session is the last account's. The tools stay listed, and a call asks for a sign-in.
+    await (await this.#ready?.catch(() => undefined))?.close();
+    await this.start();
+    return answer;
+  }
+
   /** Rejects with a `ProblemError` if the server cannot be reached now. */
   connection(): Promise<Connection> {
-    return (this.#ready ??= this.#connect().catch((error: unknown) => {
+    return (this.#ready ??= this.#connect().catch(async (error: unknown) => {
       const reason = explain(this.name, error);
+      const { code } = reason.problem;
+      const asked = needsSignIn(reason) && this.#signIn !== undefined;
+      // A sign-in that has failed for another reason, or was refused, can still be ended.
+      if (asked || [SIGN_IN_FAILED, UNAUTHORIZED].includes(code)) await this.#signIn?.refresh();
       this.#ready = undefined;
       void this.#connection?.close();
       this.#report('failed', reason.problem);
-      if (reason.problem.code !== RELAY_REFUSED) this.#retryLater();
+      const { required, signedIn } = this.#signIn?.state ?? {};
+      if (code !== RELAY_REFUSED && !(asked && (required || !signedIn))) this.#retryLater();
       throw reason;
     }));
   }
@@ -86,6 +118,7 @@ export class Upstream {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#retry);
+    this.#signIn?.close();
     await this.#connection?.close();
   }
 
@@ -107,6 +140,7 @@ export class Upstream {
     this.#report('ready');
     for (const list of LISTS) this.#host.changed(list);
     this.#prefetch();
+    void this.#signIn?.refresh();
     return connection;
   }
 
@@ -170,7 +204,18 @@ export class Upstream {
 
   /** Returns whether the state has changed. */
   #report(status: ServerState['status'], problem?: Problem): boolean {
-    const state = { name: this.name, status, tools: this.#tools, ...(problem && { problem }) };
+    this.#status = { status, ...(problem && { problem }) };
+    return this.#publish();
+  }
+
+  #publish(): boolean {
+    const signIn = this.#signIn?.state;
+    const state = {
+      name: this.name,
+      ...this.#status,
+      tools: this.#tools,
+      ...(signIn && { signIn }),
+    };
     const text = JSON.stringify(state);
     if (this.#closed || text === this.#reported) return false;
     this.#reported = text;
