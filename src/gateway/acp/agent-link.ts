@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { ModelOption } from '../../session/model-option.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
@@ -41,7 +42,14 @@ export class AgentLink {
     this.sandbox = isolation && new AgentSandbox(isolation, agent, user, handlers.broke);
     this.#agent = agent;
     this.#startMs = limits.startMs;
-    this.peer = new Peer({ ...handlers, send: (message) => this.#process.send(message) });
+    const models = new ModelOption();
+    this.peer = new Peer({
+      ...handlers,
+      send: (message) => {
+        models.outgoing(message);
+        return this.#process.send(message);
+      },
+    });
     this.#process = new StdioProcess(
       this.sandbox?.command ?? { ...agent, env: { ...env, ...agent.env } },
       {
@@ -51,6 +59,7 @@ export class AgentLink {
         congestion: handlers.congestion,
         receive: (received) => {
           const { message, refusal } = received;
+          models.incoming(message);
           if (refusal && message.id === undefined)
             handlers.refused?.(Object(message.params), refusal);
           else this.peer.receive(received);

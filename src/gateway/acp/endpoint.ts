@@ -8,6 +8,8 @@ import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
+import type { GatewayEvents } from '../operator/events.js';
+import { startInMode } from '../operator/session-start.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
 import type { Scope, Store } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
@@ -18,7 +20,14 @@ import type { Address } from './connection.js';
 import { logFor } from './connections.js';
 import type { Connections } from './connections.js';
 import type { Conversation } from './conversation.js';
-import { checked, confineSetup, readSetup, vendorMeta, withSafeMeta } from './guards.js';
+import {
+  checked,
+  confineSetup,
+  readSetup,
+  vendorMeta,
+  withApiKey,
+  withSafeMeta,
+} from './guards.js';
 import { greet } from './hello.js';
 import { renameConversation, stopConversation } from './history-requests.js';
 import type { HistoryAccess } from './history-requests.js';
@@ -29,6 +38,7 @@ import { settingsOf } from './session-settings.js';
 
 /** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
+const OPENING = ['session/new', 'session/load', 'session/resume'];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
 const clientHello = z
@@ -48,6 +58,7 @@ export interface Services {
   readonly settings: Settings;
   readonly connections: Connections;
   readonly store: Store;
+  readonly events: GatewayEvents;
   readonly conversations: OpenConversations;
 }
 
@@ -95,6 +106,7 @@ export class Endpoint {
     const process = this.#process;
     if (!process) throw badRequest('initialize must come first');
     if (!page.present) await process.initialized;
+    if (OPENING.includes(method)) process.enforcer.checkRequest(method, params);
 
     switch (method) {
       case 'session/new':
@@ -138,7 +150,8 @@ export class Endpoint {
     } else if (method.startsWith('_')) {
       const process = params.sessionId === undefined ? this.#process : conversation?.process;
       const safe = withSafeMeta(params, this.#services.settings);
-      process?.link.peer.notify(method, conversation?.toAgent(safe) ?? safe);
+      if (!process?.enforcer.allowsVendorMethods) return;
+      process.link.peer.notify(method, conversation?.toAgent(safe) ?? safe);
     }
   }
 
@@ -168,13 +181,18 @@ export class Endpoint {
   async #create({ params, reply }: Incoming, process: AgentProcess): Promise<void> {
     const { settings, conversations } = this.#services;
     const setup = await confineSetup(readSetup(params, settings), this.#address.user);
-    await process.create(setup, (agentSessionId, answer) =>
-      conversations.create(this.#scope, { agentSessionId, cwd: setup.cwd }, (conversation) => {
-        conversation.begin(this.page, process, setup, answer);
-        const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
-        reply({ ...answer, sessionId: conversation.id, _meta });
-      }),
-    );
+    await process.create(setup, async (agentSessionId, given) => {
+      const answer = await startInMode(this.#address.user.mode, given, process.link, this.#log);
+      return conversations.create(
+        this.#scope,
+        { agentSessionId, cwd: setup.cwd },
+        (conversation) => {
+          conversation.begin(this.page, process, setup, answer);
+          const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
+          reply({ ...answer, sessionId: conversation.id, _meta });
+        },
+      );
+    });
   }
 
   async #open(incoming: Incoming, process: AgentProcess, after: number | undefined): Promise<void> {
@@ -224,7 +242,9 @@ export class Endpoint {
       return conversation.request(method, safe, signal);
     }
     if (!vendor && !SESSIONLESS.includes(method)) throw methodNotAllowed(method);
-    return process.link.peer.request(method, safe, signal);
+    process.enforcer.checkRequest(method, safe);
+    const sent = method === 'authenticate' ? withApiKey(safe, params) : safe;
+    return process.link.peer.request(method, sent, signal);
   }
 
   #root(params: Params): Conversation {

@@ -35,6 +35,8 @@ const systemPrompt = z.object({
     ),
 });
 
+const apiKey = z.union([z.string(), z.object({ apiKey: z.string().optional() })]).nullish();
+
 const setup = z.object({
   cwd: z.string().default('.'),
   additionalDirectories: z.array(z.string()).max(MAX_ENTRIES).optional(),
@@ -82,4 +84,10 @@ export function vendorMeta(params: Params, settings: Settings): { _meta?: Params
 
 export function withSafeMeta(params: Params, settings: Settings): Params {
   return { ...params, _meta: undefined, ...vendorMeta(params, settings) };
+}
+
+/** Gemini takes a key as text and Codex as an object. Nothing else of a sign-in's `_meta` passes. */
+export function withApiKey(safe: Params, given: Params): Params {
+  const key = checked(apiKey, Object(given._meta)['api-key']);
+  return key ? { ...safe, _meta: { ...(safe._meta as object), 'api-key': key } } : safe;
 }

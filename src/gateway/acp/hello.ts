@@ -13,9 +13,9 @@ export function greet(
   user: User,
   settings: Settings,
 ): object {
-  const { mcpServers, limits, allowFromClients } = settings;
+  const { limits, allowFromClients } = settings;
   const given = answer.agentCapabilities ?? {};
-  const { additionalDirectories, systemPrompt } = Object(given.sessionCapabilities);
+  const { additionalDirectories, systemPrompt = {} } = Object(given.sessionCapabilities);
   const { http, sse } = allowFromClients.includes('http')
     ? Object(given.mcpCapabilities)
     : Object();
@@ -24,7 +24,7 @@ export function greet(
     agent: agent.name,
     agents: user.agents.map(({ name, title }) => ({ name, title })),
     cwd: user.cwd,
-    servers: Object.keys(mcpServers),
+    servers: Object.keys(user.mcpServers),
     history: true,
     heartbeatMs: limits.heartbeatMs,
     maxMessageBytes: limits.maxMessageBytes,

@@ -5,5 +5,7 @@ import './continuity.js';
 import './faults.js';
 import './journal.js';
 import './limits.js';
+import './operator.js';
+import './policy.js';
 import './relay.js';
 import './wire.js';
