@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmod, cp, rm, writeFile } from 'node:fs/promises';
 import { isAbsolute, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { buildDemo } from './scripts/build-demo.js';
 import { writeManifest } from './scripts/manifest/main.js';
 import {
   after,
@@ -15,7 +16,7 @@ import {
 } from './scripts/rollup-plugins.js';
 
 const entries = (...names) => Object.fromEntries(names.map((n) => [n, `src/entries/${n}.ts`]));
-const isDependency = (id) => !/^[.\0]|^(src|demo)\//.test(id) && !isAbsolute(id);
+const isDependency = (id) => !/^[.\0]|^src\//.test(id) && !isAbsolute(id);
 
 const target = (dir, options) => ({
   onwarn,
@@ -73,17 +74,6 @@ export default [
   }),
   target('dist/cdn', {
     input: { 'sidecar-engine': 'src/sidecar-worker/engine.ts' },
-    plugins: browserPlugins(),
-  }),
-
-  // The demo's programs for Node, beside its page.
-  target('dist/demo', {
-    input: { main: 'demo/main.ts', agent: 'demo/agent/main.ts', board: 'demo/board/server.ts' },
-    external: isDependency,
-    plugins: [
-      ...sourcePlugins(),
-      after(() => cp('demo/page', 'dist/demo/page', { recursive: true })),
-      after(() => declarations),
-    ],
+    plugins: [...browserPlugins(), after(() => Promise.all([buildDemo(bundleText), declarations]))],
   }),
 ];

@@ -14,15 +14,14 @@ export interface Demo {
   close(): Promise<void>;
 }
 
-const beside = (path: string, base = import.meta.url): string => fileURLToPath(new URL(path, base));
+const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 const scratch = (prefix: string): string => realpathSync(mkdtempSync(join(tmpdir(), prefix)));
 
-/** Without `--stdio`, these servers would listen on every network interface. */
-function officialApp(name: string): McpServerConfig {
-  const library = import.meta.resolve(`@modelcontextprotocol/server-${name}`);
-  return { command: process.execPath, args: [beside('index.js', library), '--stdio'] };
-}
+const server = (path: string): McpServerConfig => ({
+  command: process.execPath,
+  args: [beside(path)],
+});
 
 function configFor(cwd: string, data: string): GatewayConfig {
   return {
@@ -36,9 +35,9 @@ function configFor(cwd: string, data: string): GatewayConfig {
     },
     detectAgents: true,
     mcpServers: {
-      board: { command: process.execPath, args: [beside('board.js')] },
-      basic: officialApp('basic-vanillajs'),
-      budget: officialApp('budget-allocator'),
+      board: server('board.js'),
+      basic: server('basic/server.js'),
+      budget: server('budget/server.js'),
     },
     static: beside('page'),
     cwd,

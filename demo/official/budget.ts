@@ -1,0 +1,5 @@
+// The budget example server of MCP Apps, on stdio. Its own entry would bring an HTTP server along.
+import { createServer } from '@modelcontextprotocol/server-budget-allocator';
+import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+
+await createServer().connect(new StdioServerTransport());
