@@ -5,7 +5,7 @@ import { resourceUriOf } from '../mcp/app-metadata.js';
 import type { AppCallStart, ServerState } from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
 import type { Calls } from './calls.js';
-import { argumentsOf, matchCalls, namesServer, namesTool, type McpCall } from './match.js';
+import { argumentsOf, matchCalls, namesServer, namesTool, type McpCall } from '../mcp/match.js';
 
 /** An agent's call whose turn is still running, so that its place can still change. */
 interface LiveCall extends McpCall {

@@ -1,7 +1,7 @@
 import type { SessionState } from '../session/state.js';
 import type { Client, Session } from '../session/types.js';
 import { sameJson } from '../transport/checks.js';
-import { argumentsOf } from './match.js';
+import { argumentsOf } from '../mcp/match.js';
 import type { AppStorage } from './storage.js';
 import type { AppCall } from './types.js';
 

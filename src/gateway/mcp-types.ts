@@ -64,6 +64,8 @@ export interface RelayOptions {
 export interface Relay {
   /** Whether any of its servers has been asked for anything. */
   readonly used: boolean;
+  /** Whether an agent's tool call is running on one of them. */
+  readonly busy: boolean;
   /** Serves a socket that has been let in, beside the few most recent ones. */
   attach(socket: WebSocket): void;
   /** The same server for a sidecar in this process. */

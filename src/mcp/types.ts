@@ -64,6 +64,8 @@ export interface AppCallStart {
   readonly tool: Tool;
   readonly resourceUri: string;
   readonly arguments: Record<string, unknown>;
+  /** The gateway runs this call once, and records it under `id`. */
+  readonly byGateway?: boolean;
   /** The agent's {@link McpRequest.requestId}. Absent for a call made by `launch`. */
   readonly requestId?: string;
   readonly sessionId?: string;
@@ -73,6 +75,19 @@ export interface AppCallStart {
 
 /** An upstream failure ends a call with an `isError` result. */
 export type AppCallEnd = { readonly result: CallToolResult } | { readonly cancelled: string };
+
+/** An App's call as a gateway keeps it. */
+export interface StoredCall extends Pick<
+  AppCallStart,
+  'server' | 'tool' | 'resourceUri' | 'arguments' | 'toolCallId'
+> {
+  readonly status: 'running' | 'done' | 'cancelled';
+  readonly result?: CallToolResult;
+  readonly reason?: string;
+  readonly startedAt: number;
+  /** How many turns had ended when it began. Set only if the gateway has recorded it itself. */
+  readonly turn?: number;
+}
 
 export interface TrafficRecord {
   /** `mcp` is between the sidecar and a server; `app` between the bridge and a frame. */

@@ -58,6 +58,8 @@ export interface ClientHello {
   batch?: boolean;
   /** The client takes {@link PART}. */
   parts?: boolean;
+  /** The client takes saved values, and marks each server that it runs itself with `ServerMeta`. */
+  saved?: boolean;
 }
 
 /** In the `initialize` response. */
@@ -109,6 +111,8 @@ export interface PromptMeta {
  */
 export interface LoadMeta {
   after: number;
+  /** The revision up to which the client has the saved values. */
+  revision?: number;
 }
 
 /** In each journaled notification. It counts from 1 in a conversation, subagents included. */

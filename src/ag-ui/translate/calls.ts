@@ -1,7 +1,7 @@
 // How tool calls and Apps are named in AG-UI.
 import { createHash } from 'node:crypto';
 import { EventType, type Event } from '@ag-ui/core';
-import { namesTool } from '../../apps/match.js';
+import { namesTool } from '../../mcp/match.js';
 import type { AppCall } from '../../apps/types.js';
 import type { Conversation, ToolCall } from '../../session/state.js';
 import { PAGE_SERVER } from '../../mcp/types.js';

@@ -6,18 +6,21 @@ import type { Incoming } from '../../transport/peer.js';
 import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Agent } from '../config/types.js';
-import type { Tunnel } from '../mcp-types.js';
+import type { Relay, Tunnel } from '../mcp-types.js';
 import type { Enforcer } from '../operator/enforcer.js';
 import type { Asking } from '../operator/permissions.js';
 import { systemPromptFor } from '../operator/session-start.js';
 import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
+import { McpRouter } from '../sidecar/mcp-router.js';
+import type { McpCaller } from '../sidecar/mcp-router.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentLink } from './agent-link.js';
 import type { AgentLaunch } from './agent-link.js';
 import { Asks, isToolCall, MCP_MESSAGE } from './asks.js';
-import type { Asker, AskRequest } from './asks.js';
+import type { AskRequest } from './asks.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+import { pageWaitMs } from './unattended.js';
 
 /** Sessions in one process, subagents included. */
 const MAX_SESSIONS = 10_000;
@@ -26,18 +29,17 @@ const MAX_ID_LENGTH = 1024;
 const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 
 /** What a process needs of a conversation that runs in it. */
-export interface HostedConversation extends Asker {
+export interface HostedConversation extends McpCaller {
   readonly id: string;
   readonly facts: {
     readonly agentSessionId: string;
     readonly cwd?: string;
     readonly prompted?: boolean;
   };
-  readonly turns: { readonly running: boolean };
+  readonly releasedAt: number;
+  abandon(): void;
   readonly subagents: Set<unknown>;
   update(params: Params): void;
-  /** While its records wait for the store. */
-  pending(): Promise<void> | undefined;
   /** While the store or its page is behind. */
   congestion(): Promise<void> | undefined;
   toClient(params: Params): Params;
@@ -46,6 +48,9 @@ export interface HostedConversation extends Asker {
 
 export interface ProcessHost extends AgentLaunch {
   readonly enforcer: Enforcer;
+  /** The names of the gateway's MCP servers, and the way to them. */
+  readonly servers: readonly string[];
+  relay(): Relay;
   /** The page of the connection that owns the process, if it is there. */
   page(): Page | undefined;
   broke(reason: ProblemError): void;
@@ -59,7 +64,8 @@ export class AgentProcess {
   readonly agent: Agent;
   readonly link: AgentLink;
   readonly enforcer: Enforcer;
-  readonly asks = new Asks((ask) => this.#route(ask));
+  readonly asks: Asks;
+  readonly mcp: McpRouter;
   readonly conversations = new Set<HostedConversation>();
   readonly initialized: Promise<InitializeResponse>;
   capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
@@ -80,6 +86,8 @@ export class AgentProcess {
   constructor(host: ProcessHost, initialize: Params) {
     this.#host = host;
     this.agent = host.agent;
+    this.asks = new Asks((ask) => this.#route(ask), pageWaitMs(host.settings.limits));
+    this.mcp = new McpRouter({ ...host, asks: this.asks, conversations: this.conversations });
     this.enforcer = host.enforcer;
     this.link = new AgentLink(host, {
       request: (incoming) => this.#ask(incoming),
@@ -173,6 +181,7 @@ export class AgentProcess {
     this.conversations.delete(conversation);
     for (const [id, owner] of this.#sessions) if (owner === conversation) this.#sessions.delete(id);
     this.asks.fail(reason, conversation);
+    this.mcp.cancel(conversation);
     this.endDaemons();
   }
 
@@ -192,7 +201,7 @@ export class AgentProcess {
     const ended = this.link.end(reason);
     for (const conversation of this.conversations) conversation.unbind(reason);
     this.asks.fail(reason);
-    await Promise.all([ended, this.#tunnel?.close()]);
+    await Promise.all([ended, this.mcp.close(), this.#tunnel?.close()]);
   }
 
   #notification(method: string, params: Params): void {
@@ -264,9 +273,12 @@ export class AgentProcess {
       if (this.#ended) throw this.#ended;
       const conversation = this.#sessions.get(ask.params.sessionId);
       const params = conversation?.toClient(ask.params) ?? ask.params;
-      const send = (): Promise<unknown> => this.asks.add({ ...ask, conversation, params });
+      const own = { ...ask, conversation, params };
+      const send = (): Promise<unknown> =>
+        ask.method === MCP_MESSAGE ? this.mcp.handle(own) : this.asks.add(own);
       const { permissions } = this.enforcer;
       if (ask.method === PERMISSION) {
+        conversation?.saved.apps.announce(Object(params.toolCall));
         return permissions.judgePermission(ask.params, this.#asking(conversation), ask.signal);
       }
       return isToolCall(ask)

@@ -1,7 +1,9 @@
+import { toolError } from '../../mcp/protocol.js';
 import { requestCancelled } from '../../transport/json-rpc.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { outcomeLost } from '../problems.js';
 import type { Page } from './page.js';
+import { pageAway } from './unattended.js';
 
 export const MCP_MESSAGE = 'mcp/message';
 const PERMISSION = 'session/request_permission';
@@ -40,7 +42,15 @@ interface Ask extends AskRequest {
   reject(error: unknown): void;
   /** The last page that it went to. */
   sent?: { page: Page; withdrawal: AbortController };
+  /** Set if it does not wait for a page. Called when there is none. */
+  unanswered?(): void;
+  /** Runs while no page has it. */
+  deadline?: NodeJS.Timeout;
 }
+
+/** Questions for the user wait as long as their turn, as a vendor's request may be one. */
+const waitsBriefly = ({ method, params }: AskRequest): boolean =>
+  method === MCP_MESSAGE ? params.method !== 'subscriptions/listen' : /^(fs|terminal)\//.test(method);
 
 export const isToolCall = ({ method, params }: AskRequest): boolean =>
   method === MCP_MESSAGE && params.method === 'tools/call';
@@ -50,16 +60,37 @@ export class Asks {
   readonly #open = new Set<Ask>();
   readonly #route: (ask: AskRequest) => Page | undefined;
 
-  constructor(route: (ask: AskRequest) => Page | undefined) {
+  readonly #waitMs: number;
+
+  /** `waitMs` is how long a request that is not a question waits for a page. */
+  constructor(route: (ask: AskRequest) => Page | undefined, waitMs: number) {
     this.#route = route;
+    this.#waitMs = waitMs;
   }
 
   add(request: AskRequest): Promise<unknown> {
+    return this.#add(request, (ask) => ask);
+  }
+
+  /** Asks only a page that is there now. Resolves with undefined if none is, or if it goes first. */
+  offer(request: AskRequest): Promise<{ result: unknown; page: Page } | undefined> {
+    const offered = this.#add(request, (ask) => {
+      const own: Ask = {
+        ...ask,
+        resolve: (result) => ask.resolve({ result, page: own.sent?.page }),
+        unanswered: () => ask.resolve(undefined),
+      };
+      return own;
+    });
+    return offered as ReturnType<Asks['offer']>;
+  }
+
+  #add(request: AskRequest, adapt: (ask: Ask) => Ask): Promise<unknown> {
     const { signal } = request;
     if (signal.aborted) return Promise.reject(requestCancelled());
     let cancel: () => void;
     const answer = new Promise((resolve, reject) => {
-      const ask: Ask = { ...request, resolve, reject };
+      const ask = adapt({ ...request, resolve, reject });
       cancel = () => this.#drop(ask).reject(requestCancelled());
       signal.addEventListener('abort', cancel);
       this.#open.add(ask);
@@ -101,6 +132,7 @@ export class Asks {
   #drop(ask: Ask): Ask {
     this.#open.delete(ask);
     ask.sent?.withdrawal.abort();
+    clearTimeout(ask.deadline);
     return ask;
   }
 
@@ -108,26 +140,39 @@ export class Asks {
     const { method, conversation, sent } = ask;
     if (sent?.page.present && !sent.withdrawal.signal.aborted) {
       const moved = conversation && conversation.holder !== sent.page;
-      if (!moved || !QUESTIONS.includes(method)) return;
+      if (!moved || !(QUESTIONS.includes(method) || ask.unanswered)) return;
       sent.withdrawal.abort();
     }
     const page = this.#route(ask);
-    if (!page) return;
+    if (ask.unanswered && (sent || !page)) return this.#drop(ask).unanswered?.();
+    if (!page) return this.#awaitPage(ask);
     if (sent && isToolCall(ask)) {
       // The instance that got it knows whether it ran, and answers a repeat without running it.
       if (page.instance === undefined || page.instance !== sent.page.instance) {
-        const content = [{ type: 'text', text: outcomeLost().message }];
-        return this.#drop(ask).resolve({ result: { content, isError: true } });
+        return this.#refuse(ask, outcomeLost());
       }
-    } else if (sent && !HARMLESS.includes(method)) {
-      return this.#drop(ask).reject(outcomeLost());
-    }
+    } else if (sent && !HARMLESS.includes(method)) return this.#refuse(ask, outcomeLost());
     this.#send(ask, page);
+  }
+
+  #awaitPage(ask: Ask): void {
+    if (!waitsBriefly(ask)) return;
+    const mayHaveRun = ask.sent && (isToolCall(ask) || !HARMLESS.includes(ask.method));
+    const expire = (): void => this.#refuse(ask, mayHaveRun ? outcomeLost() : pageAway(this.#waitMs));
+    ask.deadline ??= setTimeout(expire, this.#waitMs);
+  }
+
+  /** A tool call gets a tool error, which the model reads. */
+  #refuse(ask: Ask, reason: Error): void {
+    if (isToolCall(ask)) this.#drop(ask).resolve({ result: toolError(reason.message) });
+    else this.#drop(ask).reject(reason);
   }
 
   #send(ask: Ask, page: Page): void {
     const withdrawal = new AbortController();
     ask.sent = { page, withdrawal };
+    clearTimeout(ask.deadline);
+    ask.deadline = undefined;
     const stands = (): boolean => !withdrawal.signal.aborted && this.#open.delete(ask);
     page.peer.request(ask.method, ask.params, withdrawal.signal).then(
       (result) => stands() && ask.resolve(result),

@@ -14,6 +14,7 @@ import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
 import { closeSocket } from './socket.js';
 import type { Page } from './page.js';
+import { unattendedTooLong } from './unattended.js';
 import type { Params } from '../../transport/json-rpc.js';
 
 /** How long a process that holds no prompt waits for a reload. */
@@ -45,6 +46,7 @@ export class Connection {
   #process: AgentProcess | undefined;
   #relay: Relay | undefined;
   #attendedAt = Date.now();
+  #busyAt = 0;
   /** Its own page does not mind if it ends between turns. */
   yielding = false;
   activeAt = Date.now();
@@ -83,7 +85,12 @@ export class Connection {
   get spare(): boolean {
     const conversations = [...(this.#process?.conversations ?? [])];
     const lent = conversations.some(({ holder }) => holder && holder !== this.#page);
-    return (!this.attended || (this.yielding && !lent)) && !this.#process?.busy;
+    return (!this.attended || (this.yielding && !lent)) && !this.#busy;
+  }
+
+  /** Its servers may be running a call for a turn in another connection's process. */
+  get #busy(): boolean {
+    return Boolean(this.#process?.busy || this.#relay?.busy);
   }
 
   get attended(): boolean {
@@ -110,6 +117,8 @@ export class Connection {
         settings: this.#settings,
         log: this.#log,
         enforcer: this.enforcer,
+        servers: Object.keys(this.#address.user.mcpServers),
+        relay: () => this.relay,
         page: () => (this.#page?.present ? this.#page : undefined),
         broke: (reason) => this.endProcess(reason),
       },
@@ -131,12 +140,19 @@ export class Connection {
   expiry(now: number): ProblemError | undefined {
     const process = this.#process;
     if (this.attended) this.#attendedAt = now;
-    for (const { holder } of process?.conversations ?? []) {
+    const { unattendedMs } = this.#settings.limits;
+    const busy = this.#busy;
+    if (busy) this.#busyAt = now;
+    for (const conversation of process?.conversations ?? []) {
+      const { holder, turns, releasedAt } = conversation;
       this.activeAt = Math.max(this.activeAt, holder?.activeAt ?? 0);
+      if (!holder && turns.running && now - releasedAt >= unattendedMs) conversation.abandon();
     }
-    const working = process?.busy || (this.attended && this.#page?.peer.serving);
+    const working = busy || (this.attended && this.#page?.peer.serving);
     this.activeAt = working ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
-    if (!this.attended && now - this.#attendedAt >= this.#patience()) return abandoned();
+    if (!this.attended && now - this.#attendedAt >= this.#patience()) {
+      return busy ? unattendedTooLong() : abandoned();
+    }
     return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
   }
 
@@ -162,10 +178,13 @@ export class Connection {
 
   /** How long it is worth keeping without a page. */
   #patience(): number {
-    const { graceMs } = this.#settings.limits;
+    const { limits } = this.#settings;
+    // The grace period starts anew when a turn ends, within the bound on the whole.
+    const busyMs = Math.max(0, this.#busyAt - this.#attendedAt);
+    const graceMs = Math.max(limits.graceMs, Math.min(limits.graceMs + busyMs, limits.unattendedMs));
     const process = this.#process;
     const prompted = [...(process?.conversations ?? [])].some(({ facts }) => facts.prompted);
-    if (process?.busy) return graceMs;
+    if (this.#busy) return limits.unattendedMs;
     if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
     if (!process && !this.#relay) return 0;
     return prompted ? graceMs : Math.min(graceMs, LINGER_MS);

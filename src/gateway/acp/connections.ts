@@ -37,8 +37,8 @@ export class Connections {
     this.#services = services;
     this.#counts = new ProcessCounts(services, (userId) => this.#of(userId).length);
     this.#settings = settings;
-    const { graceMs, idleMs } = settings.limits;
-    const period = Math.max(10, Math.min(500, graceMs / 4, idleMs / 4));
+    const { graceMs, idleMs, unattendedMs } = settings.limits;
+    const period = Math.max(10, Math.min(500, graceMs / 4, unattendedMs / 4, idleMs / 4));
     this.#sweeper = setInterval(() => this.#sweep(), period).unref();
   }
 

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
-import type { TurnNotification } from '../../transport/extensions.js';
+import type { LoadMeta, TurnNotification } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import { textOf, withStoredInstructions } from '../operator/session-start.js';
@@ -20,11 +20,13 @@ import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+import { SavedState } from './saved-state.js';
 import { isSetting, isState, restoreSettings } from './session-settings.js';
 import { settingsAfter, settingsOf, settingUpdates } from './session-settings.js';
 import { StatusKeeper } from './status-keeper.js';
 import { needsSignIn, Turns } from './turns.js';
 import type { Prompt } from './turns.js';
+import { unattendedTooLong } from './unattended.js';
 
 /** How long closing waits for the agent, at each step. */
 const CLOSE_MS = 5000;
@@ -46,7 +48,12 @@ export class Conversation {
   readonly status: StatusKeeper;
   /** Called once the store has a change to its status or title, or has removed it. */
   onListingChange?: () => void;
+  readonly saved: SavedState;
   readonly subagents = new Set<unknown>();
+  /** The servers that its last page runs itself. */
+  pageServers: readonly string[] = [];
+  /** When its last page went. */
+  releasedAt = Date.now();
   process: AgentProcess | undefined;
   readonly #journal: Journal;
   readonly #onUnused: () => void;
@@ -74,6 +81,7 @@ export class Conversation {
       this.status.turnChanged(turn, this.holder?.reportsReading === false);
       return this.#journal.flush();
     });
+    this.saved = new SavedState(this, this.#journal, log);
   }
 
   get inUse(): boolean {
@@ -111,6 +119,7 @@ export class Conversation {
     for await (const { method, params } of this.#journal.seq > 0 ? this.#journal.read() : []) {
       if (method === TURN) this.turns.restore(params as TurnNotification);
     }
+    await this.saved.restore();
     this.turns.end(gatewayStopped());
   }
 
@@ -123,15 +132,21 @@ export class Conversation {
   }
 
   /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
-  async open(page: Holder, way: Way, after: number | undefined, answer: () => void): Promise<void> {
+  async open(
+    page: Holder,
+    way: Way,
+    { after, revision: known }: Partial<LoadMeta>,
+    answer: (revision: number) => void,
+  ): Promise<void> {
     if (this.#journal.failure) throw this.#journal.failure;
     if (page.closed) return;
     const feed = this.#hold(page, way);
     this.status.read();
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
     if (!this.process || this.#reviving) await this.live().catch(() => {});
+    const revision = await this.saved.values.replay(page, known);
     await this.#journal.flush();
-    await feed.replay(this.#journal, after ?? this.#journal.seq, answer);
+    await feed.replay(this.#journal, after ?? this.#journal.seq, () => answer(revision));
     if (feed.stopped) throw takenOver();
     this.process?.asks.deliver();
   }
@@ -139,6 +154,9 @@ export class Conversation {
   /** Its holder has gone, or let go. */
   release(): void {
     this.#unhold();
+    this.releasedAt = Date.now();
+    this.process?.asks.deliver();
+    void this.saved.queue.drain();
     this.#settle();
   }
 
@@ -202,11 +220,21 @@ export class Conversation {
   /** Stops its turn, or one of its subagents. */
   cancel(sessionId: unknown = this.id): void {
     const whole = sessionId === this.id;
-    if (whole) void this.turns.dropWaiting();
+    if (whole) {
+      void this.turns.dropWaiting();
+      this.saved.queue.hold();
+      this.process?.mcp.cancel(this);
+    }
     this.process?.link.peer.notify('session/cancel', this.toAgent({ sessionId }));
     this.process?.asks.cancelPermissions(
       (id) => id === sessionId || (whole && this.subagents.has(id)),
     );
+  }
+
+  /** Ends a turn that has gone on with no page for too long. */
+  abandon(): void {
+    this.cancel();
+    this.turns.end(unattendedTooLong());
   }
 
   /** For an agent that ignores `session/cancel`. The other turns in its process fail. */
@@ -253,6 +281,9 @@ export class Conversation {
   update(params: Params): void {
     const update = Object(params.update) as SessionUpdate;
     if (this.#muted && !isState(update)) return;
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
+      this.saved.apps.announce(update);
+    }
     if (params.sessionId === this.facts.agentSessionId) {
       if (this.turns.echoes(update) || (this.#reviving && isSetting(update))) return;
       if (update.sessionUpdate === 'session_info_update' && this.facts.renamed) return;
@@ -274,6 +305,7 @@ export class Conversation {
 
   #stop(): Promise<unknown> {
     if (this.turns.running) this.cancel();
+    this.saved.queue.hold();
     return briefly(Promise.allSettled([this.turns.dropWaiting(), this.#reviving]));
   }
 
@@ -326,7 +358,8 @@ export class Conversation {
     if (!way) throw sessionClosed();
     const { process } = way;
     const setup = withStoredInstructions(await way.setup(), this.facts);
-    const { prompted, agentSessionId: sessionId } = this.facts;
+    const { appsOnly, agentSessionId: sessionId } = this.facts;
+    const prompted = this.facts.prompted && !appsOnly;
     try {
       // Agents store a session only with its first prompt.
       if (prompted) await this.#load(process, { ...(await process.declare(setup)), sessionId });

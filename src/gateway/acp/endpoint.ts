@@ -4,9 +4,11 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
 import { READ, RENAME, STOP, WATCH } from '../../transport/extensions.js';
+import type { LoadMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
+import { SAVE, type OpenedMeta } from '../../transport/saved.js';
 import type { Settings } from '../config/settings.js';
 import type { GatewayEvents } from '../operator/events.js';
 import { startInMode } from '../operator/session-start.js';
@@ -23,6 +25,7 @@ import type { Conversation } from './conversation.js';
 import {
   checked,
   confineSetup,
+  ownServersOf,
   readSetup,
   vendorMeta,
   withApiKey,
@@ -35,6 +38,7 @@ import { listSessions } from './list-sessions.js';
 import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
 import { settingsOf } from './session-settings.js';
+import { StorageBudget } from './storage-budget.js';
 
 /** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
@@ -42,10 +46,10 @@ const OPENING = ['session/new', 'session/load', 'session/resume'];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
 const clientHello = z
-  .object({ instance: z.string(), batch: z.boolean().optional(), parts: z.boolean().optional() })
+  .object({ instance: z.string(), batch: z.boolean().optional(), parts: z.boolean().optional(), saved: z.boolean().optional() })
   .optional();
 const ofSession = z.object({ sessionId: z.string() });
-const loadMeta = z.object({ after: z.int().min(0).default(0) }).prefault({});
+const loadMeta = z.object({ after: z.int().min(0).default(0), revision: z.int().min(0).optional() }).prefault({});
 const promptParams = ofSession.extend({ prompt: z.array(z.looseObject({ type: z.string() })) });
 const promptMeta = z
   .object({
@@ -69,6 +73,7 @@ export class Endpoint {
   readonly #services: Services;
   readonly #scope: Scope;
   readonly #log: Logger;
+  readonly #budget: StorageBudget;
   /** The process of its own connection, from `initialize` on. */
   #process: AgentProcess | undefined;
 
@@ -76,6 +81,7 @@ export class Endpoint {
     const { settings } = services;
     this.#address = address;
     this.#services = services;
+    this.#budget = new StorageBudget(services, address.user);
     this.#scope = { user: address.user.id, agent: address.agent?.name ?? '' };
     this.#log = logFor(address, settings);
     const handlers = {
@@ -112,9 +118,9 @@ export class Endpoint {
       case 'session/new':
         return this.#create(incoming, process);
       case 'session/load':
-        return this.#open(incoming, process, checked(loadMeta, ownMeta(params)).after);
+        return this.#open(incoming, process, checked(loadMeta, ownMeta(params)));
       case 'session/resume':
-        return this.#open(incoming, process, undefined);
+        return this.#open(incoming, process, {});
       case 'session/prompt':
         return this.#prompt(incoming);
       case 'session/list':
@@ -131,6 +137,8 @@ export class Endpoint {
         return stopConversation(params, this.#history);
       case RENAME:
         return renameConversation(params, this.#history);
+      case SAVE:
+        return this.#save(params);
       case END_AGENT:
         return this.#root(params).endAgent();
       default:
@@ -187,15 +195,16 @@ export class Endpoint {
         this.#scope,
         { agentSessionId, cwd: setup.cwd },
         (conversation) => {
-          conversation.begin(this.page, process, setup, answer);
-          const _meta = { ...(answer._meta as object), [META]: { cwd: setup.cwd } };
+          conversation.pageServers = ownServersOf(params);
+        conversation.begin(this.page, process, setup, answer);
+          const _meta = { ...(answer._meta as object), [META]: this.#opened(setup.cwd, 0) };
           reply({ ...answer, sessionId: conversation.id, _meta });
         },
       );
     });
   }
 
-  async #open(incoming: Incoming, process: AgentProcess, after: number | undefined): Promise<void> {
+  async #open(incoming: Incoming, process: AgentProcess, from: Partial<LoadMeta>): Promise<void> {
     const { settings, conversations } = this.#services;
     const { sessionId } = checked(ofSession, incoming.params);
     const given = readSetup(incoming.params, settings);
@@ -204,10 +213,21 @@ export class Endpoint {
       const { facts } = conversation;
       const { cwd = user.cwd } = facts;
       const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
-      const answer = (): void =>
-        incoming.reply({ ...settingsOf(facts), _meta: { [META]: { cwd } } });
-      return conversation.open(this.page, way, after, answer);
+      conversation.pageServers = ownServersOf(incoming.params);
+      const answer = (revision: number): void =>
+        incoming.reply({ ...settingsOf(facts), _meta: { [META]: this.#opened(cwd, revision) } });
+      return conversation.open(this.page, way, from, answer);
     });
+  }
+
+  async #save(params: Params): Promise<void> {
+    const counting = this.#budget.pending();
+    if (counting) await counting;
+    await this.#root(params).saved.save(params, this.page, this.#budget.spend);
+  }
+
+  #opened(cwd: string, revision: number): OpenedMeta {
+    return this.page.takesValues ? { cwd, revision } : { cwd };
   }
 
   #prompt({ params, signal }: Incoming): Promise<unknown> {

@@ -1,7 +1,9 @@
 // What a client may say to an agent. It never chooses a command, an environment or a URL.
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { META } from '../../transport/extensions.js';
+import { asItems } from '../../mcp/protocol.js';
+import { META, ownMeta } from '../../transport/extensions.js';
+import type { ServerMeta } from '../../transport/saved.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { MAX_INSTRUCTIONS } from '../config/per-user.js';
 import type { Settings } from '../config/settings.js';
@@ -62,6 +64,12 @@ export function readSetup(params: Params, settings: Settings): Setup {
     }
   }
   return { ...given, ...vendorMeta(params, settings) };
+}
+
+/** The names of the servers that a client says it runs itself. */
+export function ownServersOf({ mcpServers }: Params): string[] {
+  const own = asItems(mcpServers).filter((entry) => ownMeta<ServerMeta>(entry)?.own === true);
+  return own.map(({ serverId }) => String(serverId));
 }
 
 export async function confineSetup(given: Setup, user: User): Promise<Setup> {

@@ -27,6 +27,8 @@ export class Page<Held = unknown> {
   readonly held = new Map<string, Held>();
   /** Set for a client that knows our extensions. */
   instance: string | undefined;
+  /** It takes a conversation's saved values. */
+  takesValues = false;
   /** Its `initialize` has been answered, and it has not gone. */
   present = false;
   closed = false;
@@ -69,6 +71,7 @@ export class Page<Held = unknown> {
   introduce(hello: ClientHello | undefined): void {
     clearTimeout(this.#deadline);
     this.instance ??= hello?.instance;
+    this.takesValues ||= hello?.saved === true;
     this.#takesBatches ||= hello?.batch === true;
     if (hello?.parts) this.#channel.allowParts?.();
   }

@@ -20,10 +20,13 @@ type Send = () => Promise<PromptResponse>;
 
 /** Runs a conversation's prompts one at a time and once each, and marks where their turns lie. */
 export class Turns {
+  /** How many have ended. */
+  ended = 0;
   readonly #sessionId: string;
   readonly #record: (notification: TurnNotification) => Promise<void>;
   readonly #outcomes = new Map<string, Outcome | Promise<Outcome>>();
   #queue: Promise<unknown> = Promise.resolve();
+  #unfinished = 0;
   /** Changes with each cancel, which drops the prompts that are waiting. */
   #epoch = 0;
   /** The prompts that wait for their turn. They outlive the socket that sent them. */
@@ -47,9 +50,19 @@ export class Turns {
     return this.#open !== undefined;
   }
 
+  has(promptId: string): boolean {
+    return this.#outcomes.has(promptId);
+  }
+
+  /** While a prompt waits or runs: resolves once the last of them has ended, with its error if it failed. */
+  pending(): Promise<unknown> | undefined {
+    return this.#unfinished > 0 ? this.#queue : undefined;
+  }
+
   /** Takes a record from the journal. A turn that it leaves open must be ended with {@link end}. */
   restore(turn: TurnNotification): void {
     this.#open = turn.phase === 'start' ? turn : undefined;
+    if (turn.phase !== 'start') this.ended++;
     if (turn.phase === 'end') this.#outcomes.set(turn.promptId, { stopReason: turn.stopReason });
     if (turn.phase === 'failed') this.#outcomes.set(turn.promptId, new ProblemError(turn.problem));
   }
@@ -68,7 +81,10 @@ export class Turns {
           : { stopReason: 'cancelled' };
       });
       this.#outcomes.set(promptId, outcome);
-      this.#queue = outcome.catch(() => this.#outcomes.delete(promptId));
+      this.#unfinished++;
+      this.#queue = outcome
+        .catch((error: unknown) => (this.#outcomes.delete(promptId), error))
+        .finally(() => this.#unfinished--);
     }
     const outcome = await this.#outcomes.get(promptId);
     if (outcome instanceof Error) throw outcome;
@@ -98,6 +114,7 @@ export class Turns {
     const { promptId, settle } = this.#open;
     const turn = { sessionId: this.#sessionId, promptId };
     this.#open = undefined;
+    this.ended++;
     const stored = this.#record(
       outcome instanceof Error
         ? { ...turn, phase: 'failed', problem: problemOf(outcome) }

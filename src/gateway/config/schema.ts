@@ -119,15 +119,18 @@ const config = z.strictObject({
       maxWorkspaceRequests: whole(1).default(64),
       maxRunBytes: whole(1024).default(64 * MIB),
       maxBufferedBytes: whole(1).default(MIB),
-      graceMs: whole(0).default(5 * MINUTE),
+      graceMs: whole(0).optional(),
+      unattendedMs: whole(0).optional(),
       idleMs: whole(1).default(60 * MINUTE),
       startMs: whole(1).default(2 * MINUTE),
       heartbeatMs: whole(1).default(15_000),
       reauthenticateMs: whole(0).default(MINUTE),
       ...userLimits,
     })
-    .transform(({ maxConnections, ...others }) => ({
+    .transform(({ graceMs, unattendedMs, maxConnections, ...others }) => ({
       ...others,
+      graceMs: graceMs ?? 5 * MINUTE,
+      unattendedMs: unattendedMs ?? graceMs ?? 60 * MINUTE,
       maxConnections: maxConnections ?? Math.max(512, 8 * others.maxProcesses),
     }))
     .prefault({}),

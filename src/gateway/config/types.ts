@@ -45,8 +45,10 @@ export interface Limits extends Partial<UserLimits> {
   maxRunBytes: number;
   /** Unsent bytes at which the gateway stops reading from a slow client's agent. 1 MiB. */
   maxBufferedBytes: number;
-  /** How long an agent waits for its page to return. 5 minutes. */
+  /** How long an agent with no turn to run waits for its page to return. 5 minutes. */
   graceMs: number;
+  /** How long turns go on with no page. 1 hour, or `graceMs` where that is set. */
+  unattendedMs: number;
   /** How long an agent is kept for a page that is there but does nothing. 1 hour. */
   idleMs: number;
   /** How long an agent may take to start, or to load a conversation. 2 minutes. */

@@ -110,6 +110,9 @@ export function createRelay(options: RelayOptions): Relay {
     get used() {
       return [...servers.values()].some(({ used }) => used);
     },
+    get busy() {
+      return [...servers.values()].some(({ agentCalls }) => agentCalls > 0);
+    },
     server: (name) => ({ connect: (transport) => connect(name, transport) }),
     async close() {
       // A page that came back by itself would only start them again.

@@ -1,15 +1,17 @@
 import { SIGN_IN_METHOD, SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
-import { Connection } from '../../mcp/upstream/connection.js';
+import { Connection, type RequestOptions } from '../../mcp/upstream/connection.js';
 import type { Message } from '../../transport/json-rpc.js';
 import { Peer, type Incoming } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
+import { callIdOf } from '../../transport/saved.js';
 import type { McpServerConfig, RelayOptions, ServerSignIn } from '../mcp-types.js';
 import { gatewayStopped } from '../problems.js';
 import { Quota } from '../quota.js';
 import { toServerRequest } from './judged.js';
 import { ProcessTransport } from './process-transport.js';
+import { sendOnce } from './single-run.js';
 
 const LOG_LINES_PER_MINUTE = 100;
 
@@ -28,6 +30,8 @@ export type ServerEnd = Pick<Peer, 'receive' | 'close'>;
 export class SharedServer {
   /** Whether any client has made a request of it. */
   used = false;
+  /** How many tool calls of agents are running, which go on without their client. */
+  agentCalls = 0;
   readonly #name: string;
   readonly #config: McpServerConfig;
   readonly #options: RelayOptions;
@@ -59,9 +63,9 @@ export class SharedServer {
         if (method === SIGN_IN_METHOD) return this.#runSignIn(params);
         this.used = true;
         const connection = await this.#connect();
+        if (method !== 'initialize') return this.#forward(connection, client, incoming);
         await this.#options.judge?.(toServerRequest(connection, client, incoming));
         signal.throwIfAborted();
-        if (method !== 'initialize') return forward(connection, client, incoming);
         this.#clients.set(client, end);
         return this.#describe(connection, params);
       },
@@ -84,6 +88,29 @@ export class SharedServer {
     // The server's session is the last account's, and ending it takes that account's token.
     if (command.action === 'sign-out' && this.#signIn) await this.#connection?.close();
     return (await this.#signIn?.command(command)) ?? {};
+  }
+
+  #forward(connection: Connection, client: Peer, incoming: Incoming): Promise<Json> {
+    const { method, params, signal } = incoming;
+    const { progressToken } = mcp.asJson(params._meta);
+    const onprogress = (progress: Progress): void =>
+      client.notify(mcp.PROGRESS, { ...progress, progressToken });
+    const caller: RequestOptions = {
+      signal,
+      onprogress: progressToken === undefined ? undefined : onprogress,
+      elicit: (asked, signal) => client.request(mcp.ELICIT, asked, signal),
+    };
+    const send = async (sent: Json, options: RequestOptions): Promise<Json> => {
+      const judged = { ...incoming, params: sent, signal: options.signal ?? signal };
+      await this.#options.judge?.(toServerRequest(connection, client, judged));
+      judged.signal.throwIfAborted();
+      return connection.request(method, sent, options);
+    };
+    if (callIdOf(params) === undefined) return send(params, caller);
+    return sendOnce(params, caller, (sent, options) => {
+      this.agentCalls++;
+      return send(sent, options).finally(() => this.agentCalls--);
+    });
   }
 
   #describe({ info }: Connection, { protocolVersion: wanted }: Json): Json {
@@ -146,16 +173,4 @@ export class SharedServer {
     else if (this.#logQuota.justExceeded)
       log.warn({ server }, 'no more of it is logged this minute');
   }
-}
-
-function forward(connection: Connection, client: Peer, incoming: Incoming): Promise<Json> {
-  const { method, params, signal } = incoming;
-  const { progressToken } = mcp.asJson(params._meta);
-  const onprogress = (progress: Progress): void =>
-    client.notify(mcp.PROGRESS, { ...progress, progressToken });
-  return connection.request(method, params, {
-    signal,
-    onprogress: progressToken === undefined ? undefined : onprogress,
-    elicit: (asked, signal) => client.request(mcp.ELICIT, asked, signal),
-  });
 }

@@ -30,9 +30,11 @@ export function factsOfUpdate(update: SessionUpdate, { modes, renamed }: Facts):
 
 export function factsOfPrompt(
   prompt: readonly ContentBlock[],
-  { title }: Pick<Facts, 'title'>,
+  { appsOnly, renamed, ...facts }: Pick<Facts, 'title' | 'appsOnly' | 'renamed'>,
 ): Partial<Facts> {
-  return { prompted: true, title: title ?? titleOfPrompt(prompt) };
+  // An App's name stands in only until there is a prompt.
+  const title = appsOnly && !renamed ? undefined : facts.title;
+  return { prompted: true, ...(appsOnly && { appsOnly: false }), title: title ?? titleOfPrompt(prompt) };
 }
 
 /** A turn cannot outlast its lease, so one that a killed gateway left open has ended unseen. */
@@ -41,6 +43,13 @@ export function listedStatus(
   isLeased: boolean,
 ): ConversationStatus | undefined {
   return status ? (isLeased ? status : 'unread') : undefined;
+}
+
+/** A conversation in which the user has opened an App is kept and listed, with or without a prompt. */
+export function factsOfApp(tool: Record<string, unknown>, facts: Facts): Partial<Facts> {
+  if (facts.prompted) return {};
+  const text = String(tool.title ?? tool.name ?? '');
+  return { ...factsOfPrompt([{ type: 'text', text }], facts), appsOnly: true };
 }
 
 /** The prompt of a record that starts a turn. */

@@ -2,6 +2,7 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { randomId } from '../../transport/id.js';
 import type { McpRequest } from '../../transport/mcp.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
+import { callIdOf } from '../../transport/saved.js';
 import * as apps from '../app-metadata.js';
 import { SIGN_IN_FAILED } from '../oauth/problems.js';
 import { SIGN_IN_REQUIRED } from '../oauth/types.js';
@@ -114,8 +115,10 @@ export class Calls {
       throw new RpcError(INVALID_PARAMS, `Unknown tool: ${String(params.name)}`);
     }
     const resourceUri = apps.resourceUriOf(tool);
+    const recordId = callIdOf(params);
     const call = {
-      id: randomId(),
+      id: recordId ?? randomId(),
+      ...(recordId && { byGateway: true }),
       server: upstream.name,
       tool,
       arguments: asJson(params.arguments),
@@ -138,7 +141,7 @@ export class Calls {
   #showEmbedded(call: Omit<AppCallStart, 'resourceUri'>, result: Json, most: number): boolean {
     const embedded = [...apps.embeddedApps(result)].slice(0, most);
     embedded.forEach(([resourceUri, resource], index) => {
-      const id = index === 0 ? call.id : randomId();
+      const id = index === 0 ? call.id : `${call.id}.${index}`;
       const own = apps.resultForApp(result, resource) as CallToolResult;
       this.#emit({ type: 'app-call', call: { ...call, id, resourceUri } });
       this.#emit({ type: 'app-end', id, result: own });
@@ -155,7 +158,7 @@ export class Calls {
     const { id } = call;
     this.#emit({ type: 'app-call', call });
     const running = run(upstream, params, options);
-    upstream.templates.prefetch(call.resourceUri);
+    upstream.prefetch(call.resourceUri);
     const result = await running.catch((error: unknown) => toolError(messageOf(error)));
     if (options.signal?.aborted) {
       this.#emit({ type: 'app-end', id, cancelled: 'The call was cancelled.' });
@@ -184,7 +187,7 @@ async function run(upstream: Upstream, params: Json, options: RequestOptions): P
 }
 
 /** Claude and Codex name their ACP tool call in the MCP call. */
-function toolCallIdOf({ toolCallId, params }: McpRequest): string | undefined {
+export function toolCallIdOf({ toolCallId, params }: McpRequest): string | undefined {
   const meta = asJson(params?._meta);
   const id = toolCallId ?? meta['claudecode/toolUseId'] ?? meta.callId;
   return typeof id === 'string' ? id : undefined;

@@ -19,6 +19,8 @@ const REANNOUNCE_MS = 1000;
 
 export interface UpstreamHost extends Omit<ConnectionHandlers, 'closed'> {
   source: Source;
+  /** False where no App is ever drawn, so that none is read ahead. */
+  showsApps?: boolean;
   /** Without it, a call that needs a sign-in fails at once. */
   signIn?: SignInControl;
   state(state: ServerState, info: ServerInfo | undefined): void;
@@ -197,9 +199,14 @@ export class Upstream {
     this.#info = { ...info, ...(expiresAt < Infinity && { toolsExpire: true }) };
   }
 
+  /** Reads an App ahead of its view. */
+  prefetch(uri: string): void {
+    if (this.#host.showsApps !== false) this.templates.prefetch(uri);
+  }
+
   #prefetch(): void {
     const uris = new Set(this.#tools.flatMap((tool) => resourceUriOf(tool) ?? []));
-    for (const uri of [...uris].slice(0, PREFETCHED)) this.templates.prefetch(uri);
+    for (const uri of [...uris].slice(0, PREFETCHED)) this.prefetch(uri);
   }
 
   /** Returns whether the state has changed. */

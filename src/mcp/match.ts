@@ -1,5 +1,4 @@
 // Which ACP tool call an MCP call belongs to. Few agents say, and each names and orders calls its own way.
-import type { ToolCall } from '../session/state.js';
 import { isRecord, sameJson } from '../transport/checks.js';
 
 export interface McpCall {
@@ -11,7 +10,15 @@ export interface McpCall {
   readonly toolCallId?: string;
 }
 
-type Named = Pick<ToolCall, 'name' | 'title'>;
+/** What is known of an ACP tool call. */
+export interface Candidate {
+  readonly toolCallId: string;
+  readonly name?: string;
+  readonly title?: string;
+  readonly input?: unknown;
+}
+
+type Named = Pick<Candidate, 'name' | 'title'>;
 
 /** Agents replace punctuation in names, so any of it stands for any other. */
 function holds({ name, title }: Named, word: string, after: string): boolean {
@@ -29,14 +36,14 @@ export const namesServer = (call: Named, server: string): boolean =>
 /** The tool's arguments as far as the agent has reported any. Codex wraps them. */
 export function argumentsOf({
   input,
-}: Pick<ToolCall, 'input'>): Record<string, unknown> | undefined {
+}: Pick<Candidate, 'input'>): Record<string, unknown> | undefined {
   const wrapped = isRecord(input) && 'server' in input && 'tool' in input && 'arguments' in input;
   const found = wrapped ? input.arguments : input;
   return isRecord(found) && Object.keys(found).length > 0 ? found : undefined;
 }
 
 /** How well a tool call fits: 0 is not at all. */
-function fit(call: McpCall, toolCall: ToolCall): number {
+export function fit(call: McpCall, toolCall: Candidate): number {
   const reported = argumentsOf(toolCall);
   if (!namesTool(toolCall, call.tool) || (reported && !sameJson(reported, call.arguments)))
     return 0;
@@ -50,14 +57,14 @@ const orderOf = ({ requestId }: McpCall): number => Number(requestId?.split(':')
  * Gives each call at most one of its candidates, and each tool call to at most one call.
  * `calls` are in order of arrival and candidates in the agent's order.
  */
-export function matchCalls<Call extends McpCall>(
+export function matchCalls<Call extends McpCall, Match extends Candidate>(
   calls: readonly Call[],
-  candidatesOf: (call: Call) => readonly ToolCall[],
-): Map<Call, ToolCall> {
-  const matches = new Map<Call, ToolCall>();
-  const taken = new Set<ToolCall>();
-  const take = (call: Call, score: (toolCall: ToolCall) => number): void => {
-    let best: ToolCall | undefined;
+  candidatesOf: (call: Call) => readonly Match[],
+): Map<Call, Match> {
+  const matches = new Map<Call, Match>();
+  const taken = new Set<Match>();
+  const take = (call: Call, score: (toolCall: Match) => number): void => {
+    let best: Match | undefined;
     for (const candidate of candidatesOf(call)) {
       if (!taken.has(candidate) && score(candidate) > (best ? score(best) : 0)) best = candidate;
     }

@@ -1,0 +1,121 @@
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { fit, matchCalls } from '../../mcp/match.js';
+import type { Candidate, McpCall } from '../../mcp/match.js';
+import type { SidecarEvent, StoredCall } from '../../mcp/types.js';
+import { given } from '../../session/timeline.js';
+
+/** Beyond this many unfinished tool calls or unplaced calls, the oldest is no longer matched. */
+const MAX_OPEN = 256;
+
+interface Announced extends Candidate {
+  readonly status?: string;
+}
+
+/** A `tools/call` of the running turn, and the Apps that it has shown. */
+interface Tracked extends McpCall {
+  readonly apps: Map<string, StoredCall>;
+  matched?: string;
+}
+
+const isFinished = ({ status }: Announced): boolean =>
+  status === 'completed' || status === 'failed';
+
+const text = (value: unknown): string | undefined =>
+  typeof value === 'string' ? value : undefined;
+
+/** Stores the Apps of one conversation's calls to the gateway's servers, each at its tool call. */
+export class AppRecorder {
+  readonly #turn: () => number;
+  readonly #save: (id: string, call: StoredCall) => void;
+  readonly #announced = new Map<string, Announced>();
+  #tracked: Tracked[] = [];
+  #trackedTurn = 0;
+
+  /** `turn` gives the number of turns that have ended. */
+  constructor(turn: () => number, save: (id: string, call: StoredCall) => void) {
+    this.#turn = turn;
+    this.#save = save;
+  }
+
+  /** Takes what an update or a permission request says of a tool call. */
+  announce({ toolCallId, title, name, status, rawInput: input }: ToolCallUpdate): void {
+    if (typeof toolCallId !== 'string') return;
+    this.#forgetEndedTurn();
+    const changes = given({ title: text(title), name: text(name), status, input });
+    this.#announced.set(toolCallId, { ...this.#announced.get(toolCallId), ...changes, toolCallId });
+    const [oldest] = this.#announced.size > MAX_OPEN ? this.#announced.keys() : [];
+    if (oldest !== undefined) this.#announced.delete(oldest);
+    this.#place();
+    this.#forgetSettled(toolCallId);
+  }
+
+  /** How well the best of its free tool calls fits a call that names no session. 0 is not at all. */
+  expects(call: McpCall): number {
+    this.#forgetEndedTurn();
+    if (call.toolCallId !== undefined) return this.#announced.has(call.toolCallId) ? Infinity : 0;
+    const taken = new Set(this.#tracked.map(({ matched }) => matched));
+    const words = Object.values(call.arguments).flatMap((value) => text(value) ?? []);
+    const scores = [...this.#announced.values()].map((one) => {
+      const score = taken.has(one.toolCallId) ? 0 : fit(call, one);
+      // Gemini gives the arguments only in the title, and one that awaits permission has not begun.
+      const hints = [words.every((word) => one.title?.includes(word)), one.status !== 'pending'];
+      return score && score + hints.filter(Boolean).length / 4;
+    });
+    return Math.max(0, ...scores);
+  }
+
+  /** Gives the call its tool call. Returns the listener for its sidecar's events. */
+  track(call: McpCall): (event: SidecarEvent) => void {
+    this.#forgetEndedTurn();
+    const tracked: Tracked = { ...call, apps: new Map() };
+    const turn = this.#turn();
+    this.#tracked = [...this.#tracked.slice(1 - MAX_OPEN), tracked];
+    this.#place();
+    return (event) => {
+      if (event.type === 'app-call') {
+        const { id, server, tool, resourceUri, arguments: input } = event.call;
+        const start = { server, tool, resourceUri, arguments: input, startedAt: Date.now(), turn };
+        this.#change(tracked, id, { ...start, status: 'running', toolCallId: tracked.matched });
+      } else if (event.type === 'app-end') {
+        const end =
+          'result' in event
+            ? ({ status: 'done', result: event.result } as const)
+            : ({ status: 'cancelled', reason: event.cancelled } as const);
+        this.#change(tracked, event.id, end);
+      }
+    };
+  }
+
+  #change({ apps }: Tracked, id: string, changes: Partial<StoredCall>): void {
+    const call = { ...apps.get(id), ...changes } as StoredCall;
+    apps.set(id, call);
+    this.#save(id, call);
+  }
+
+  #place(): void {
+    if (this.#tracked.length === 0) return;
+    const all = [...this.#announced.values()];
+    const matches = matchCalls(this.#tracked, () => all);
+    for (const tracked of this.#tracked) {
+      const toolCallId = matches.get(tracked)?.toolCallId;
+      if (toolCallId === tracked.matched) continue;
+      tracked.matched = toolCallId;
+      for (const id of tracked.apps.keys()) this.#change(tracked, id, { toolCallId });
+    }
+  }
+
+  /** A finished tool call keeps the call that it has, so a long turn stays cheap. */
+  #forgetSettled(toolCallId: string): void {
+    const announced = this.#announced.get(toolCallId);
+    if (!announced || !isFinished(announced)) return;
+    this.#announced.delete(toolCallId);
+    this.#tracked = this.#tracked.filter(({ matched }) => matched !== toolCallId);
+  }
+
+  #forgetEndedTurn(): void {
+    if (this.#trackedTurn === this.#turn()) return;
+    this.#trackedTurn = this.#turn();
+    this.#announced.clear();
+    this.#tracked = [];
+  }
+}
