@@ -50,7 +50,9 @@ interface Ask extends AskRequest {
 
 /** Questions for the user wait as long as their turn, as a vendor's request may be one. */
 const waitsBriefly = ({ method, params }: AskRequest): boolean =>
-  method === MCP_MESSAGE ? params.method !== 'subscriptions/listen' : /^(fs|terminal)\//.test(method);
+  method === MCP_MESSAGE
+    ? params.method !== 'subscriptions/listen'
+    : /^(fs|terminal)\//.test(method);
 
 export const isToolCall = ({ method, params }: AskRequest): boolean =>
   method === MCP_MESSAGE && params.method === 'tools/call';
@@ -158,7 +160,8 @@ export class Asks {
   #awaitPage(ask: Ask): void {
     if (!waitsBriefly(ask)) return;
     const mayHaveRun = ask.sent && (isToolCall(ask) || !HARMLESS.includes(ask.method));
-    const expire = (): void => this.#refuse(ask, mayHaveRun ? outcomeLost() : pageAway(this.#waitMs));
+    const expire = (): void =>
+      this.#refuse(ask, mayHaveRun ? outcomeLost() : pageAway(this.#waitMs));
     ask.deadline ??= setTimeout(expire, this.#waitMs);
   }
 

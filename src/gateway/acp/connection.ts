@@ -181,7 +181,10 @@ export class Connection {
     const { limits } = this.#settings;
     // The grace period starts anew when a turn ends, within the bound on the whole.
     const busyMs = Math.max(0, this.#busyAt - this.#attendedAt);
-    const graceMs = Math.max(limits.graceMs, Math.min(limits.graceMs + busyMs, limits.unattendedMs));
+    const graceMs = Math.max(
+      limits.graceMs,
+      Math.min(limits.graceMs + busyMs, limits.unattendedMs),
+    );
     const process = this.#process;
     const prompted = [...(process?.conversations ?? [])].some(({ facts }) => facts.prompted);
     if (this.#busy) return limits.unattendedMs;

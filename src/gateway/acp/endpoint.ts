@@ -46,10 +46,17 @@ const OPENING = ['session/new', 'session/load', 'session/resume'];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
 const clientHello = z
-  .object({ instance: z.string(), batch: z.boolean().optional(), parts: z.boolean().optional(), saved: z.boolean().optional() })
+  .object({
+    instance: z.string(),
+    batch: z.boolean().optional(),
+    parts: z.boolean().optional(),
+    saved: z.boolean().optional(),
+  })
   .optional();
 const ofSession = z.object({ sessionId: z.string() });
-const loadMeta = z.object({ after: z.int().min(0).default(0), revision: z.int().min(0).optional() }).prefault({});
+const loadMeta = z
+  .object({ after: z.int().min(0).default(0), revision: z.int().min(0).optional() })
+  .prefault({});
 const promptParams = ofSession.extend({ prompt: z.array(z.looseObject({ type: z.string() })) });
 const promptMeta = z
   .object({
@@ -196,7 +203,7 @@ export class Endpoint {
         { agentSessionId, cwd: setup.cwd },
         (conversation) => {
           conversation.pageServers = ownServersOf(params);
-        conversation.begin(this.page, process, setup, answer);
+          conversation.begin(this.page, process, setup, answer);
           const _meta = { ...(answer._meta as object), [META]: this.#opened(setup.cwd, 0) };
           reply({ ...answer, sessionId: conversation.id, _meta });
         },

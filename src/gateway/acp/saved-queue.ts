@@ -63,7 +63,7 @@ export class SavedQueue {
     const host = this.#host;
     for (;;) {
       // A page that came and went meanwhile may have started another turn.
-      for (let turn; (turn = host.turns.pending()); ) {
+      for (let turn; (turn = host.turns.pending());) {
         const outcome = await turn;
         if (outcome instanceof Error) throw outcome;
       }

@@ -86,7 +86,8 @@ export class SingleRun {
   async #elicit({ elicit }: RequestOptions, asked: Json, signal: AbortSignal): Promise<Json> {
     try {
       const pageGone = this.#pageGone.signal;
-      if (elicit && !pageGone.aborted) return await elicit(asked, AbortSignal.any([signal, pageGone]));
+      if (elicit && !pageGone.aborted)
+        return await elicit(asked, AbortSignal.any([signal, pageGone]));
     } catch {
       signal.throwIfAborted();
     }

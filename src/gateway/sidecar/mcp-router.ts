@@ -125,7 +125,8 @@ export class McpRouter {
     if (!this.#isOwn(server, [conversation])) return this.#host.asks.add(toPage);
 
     const serverCall = this.#startCall(request, conversation, record);
-    if (await this.#sidecar.mayHaveTool(server, name)) return this.#answer(serverCall, request, ask);
+    if (await this.#sidecar.mayHaveTool(server, name))
+      return this.#answer(serverCall, request, ask);
     serverCall.cancel();
     this.#calls.delete(serverCall);
     return this.#host.asks.add(toPage);
@@ -209,6 +210,10 @@ export class McpRouter {
   }
 }
 
-function contextOf({ params: { serverId, requestId }, signal, notify }: AskRequest): McpCallContext {
+function contextOf({
+  params: { serverId, requestId },
+  signal,
+  notify,
+}: AskRequest): McpCallContext {
   return { signal, notify: (method, params) => notify?.({ serverId, requestId, method, params }) };
 }

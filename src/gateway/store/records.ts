@@ -34,7 +34,11 @@ export function factsOfPrompt(
 ): Partial<Facts> {
   // An App's name stands in only until there is a prompt.
   const title = appsOnly && !renamed ? undefined : facts.title;
-  return { prompted: true, ...(appsOnly && { appsOnly: false }), title: title ?? titleOfPrompt(prompt) };
+  return {
+    prompted: true,
+    ...(appsOnly && { appsOnly: false }),
+    title: title ?? titleOfPrompt(prompt),
+  };
 }
 
 /** A turn cannot outlast its lease, so one that a killed gateway left open has ended unseen. */
