@@ -31,7 +31,7 @@ function tidy(element) {
   };
 }
 
-/** The manifest, and `declarationOf(name)`: the source of one of our exported types, if there is one. */
+/** The manifest, and `pathOf(element)`: the file that declares it. */
 export function analyze() {
   const sources = readSources();
   const modules = sources.filter(({ text }) => /^ \* @element /m.test(text)).map(parse);
@@ -64,19 +64,8 @@ export function analyze() {
     ],
   };
 
-  function declarationOf(name) {
-    const source = sources.find(({ text }) =>
-      new RegExp(`^export (type|interface) ${name}\\b`, 'm').test(text),
-    );
-    const node =
-      source && parse(source).statements.find((statement) => statement.name?.text === name);
-    return node
-      ?.getFullText()
-      .trim()
-      .replace(/^export /m, '')
-      .replace(/^ *\/\/ eslint.*\n/gm, '');
-  }
-  return { manifest, elements, declarationOf };
+  const pathOf = ({ name }) => modules.find(({ text }) => text.includes(`class ${name} `)).fileName;
+  return { manifest, elements, pathOf };
 }
 
 export const propertiesOf = (element) => element.members.filter(({ kind }) => kind === 'field');

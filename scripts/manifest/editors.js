@@ -1,10 +1,11 @@
 // Completion and hover text for HTML and CSS, in the formats of VS Code and of JetBrains IDEs.
 import { propertiesOf, typeNames } from './analyze.js';
+import { declarationOf } from './declarations.js';
 
 /** The values of an attribute whose type is a choice of strings, in place or behind one of our aliases. */
-function valuesOf({ type }, declarationOf) {
+function valuesOf({ type }, path) {
   const aliases = typeNames(type.text).map(
-    (name) => /^type \w+ =([^;]*);$/m.exec(declarationOf(name) ?? '')?.[1],
+    (name) => /^export type \w+ =([^;]*);$/.exec(declarationOf(name, path)?.getText() ?? '')?.[1],
   );
   const text = [type.text, ...aliases].join();
   return [...text.matchAll(/'([\w-]+)'/g)].map(([, value]) => value);
@@ -12,13 +13,13 @@ function valuesOf({ type }, declarationOf) {
 
 const described = ({ name, description }) => ({ name, description });
 
-export function vscodeHtml({ elements, declarationOf }) {
-  const tags = elements.map(({ tagName, description, attributes }) => ({
-    name: tagName,
-    description,
-    attributes: attributes.map((attribute) => ({
+export function vscodeHtml({ elements, pathOf }) {
+  const tags = elements.map((element) => ({
+    name: element.tagName,
+    description: element.description,
+    attributes: element.attributes.map((attribute) => ({
       ...described(attribute),
-      values: valuesOf(attribute, declarationOf).map((name) => ({ name })),
+      values: valuesOf(attribute, pathOf(element)).map((name) => ({ name })),
     })),
   }));
   return { version: 1.1, tags };
@@ -28,10 +29,10 @@ export function vscodeCss({ elements }) {
   return { version: 1.1, properties: elements.flatMap((e) => e.cssProperties).map(described) };
 }
 
-export function webTypes({ elements, declarationOf }, { name, version }) {
+export function webTypes({ elements, pathOf }, { name, version }) {
   const typed = (member) => ({ ...described(member), type: member.type.text });
-  const attribute = (one) => {
-    const values = valuesOf(one, declarationOf).map((value) => `'${value}'`);
+  const attribute = (one, element) => {
+    const values = valuesOf(one, pathOf(element)).map((value) => `'${value}'`);
     const plain = one.type.text.startsWith('boolean') ? 'boolean' : 'string';
     return { ...described(one), value: { type: values.join(' | ') || plain } };
   };
@@ -45,7 +46,7 @@ export function webTypes({ elements, declarationOf }, { name, version }) {
         elements: elements.map((element) => ({
           name: element.tagName,
           description: element.description,
-          attributes: element.attributes.map(attribute),
+          attributes: element.attributes.map((one) => attribute(one, element)),
           slots: element.slots.map(described),
           js: { properties: propertiesOf(element).map(typed), events: element.events.map(typed) },
           css: { parts: element.cssParts.map(described) },

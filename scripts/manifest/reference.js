@@ -1,17 +1,14 @@
 // docs/api.md.
 import { format, resolveConfig } from 'prettier';
 import { propertiesOf, typeNames } from './analyze.js';
+import { declarationOf, functionsOf, publicText } from './declarations.js';
+import { stringKeys } from './strings.js';
+import ts from 'typescript';
 
 export const REFERENCE = 'docs/api.md';
 
-/** Types that have a guide of their own. */
-const ELSEWHERE = {
-  Client: 'headless.md',
-  Session: 'headless.md',
-  Recording: 'docs-sites.md',
-  Strings: 'theming.md',
-  StringOverrides: 'theming.md',
-};
+/** The entries that export functions, and the guide of each. */
+const ENTRIES = { session: 'headless.md', testing: 'headless.md', gateway: 'gateway.md' };
 
 const code = (text) => (text ? `\`${text}\`` : '');
 const cell = (text) => text.replaceAll('\n', ' ').replaceAll('|', '\\|');
@@ -64,40 +61,67 @@ function section(element) {
   ];
 }
 
-/** Our types that the tables name, and those that these name in turn. */
-function types({ elements, declarationOf }) {
-  const texts = elements.flatMap((element) => [
-    ...[...propertiesOf(element), ...element.events].map(({ type }) => type.text),
-    ...methodsOf(element).map(signature),
-  ]);
-  const names = new Set(texts.flatMap(typeNames));
-  const found = new Map();
-  for (const name of names) {
-    const declaration = name in ELSEWHERE ? undefined : declarationOf(name);
-    if (!declaration) continue;
-    found.set(name, declaration);
-    for (const next of typeNames(declaration.replace(/\/\*.*?\*\//gs, ''))) names.add(next);
+const functionsIn = (entry) => functionsOf(`src/entries/${entry}.ts`);
+const listing = (node) => [`### ${node.name.text}`, `\`\`\`ts\n${publicText(node)}\n\`\`\``];
+
+const entrySection = ([entry, guide]) => [
+  `## \`acp-elements/${entry}\``,
+  `See also [the guide](${guide}).`,
+  ...functionsIn(entry).flatMap(listing),
+];
+
+/** Our types that the elements and functions name, and those that these name in turn. */
+function types({ elements, pathOf }) {
+  const found = new Set();
+  function collect(text, path) {
+    for (const name of typeNames(text.replace(/\/\*.*?\*\//gs, ''))) {
+      const node = declarationOf(name, path);
+      if (!node || found.has(node) || ts.isClassDeclaration(node)) continue;
+      found.add(node);
+      // The keys of `Strings` have a table of their own.
+      if (name !== 'Strings') follow(node);
+    }
   }
-  const links = Object.entries(ELSEWHERE)
-    .filter(([name]) => names.has(name))
-    .map(([name, page]) => `[\`${name}\`](${page})`);
+  const follow = (node) => collect(publicText(node), node.getSourceFile().fileName);
+  for (const element of elements) {
+    const texts = [
+      ...[...propertiesOf(element), ...element.events].map(({ type }) => type.text),
+      ...methodsOf(element).map(signature),
+    ];
+    // A class comment names the types of events with no import, so the entry is asked too.
+    for (const path of [pathOf(element), 'src/entries/elements.ts']) collect(texts.join(' '), path);
+  }
+  Object.keys(ENTRIES).flatMap(functionsIn).forEach(follow);
   return [
     '## Types',
-    `${links.join(', ')} are described in their guides. Other names that are not below come from the ACP and MCP SDKs.`,
-    ...[...found.keys()]
-      .sort()
-      .flatMap((name) => [`### ${name}`, `\`\`\`ts\n${found.get(name)}\n\`\`\``]),
+    'Names that are not below come from the ACP and MCP SDKs, or from Node.',
+    ...[...found].sort((a, b) => (a.name.text < b.name.text ? -1 : 1)).flatMap(listing),
   ];
 }
 
+const strings = () => [
+  '## String keys',
+  'The `strings` property replaces any of these. `{name}` marks where a value goes. ' +
+    'A problem has the keys `problem.CODE` and `problem.CODE.remedy`.',
+  ...table(
+    'Keys',
+    ['Key', 'English'],
+    stringKeys().map((row) => row.map(code)),
+  ).slice(1),
+];
+
 export async function reference(analysis) {
   const text = [
-    '# Element reference',
-    '<!-- Made by `npm run docs` from the class comments in src/elements. Edit those. -->',
-    'Every event bubbles and is composed. The other entries have pages of their own: ' +
-      '[`/session` and `/testing`](headless.md), [`/react`](frameworks.md#react) and [`/gateway`](gateway.md).',
+    '# API reference',
+    '<!-- Made by `npm run docs` from the comments in src. Edit those. -->',
+    'The elements come first, then the functions of [`/session`](#acp-elementssession), ' +
+      '[`/testing`](#acp-elementstesting) and [`/gateway`](#acp-elementsgateway), the [types](#types) ' +
+      'and the [string keys](#string-keys). Every event bubbles and is composed. ' +
+      '`/react` is in [Frameworks](frameworks.md#react), and each error code in [Troubleshooting](troubleshooting.md).',
     ...analysis.elements.flatMap(section),
+    ...Object.entries(ENTRIES).flatMap(entrySection),
     ...types(analysis),
+    ...strings(),
   ].join('\n\n');
   return format(text, { ...(await resolveConfig(REFERENCE)), filepath: REFERENCE });
 }

@@ -30,7 +30,7 @@ export async function doctor(config: GatewayConfig): Promise<boolean> {
       (error: unknown) => {
         const { message, remedy, detail } = toProblem(
           error,
-          'failed',
+          'server-failed',
           'Check its entry in the config.',
         );
         healthy = false;

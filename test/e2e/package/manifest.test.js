@@ -15,7 +15,8 @@ test('the element reference is current', async () => {
 
 test('the manifest has each element, with exactly the attributes that it observes', () => {
   const names = analysis.elements.map(({ name }) => name);
-  assert.deepEqual(names.toSorted(), ['AcpDevtools', 'AcpSession', 'McpAppView']);
+  const exported = Object.keys(classes).filter((name) => name !== 'defineElements');
+  assert.deepEqual(names.toSorted(), exported);
   for (const { name, attributes } of analysis.elements) {
     assert.deepEqual(
       attributes.map((one) => one.name).sort(),
