@@ -47,6 +47,8 @@ export function createStore(read: () => ConversationOptions): {
     connect: () => connected((connection) => connection.connect()),
     close() {
       core.release();
+      // They would connect again. The record has those that were typed, as its draft.
+      outbox.remove(() => true);
       connector.close();
     },
 

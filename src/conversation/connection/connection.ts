@@ -68,6 +68,7 @@ export class Connection {
     this.#last = new LastSession(owner, client);
     this.#switcher = new Switcher(client, {
       cwd: () => owner.options.cwd || undefined,
+      identified: () => this.#identity.settled(),
       first: () => (player ? { remembered: false } : this.#last.first()),
       missed: (id, problem) => this.#missed(id, problem),
       leaving: () => owner.leaving(),

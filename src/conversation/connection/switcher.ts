@@ -7,6 +7,8 @@ import type { SessionStatus } from '../types.js';
 
 interface SwitcherHost {
   cwd(): string | undefined;
+  /** Resolves once it is known who the user is, on which `first` depends. */
+  identified(): Promise<unknown>;
   /** The conversation to open first. One that is only `remembered` may be gone. */
   first(): { id?: string; remembered: boolean };
   /** The remembered conversation did not open, and a new one will. */
@@ -87,6 +89,7 @@ export class Switcher {
   async #recover(): Promise<Session> {
     await this.#client.connect();
     if (this.session) return this.#show(this.session.id);
+    await this.#host.identified();
     const { id, remembered } = this.#host.first();
     try {
       return await this.#show(id);
