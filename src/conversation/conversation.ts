@@ -45,6 +45,7 @@ export function createStore(read: () => ConversationOptions): {
       core.sync();
     },
     connect: () => connected((connection) => connection.connect()),
+    requireSession: () => connected(async (connection) => void (await connection.requireSession())),
     close() {
       core.release();
       // They would connect again. The record has those that were typed, as its draft.
@@ -127,7 +128,7 @@ export function createStore(read: () => ConversationOptions): {
       void connector.restart();
     },
     async replayAgain(live) {
-      core.choices.live = live;
+      Object.assign(core.choices, { live, turnedAway: undefined });
       await (await connector.restart()).connect();
     },
     launch(server, tool) {

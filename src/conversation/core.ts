@@ -1,4 +1,5 @@
 import type { StopReason } from '../session/state.js';
+import type { Problem } from '../transport/problem.js';
 import { Listeners, WritableStore } from '../transport/store.js';
 import { Claim } from './claim.js';
 import { Connector } from './connector.js';
@@ -144,6 +145,11 @@ export class Core implements Owner {
 
   reconnect(): void {
     this.connector.supersede();
+  }
+
+  showRecording(reason: Problem): void {
+    Object.assign(this.choices, { live: false, turnedAway: reason });
+    void this.connector.restart();
   }
 
   changed(): void {

@@ -1,8 +1,10 @@
 import type { Player } from '../replay/player.js';
 import type { GatewayHello } from '../transport/extensions.js';
+import type { Problem } from '../transport/problem.js';
+import type { Store } from '../transport/store.js';
 import type { Draft } from './draft.js';
 import type { Records } from './records.js';
-import type { ConversationEvents, ConversationOptions } from './types.js';
+import type { ConversationEvents, ConversationOptions, ConversationState } from './types.js';
 
 /** What the user has chosen. It outlasts a connection, but not a change of source or user. */
 export interface Choices {
@@ -12,12 +14,15 @@ export interface Choices {
   agents?: GatewayHello['agents'];
   /** The user has left the recording for the agent. */
   live?: boolean;
+  /** Why the agent was not to be had, and the recording is back. */
+  turnedAway?: Problem;
   player?: Player;
 }
 
 /** What a connection needs of the store that owns it. */
 export interface Owner {
   readonly options: ConversationOptions;
+  readonly store: Store<ConversationState>;
   readonly records: Records;
   readonly draft: Draft;
   readonly choices: Choices;
@@ -30,6 +35,8 @@ export interface Owner {
   identify(user: string | undefined): void;
   /** Connects anew, if `agent` is no longer the one in use. What waits for a session goes on waiting. */
   reconnect(): void;
+  /** Goes back from the agent to the recording. */
+  showRecording(reason: Problem): void;
   /** Resolves once the Apps on show have saved their work. */
   leaving(): Promise<unknown>;
 }

@@ -85,6 +85,8 @@ export interface ConversationOptions extends Pick<ClientOptions, 'WebSocket'> {
   onPrompt?(detail: PromptDetail): boolean | void;
   /** Called for each permission request. Return false to keep it out of `permissions`. */
   onPermission?(detail: PermissionDetail): boolean | void;
+  /** @internal Keeps a guest's token, if `storage` should not. */
+  guestStorage?: ConversationStorage;
   /** @internal False while the element is out of the page, and so holds no record. */
   mounted?: boolean;
   /** @internal What is wrong with the element's own attributes. */
@@ -164,6 +166,8 @@ export interface ConversationState
   readonly activity: readonly ActiveConversation[];
   /** @internal A turn was running when the record was last written, perhaps by an earlier page. */
   readonly wasBusy?: boolean;
+  /** While a guest waits for an agent of a full gateway: from 1. */
+  readonly placeInLine?: number;
   /** The source is a recording. */
   readonly replaying: boolean;
   /** @internal */
@@ -197,7 +201,10 @@ export interface ConversationStore extends Store<ConversationState> {
   ): () => void;
   /** Changes some options. A new source, or a token of another user, starts a new connection. */
   configure(changes: ConversationOptions): void;
-  /** Connects, or after a failure tries again. Resolves once a conversation is open. */
+  /**
+   * Connects, or after a failure tries again. Resolves once a conversation is open, or for a guest
+   * once the gateway has said that the first prompt will open one.
+   */
   connect(): Promise<void>;
   /** Drops the connection and keeps the records. A gateway keeps the running turn. */
   close(): void;
@@ -238,6 +245,8 @@ export interface ConversationStore extends Store<ConversationState> {
   dismiss(notice: Notice): void;
   record(): Promise<Recording>;
 
+  /** @internal Opens a conversation, even for a guest who has sent no prompt. */
+  requireSession(): Promise<void>;
   /** @internal Sends text as if it were the draft. */
   submitText(text: string): void;
   /** @internal Runs an App's tool for the user, in the transcript. */

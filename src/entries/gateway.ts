@@ -10,6 +10,7 @@ export type {
   GatewayConfig,
   GatewayOptions,
   GatewayUser,
+  GuestsConfig,
   Limits,
   TurnEnd,
   SandboxConfig,

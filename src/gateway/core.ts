@@ -27,11 +27,11 @@ export interface User {
   readonly guest?: Guest;
 }
 
-/** What a visitor with no account has beside what any user has. */
+/** What a guest's token says. */
 export interface Guest {
-  readonly maxDiskBytes: number;
-  /** Counts a request to a sandbox endpoint. Rejects once all guests have made the day's share. */
-  countRequest(): Promise<void>;
+  /** Stands for the browser. Unlike the user's id, it stays when the visitor returns after `expiresAt`. */
+  readonly visitor: string;
+  readonly expiresAt: number;
 }
 
 /** One agent process and its MCP servers, for a client in this process. */

@@ -2,6 +2,7 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
+import type { ProblemError } from '../transport/problem.js';
 import { localChannel } from './acp/channel.js';
 import { Connections } from './acp/connections.js';
 import { Endpoint } from './acp/endpoint.js';
@@ -10,6 +11,7 @@ import { OpenConversations } from './acp/open-conversations.js';
 import type { Settings } from './config/settings.js';
 import { confine } from './confine.js';
 import type { GatewayCore, RoutePlugin } from './core.js';
+import { Guests } from './guests/guests.js';
 import { toAddress } from './http/address.js';
 import { Authenticator } from './http/authenticator.js';
 import { ConnectionLimit } from './http/connection-limit.js';
@@ -61,12 +63,14 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   const store = new FileStore(settings.dataDir);
   const conversations = new OpenConversations(store, settings.log);
   const events: GatewayEvents = new EventEmitter();
-  const connections = new Connections({ settings, store, events });
-  const services = { settings, store, events, conversations, connections };
-  const authenticator = new Authenticator(settings);
+  const guests = settings.guests ? new Guests(settings, settings.guests, store, endUser) : undefined;
+  const connections = new Connections({ settings, store, events, guests });
+  const services = { settings, store, events, guests, conversations, connections };
+  const authenticator = new Authenticator(settings, guests);
   const edge: Edge = {
     settings,
     authenticator,
+    guests,
     access: new AccessChecks(settings, (request) => authenticator.admit(request)),
     limit: new ConnectionLimit(settings),
     logRefusal: createRefusalLog(settings.log),
@@ -103,10 +107,14 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   }
 
   /** On this gateway only. */
-  async function signOut(userId: string): Promise<void> {
+  function signOut(userId: string): Promise<void> {
     settings.log.info({ user: userId }, 'user disconnected');
-    const ended = connections.endAllOf(userId, signedOut());
-    edge.access.end(userId);
+    return endUser(userId, signedOut());
+  }
+
+  async function endUser(userId: string, reason: ProblemError): Promise<void> {
+    const ended = connections.endAllOf(userId, reason);
+    edge.access.end(userId, reason);
     await ended;
   }
 
@@ -116,6 +124,7 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     shutdown.abort(gatewayStopped());
     const routesClosed = routes.map(async (one) => one.close());
     await Promise.allSettled([socketsClosed, services.connections.close(), ...routesClosed]);
+    await guests?.close();
     await conversations.close();
     await store.close().catch((err: unknown) => settings.log.error({ err }, 'store not closed'));
     server?.closeAllConnections();

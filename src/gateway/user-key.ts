@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../transport/problem.js';
 import type { Settings } from './config/settings.js';
+import type { User } from './core.js';
 
 const keyFile = z.object({ version: z.literal(1), key: z.string().min(32) });
 const keys = new WeakMap<Settings, string>();
@@ -40,9 +41,10 @@ function loadKey({ dataDir, log }: Settings): string {
 /**
  * The id by which a page knows its user. It is keyed, so a guess at the real id cannot be checked
  * against it. The key is not the token, which may be refreshed or made anew at each start.
+ * A guest keeps theirs when their time is up, so that the page keeps what they have typed.
  */
-export function opaqueUserId(settings: Settings, userId: string): string {
+export function opaqueUserId(settings: Settings, { id, guest }: User): string {
   const key = keys.get(settings) ?? loadKey(settings);
   keys.set(settings, key);
-  return createHmac('sha256', key).update(userId).digest('base64url').slice(0, 22);
+  return createHmac('sha256', key).update(guest?.visitor ?? id).digest('base64url').slice(0, 22);
 }

@@ -12,6 +12,7 @@ import { isRecord } from '../transport/checks.js';
 import type { Endpoint } from '../transport/endpoint.js';
 import {
   BATCH,
+  GUEST,
   META,
   ownMeta,
   PING,
@@ -122,6 +123,7 @@ export class Link {
         if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
         const problem = toProblem(error, 'connect-failed', 'Check the agent, then try again.');
         if (PASSING.includes(problem.code) && Date.now() < deadline) continue;
+        if (await this.#host.endpoint?.retriesAsGuest(problem)) continue;
         this.#fail(problem);
         throw new ProblemError(problem, { cause: error });
       }
@@ -163,7 +165,7 @@ export class Link {
         protocolVersion: PROTOCOL_VERSION,
         clientInfo: { name: 'acp-elements', version: VERSION },
         clientCapabilities: this.#host.capabilities,
-        _meta: { [META]: this.#hello },
+        _meta: { [META]: { ...this.#hello, standby: this.#host.endpoint?.guest.standby?.() } },
       });
     } catch (error) {
       if (!connection.signal.aborted || this.#closed) throw error;
@@ -199,6 +201,10 @@ export class Link {
     const notice = isRecord(message) && !('id' in message) ? message : undefined;
     if (notice?.method === BATCH && this.gateway) {
       for (const each of (notice.params as { messages: AnyMessage[] }).messages) this.#take(each);
+      return true;
+    }
+    if (notice?.method === GUEST) {
+      this.#host.endpoint?.becomeGuest(String(Object(notice.params).token));
       return true;
     }
     this.#host.wire({ direction: 'in', message });

@@ -8,7 +8,7 @@ import type {
   Stream,
   WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import type { Token } from '../transport/endpoint.js';
+import type { GuestAccess, Token } from '../transport/endpoint.js';
 import type { ConversationStatus, GatewayHello, PromptOrigin } from '../transport/extensions.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
@@ -170,6 +170,8 @@ export interface ClientOptions {
   WebSocket?: new (url: string, protocols?: string[]) => unknown;
   /** How long to keep trying after a connection drops: five minutes by default, and 0 not to. */
   reconnectMs?: number;
+  /** @internal */
+  guest?: GuestAccess;
   policy?: Policy;
   fs?: FileSystemCallbacks;
   terminal?: TerminalCallback;

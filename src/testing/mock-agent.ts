@@ -150,7 +150,7 @@ export function createMockAgent(script: MockScript | MockAgentOptions = {}): Age
       const controller = (session.turn = new AbortController());
       requestSignal.addEventListener('abort', () => controller.abort());
       const { signal } = controller;
-      const turn = createTurn({ sessionId, prompt, signal, servers, client }, (update) => {
+      const turn = createTurn({ sessionId, cwd: session.cwd, prompt, signal, servers, client }, (update) => {
         if (update.sessionUpdate === 'session_info_update')
           session.title = update.title ?? undefined;
         history.push(update);

@@ -28,6 +28,8 @@ export interface MockToolResult {
 /** What a script can do in one turn. Once the turn is cancelled, each helper rejects. */
 export interface MockTurn {
   readonly sessionId: string;
+  /** The session's folder. */
+  readonly cwd: string;
   readonly prompt: readonly ContentBlock[];
   /** The prompt's text blocks, joined. */
   readonly text: string;
@@ -67,7 +69,7 @@ const OPTIONS: PermissionOption[] = [
 const asText = (text: string): ContentBlock => ({ type: 'text', text });
 
 export function createTurn(
-  facts: Pick<MockTurn, 'sessionId' | 'prompt' | 'signal' | 'servers' | 'client'>,
+  facts: Pick<MockTurn, 'sessionId' | 'cwd' | 'prompt' | 'signal' | 'servers' | 'client'>,
   record: (update: SessionUpdate) => void,
 ): MockTurn {
   const { sessionId, signal, client } = facts;

@@ -5,11 +5,22 @@ import {
 } from '@agentclientprotocol/sdk/experimental/ws-client';
 import { diagnose } from './diagnosis.js';
 import { RELAY_PATH, SUBPROTOCOL, TOKEN_PREFIX } from './extensions.js';
+import type { ClientHello } from './extensions.js';
 import { messageOf, ProblemError, type Problem } from './problem.js';
 
 export type Token = string | (() => string | Promise<string>);
 
+/** How a client behaves where a gateway takes it for a guest. */
+export interface GuestAccess {
+  /** The token that the gateway issued. It is sent while the client has none of its own. */
+  token?: string;
+  standby?(): ClientHello['standby'];
+  /** Gets each failure to connect, and resolves with whether to try again. */
+  wait?(problem: Problem): Promise<boolean>;
+}
+
 export interface EndpointOptions {
+  guest?: GuestAccess;
   url: string;
   agent?: string;
   connectionId: string;
@@ -32,6 +43,7 @@ function base64url(text: string): string {
 
 /** An ACP WebSocket address with its credentials. */
 export class Endpoint {
+  readonly guest: GuestAccess;
   readonly #options: EndpointOptions;
   #lastToken: string | undefined;
   #hasOpened = false;
@@ -40,6 +52,20 @@ export class Endpoint {
 
   constructor(options: EndpointOptions) {
     this.#options = options;
+    this.guest = options.guest ?? {};
+  }
+
+  becomeGuest(token: string): void {
+    this.guest.token = this.#lastToken = token;
+  }
+
+  /** Resolves with whether a guest should try again after this failure. */
+  async retriesAsGuest(problem: Problem): Promise<boolean> {
+    const { guest } = this;
+    // The gateway has lost its key, or takes guests no more.
+    const isStale = problem.code === 'bad-token' && guest.token && guest.token === this.#lastToken;
+    if (isStale) guest.token = undefined;
+    return isStale ? !guest.token : ((await guest.wait?.(problem)) ?? false);
   }
 
   /** The token that was last sent. */
@@ -137,7 +163,7 @@ export class Endpoint {
   async #protocols(): Promise<string[]> {
     const { token } = this.#options;
     try {
-      this.#lastToken = (typeof token === 'function' ? await token() : token)?.trim();
+      this.#lastToken = (typeof token === 'function' ? await token() : token)?.trim() || this.guest.token;
     } catch (error) {
       throw new ProblemError({
         code: 'token-failed',

@@ -35,6 +35,10 @@ export const PING = '_acp-elements/ping';
 /** Request from the client, answered with `{ user }` as in {@link GatewayHello}. It needs no `initialize`. */
 export const USER = '_acp-elements/user';
 
+/** Notification to a new guest, with `{ token }`, before the answer to its `initialize`. */
+export const GUEST = '_acp-elements/guest';
+export const GUEST_TOKEN_PREFIX = 'acp-guest.';
+
 /** Close code after {@link PROBLEM}: do not come back until the user asks. */
 export const CLOSE_PROBLEM = 4000;
 
@@ -58,6 +62,8 @@ export interface ClientHello {
   batch?: boolean;
   /** The client takes {@link PART}. */
   parts?: boolean;
+  /** Start nothing if the user is a guest: in any case, or with `resume` unless their token is still good. */
+  standby?: 'always' | 'resume';
   /** The client takes saved values, and marks each server that it runs itself with `ServerMeta`. */
   saved?: boolean;
 }

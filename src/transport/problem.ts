@@ -10,6 +10,8 @@ export interface Problem {
   readonly detail?: string;
   /** When a limit lets the same request through, in ISO 8601. */
   readonly retryAt?: string;
+  /** With `gateway-full`: the guest's place in line, from 1. */
+  readonly place?: number;
 }
 
 /** The error that carries a {@link Problem}. Its message holds the cause and the remedy. */

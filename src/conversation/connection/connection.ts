@@ -108,12 +108,13 @@ export class Connection {
   get state(): Partial<ConversationState> {
     if (this.#closed) return {};
     const { client, apps, session } = this;
-    const { player } = this.#source;
+    const { player, guest } = this.#source;
     const state = client.getSnapshot();
     const isOurs = (id?: string): boolean => !this.#leaving && (!id || id === session?.id);
     return {
       ...this.#shown?.summary,
-      status: this.#switcher.status,
+      status: guest?.standingBy ? 'ready' : this.#switcher.status,
+      placeInLine: guest?.place,
       problem: this.#switcher.problem,
       notices: this.#leaving ? [] : this.problems.notices,
       agent: state.gateway?.agent,
@@ -139,6 +140,7 @@ export class Connection {
   get #isEmpty(): boolean {
     const state = this.session?.getSnapshot();
     if (!state) {
+      if (this.#source.guest?.expectsNewConversation) return true;
       const { user, current } = this.#owner.records;
       const mayReturn = this.#last.first().id ?? (user === undefined && current.connectionId);
       return !(this.#switcher.status === 'connecting' && mayReturn);
@@ -182,6 +184,7 @@ export class Connection {
 
   sync(): void {
     if (!this.#leaving && !this.#source.player) this.#options.apply(this.#owner.options);
+    this.#source.guest?.recheck?.();
   }
 
   save(): void {
@@ -201,6 +204,8 @@ export class Connection {
 
   /** The session that can take a prompt of the user whom the token names. */
   async current(): Promise<Session> {
+    // A guest whose time is up starts over, with a client that has no conversation to bring back.
+    if (this.#switcher.problem?.code === 'guest-expired') this.#owner.reconnect();
     await Promise.all([this.#switcher.current().catch(this.#afterCheck), this.#identity.settled()]);
     const problem = await this.#shown?.settled();
     await this.#identity.settled();
@@ -209,8 +214,15 @@ export class Connection {
   }
 
   async connect(): Promise<void> {
+    const { guest } = this.#source;
     this.problems.clear();
-    await this.current();
+    await Promise.race([this.current(), ...(guest ? [guest.whenStandingBy()] : [])]);
+  }
+
+  /** Opens a conversation even for a guest who has sent no prompt. */
+  requireSession(): Promise<Session> {
+    this.#source.guest?.wake();
+    return this.current();
   }
 
   prompt(session: Session, prompt: Outgoing): Promise<StopReason> {
@@ -226,6 +238,7 @@ export class Connection {
   }
 
   async read(file: File): Promise<ContentBlock> {
+    this.#source.guest?.wake();
     try {
       const [{ readFile }] = await Promise.all([import('./attachments.js'), this.client.connect()]);
       return await readFile(file, this.client.getSnapshot());
@@ -237,6 +250,10 @@ export class Connection {
 
   /** With `carry`, the draft stays in the composer. */
   async open(id?: string, { carry = false, keepRunning = false } = {}): Promise<void> {
+    const { guest } = this.#source;
+    if (guest?.standingBy && !id) return;
+    if (this.#switcher.problem?.code === 'guest-expired') return this.#owner.reconnect();
+    guest?.wake();
     const shown = this.#shown;
     const leaves = shown && id !== shown.session.id ? shown : undefined;
     const isGone = this.#switcher.problem?.code === DELETED.code;
@@ -255,13 +272,14 @@ export class Connection {
 
   async delete(id: string): Promise<void> {
     if (this.session?.id === id) await this.open(undefined, { carry: true });
+    this.#source.guest?.wake();
     await this.client.deleteSession(id);
   }
 
   async record(): Promise<Recording> {
     const [{ record }, session] = await Promise.all([
       import('../../replay/record.js'),
-      this.session ?? this.current(),
+      this.session ?? this.requireSession(),
     ]);
     return record({ apps: this.apps, session });
   }
@@ -316,6 +334,7 @@ export class Connection {
   #clientChanged(state: ClientState): void {
     const owner = this.#owner;
     if (this.#leaving) return;
+    if (state.status === 'ready') this.#source.guest?.admitted();
     if (!this.#source.player) this.#identity.clientChanged(state);
     if (this.#leaving) return;
     owner.choices.agents = state.gateway?.agents ?? owner.choices.agents;
@@ -347,7 +366,8 @@ export class Connection {
   #opened(session: Session, keepRunning: boolean): boolean {
     if (this.#leaving) return keepRunning;
     const { problems, requests } = this;
-    const { player } = this.#source;
+    const { player, guest } = this.#source;
+    guest?.opened();
     const before = this.#shown;
     const kept = keepRunning && before && isBusy(before.session.getSnapshot()) ? before : undefined;
     if (!kept) before?.unsent?.leave();
@@ -370,7 +390,8 @@ export class Connection {
     const { status } = this.#switcher;
     // The gateway's servers go down with the link, and one message is enough for that.
     const linked = status === 'ready' || status === 'running';
-    const own = [...this.#options.problems.values(), ...(this.#owner.options.problems ?? [])];
+    const { turnedAway } = this.#owner.choices;
+    const own = [...this.#options.problems.values(), ...(turnedAway ? [turnedAway] : []), ...(this.#owner.options.problems ?? [])];
     return [
       ...[...own, ...(appsOff ? [appsOff] : [])].map((problem) => ({ problem })),
       ...servers.flatMap(({ name, status, problem }) =>

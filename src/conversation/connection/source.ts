@@ -5,12 +5,14 @@ import { createClient } from '../../session/client.js';
 import type { Client } from '../../session/types.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Owner } from '../owner.js';
+import { GuestVisit } from './guest-visit.js';
 
 /** Where conversations come from: an endpoint, the page's client, or a recording. */
 export interface Source {
   readonly client: Client;
   readonly apps: AppHost;
   readonly player?: Player;
+  readonly guest?: GuestVisit;
   /** The client is the page's, and outlives the connection. */
   readonly borrowed?: boolean;
   close(): void;
@@ -34,8 +36,10 @@ export async function openSource(owner: Owner): Promise<Source> {
 function remote(owner: Owner, url: string): Source {
   const { options, records, agent } = owner;
   const record = records.unclaimed ?? records.current;
+  const guest = new GuestVisit(owner, url);
   const client = createClient({
     url,
+    guest,
     agent: options.agent || agent || undefined,
     connectionId: agent === (record.agent ?? '') ? record.connectionId : undefined,
     WebSocket: options.WebSocket,
@@ -48,9 +52,10 @@ function remote(owner: Owner, url: string): Source {
   const apps = createAppHost({ client, workerUrl, WebSocket, storage: storage && url });
   const close = (): void => {
     client.close();
+    guest.close();
     apps.close();
   };
-  return { client, apps, close };
+  return { client, apps, guest, close };
 }
 
 function borrowed(owner: Owner, client: Client): Source {

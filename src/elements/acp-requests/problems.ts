@@ -9,6 +9,7 @@ import { wordsOf } from '../shared/words.js';
 const RETRY_WORDS: Record<string, ChatStringKey | undefined> = {
   'taken-over': 'action.takeBack',
   'agent-exited': 'action.restart',
+  'guest-expired': 'action.startOver',
 };
 
 function renderWaysOut(view: View, { code }: Problem): unknown {
@@ -47,12 +48,14 @@ function renderNotice(view: View, notice: Notice): unknown {
 }
 
 export function renderProblems(view: View): unknown {
-  const { status, problem, notices } = view.state;
-  if (status === 'reconnecting') {
-    return html`<div class="s-note s-muted" part="reconnecting" role="status">
-      <span class="s-spinner"></span>${wordsOf(view)('session.reconnecting')}
+  const { status, problem, notices, placeInLine: place } = view.state;
+  const t = wordsOf(view);
+  const waiting = (part: string, text: string): unknown =>
+    html`<div class="s-note s-muted" part=${part} role="status">
+      <span class="s-spinner"></span>${text}
     </div>`;
-  }
+  if (place) return waiting('waiting', t('session.inLine', { place }));
+  if (status === 'reconnecting') return waiting('reconnecting', t('session.reconnecting'));
   if (problem) return renderProblem(problem, view, { actions: renderWaysOut(view, problem) });
   return notices.map((notice) => renderNotice(view, notice));
 }

@@ -110,6 +110,7 @@ import type { SessionStatus } from './types.js';
  * @csspart default-agent - The button that leaves an agent that does not start.
  * @csspart dismiss - The button that hides a problem.
  * @csspart reconnecting - The note that the connection is on its way back.
+ * @csspart waiting - A guest's place in line.
  * @csspart sign-in - The card that asks for a sign-in.
  * @csspart sign-in-method - One of its buttons.
  * @csspart server-sign-in - The card that asks for a sign-in to an MCP server, with `data-server`.

@@ -53,7 +53,7 @@ export class SessionController implements ReactiveController {
       subscribe: parts.subscribe,
       [Symbol.asyncIterator]: () => parts[Symbol.asyncIterator](),
       async ready() {
-        if (!parts.getSnapshot().session) await conversation.connect();
+        if (!parts.getSnapshot().session) await conversation.requireSession();
         return parts.getSnapshot() as Required<ConversationParts>;
       },
       showRequestsIn: (holder, signal) => this.#showRequestsIn(holder, signal),

@@ -39,6 +39,7 @@ export function optionsOf(element: OptionProperties): ConversationOptions {
     workerUrl: element.workerUrl,
     id: element.id,
     storage: storageOf(element.persist ?? undefined),
+    guestStorage: storageOf(element.persist === 'off' ? 'off' : 'local'),
     mounted: element.isConnected,
     problems: misspelt(element),
     preload: () => connectedCode.load(),

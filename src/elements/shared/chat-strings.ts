@@ -2,6 +2,8 @@ export const chatStrings = {
   'session.agent': 'Agent',
   'session.new': 'New conversation',
   'session.reconnecting': 'The connection was lost. Reconnecting…',
+  'session.inLine': 'All agents are in use. You are number {place} in line.',
+  'action.startOver': 'Start again',
   'action.restart': 'Restart the agent',
   'action.takeBack': 'Use it here',
   'action.defaultAgent': 'Use the default agent',

@@ -6,8 +6,8 @@ import type { PeerHandlers } from '../../transport/peer.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
-import type { User } from '../core.js';
 import { AgentSandbox } from '../isolation/agent-sandbox.js';
+import type { Occupant } from '../isolation/agent-sandbox.js';
 import { withSandboxHint } from '../isolation/problems.js';
 import { agentEnded, agentSilent } from '../problems.js';
 import { StdioProcess } from '../stdio/stdio-process.js';
@@ -22,9 +22,7 @@ export interface AgentLinkHandlers extends PeerHandlers {
 }
 
 /** Which agent to start, and for whom. */
-export interface AgentLaunch {
-  readonly agent: Agent;
-  readonly user: User;
+export interface AgentLaunch extends Occupant {
   readonly settings: Settings;
   readonly log: Logger;
 }
@@ -37,9 +35,10 @@ export class AgentLink {
   readonly #startMs: number;
   readonly #process: StdioProcess;
 
-  constructor({ agent, user, settings, log }: AgentLaunch, handlers: AgentLinkHandlers) {
+  constructor(launch: AgentLaunch, handlers: AgentLinkHandlers) {
+    const { agent, settings, log } = launch;
     const { env, limits, isolation } = settings;
-    this.sandbox = isolation && new AgentSandbox(isolation, agent, user, handlers.broke);
+    this.sandbox = isolation && new AgentSandbox(isolation, launch, handlers.broke);
     this.#agent = agent;
     this.#startMs = limits.startMs;
     const models = new ModelOption();

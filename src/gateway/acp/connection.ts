@@ -5,6 +5,7 @@ import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
+import type { GuestAllowances } from '../guests/allowances.js';
 import type { Relay } from '../mcp-types.js';
 import { Enforcer } from '../operator/enforcer.js';
 import type { OperatorServices } from '../operator/events.js';
@@ -22,6 +23,9 @@ const LINGER_MS = 30_000;
 /** How long a relay socket counts as a page before it has asked anything of a server. */
 const SILENT_RELAY_MS = 3000;
 
+/** After this long with nothing to do, a guest's agent may be ended for someone who waits. */
+const GUEST_IDLE_MS = 120_000;
+
 /** Names one agent process with its MCP servers. */
 export interface Address {
   readonly user: User;
@@ -38,6 +42,7 @@ export class Connection {
   readonly #address: Address;
   readonly #settings: Settings;
   readonly #signIns: SignIns;
+  readonly #allowance: GuestAllowances | undefined;
   readonly #log: Logger;
   readonly #endings = new Set<Promise<unknown>>();
   readonly #relaySockets = new Set<WebSocket>();
@@ -56,6 +61,7 @@ export class Connection {
     this.#address = address;
     this.#settings = services.settings;
     this.#signIns = signInsOf(services);
+    this.#allowance = address.user.guest && services.guests?.allowances;
     this.#log = log;
   }
 
@@ -85,7 +91,9 @@ export class Connection {
   get spare(): boolean {
     const conversations = [...(this.#process?.conversations ?? [])];
     const lent = conversations.some(({ holder }) => holder && holder !== this.#page);
-    return (!this.attended || (this.yielding && !lent)) && !this.#busy;
+    const dormant = this.#address.user.guest && Date.now() - this.activeAt > GUEST_IDLE_MS;
+    const yields = this.yielding || Boolean(dormant);
+    return (!this.attended || (yields && !lent)) && !this.#busy;
   }
 
   /** Its servers may be running a call for a turn in another connection's process. */
@@ -114,6 +122,7 @@ export class Connection {
       {
         agent,
         user: this.#address.user,
+        allowance: this.#allowance,
         settings: this.#settings,
         log: this.#log,
         enforcer: this.enforcer,

@@ -2,6 +2,8 @@ import type { Logger } from 'pino';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { User } from '../core.js';
+import { madeRoom } from '../guests/problems.js';
+import { WaitingLine } from '../guests/waiting-line.js';
 import type { OperatorServices } from '../operator/events.js';
 import { processLimit } from '../operator/problems.js';
 import { ProcessCounts } from '../operator/process-counts.js';
@@ -29,6 +31,7 @@ export class Connections {
   readonly #counts: ProcessCounts;
   readonly #all = new Map<string, Connection>();
   readonly #endings = new Set<Promise<void>>();
+  readonly #line = new WaitingLine();
   readonly #sweeper: NodeJS.Timeout;
   #closed = false;
 
@@ -49,6 +52,7 @@ export class Connections {
     let connection = this.#all.get(key);
     if (!connection) {
       this.#makeRoomFor(address.user);
+      if (address.user.guest) this.#line.pass(address.user.id, this.#room);
       this.#makeRoom();
       connection = new Connection(address, this.#services, logFor(address, this.#settings));
       this.#all.set(key, connection);
@@ -56,6 +60,16 @@ export class Connections {
     }
     connection.enforcer.user = address.user;
     return connection;
+  }
+
+  hasRoomFor(guest: User): boolean {
+    return this.#room > this.#line.aheadOf(guest.id);
+  }
+
+  /** How many more fit, if the spare ones are ended. */
+  get #room(): number {
+    const kept = [...this.#all.values()].filter(({ spare }) => !spare);
+    return this.#settings.limits.maxProcesses - kept.length;
   }
 
   find(address: Address): Connection | undefined {
@@ -118,7 +132,7 @@ export class Connections {
     if (this.#all.size < maxProcesses) return;
     const [longestIdle] = longestIdleFirst([...this.#all]);
     if (!longestIdle) throw tooManyProcesses(maxProcesses);
-    void this.#end(longestIdle, abandoned());
+    void this.#end(longestIdle, this.#all.get(longestIdle)?.enforcer.user.guest ? madeRoom() : abandoned());
   }
 
   #sweep(): void {

@@ -12,6 +12,7 @@ import { SAVE, type OpenedMeta } from '../../transport/saved.js';
 import type { Settings } from '../config/settings.js';
 import type { GatewayEvents } from '../operator/events.js';
 import { startInMode } from '../operator/session-start.js';
+import { greetGuest } from '../guests/greet-guest.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
 import type { Scope, Store } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
@@ -49,7 +50,7 @@ const clientHello = z
   .object({
     instance: z.string(),
     batch: z.boolean().optional(),
-    parts: z.boolean().optional(),
+    parts: z.boolean().optional(), standby: z.enum(['always', 'resume']).optional(),
     saved: z.boolean().optional(),
   })
   .optional();
@@ -112,7 +113,7 @@ export class Endpoint {
     const { page } = this;
     if (method === PING) return {};
     if (method === USER)
-      return { user: opaqueUserId(this.#services.settings, this.#address.user.id) };
+      return { user: opaqueUserId(this.#services.settings, this.#address.user) };
     page.activeAt = Date.now();
     this.#log.debug({ method: method.slice(0, 100) }, 'request');
     if (method === 'initialize') return this.#initialize(incoming);
@@ -173,7 +174,10 @@ export class Endpoint {
   async #initialize({ params, reply }: Incoming): Promise<void> {
     const { page } = this;
     const { settings, connections } = this.#services;
-    page.introduce(checked(clientHello, ownMeta(params)));
+    const { user } = this.#address;
+    const hello = checked(clientHello, ownMeta(params));
+    page.introduce(hello);
+    if (user.guest && !this.#process) await greetGuest(this.#services, user, page, hello?.standby);
     let connection;
     try {
       if (!this.#process) {
@@ -186,7 +190,8 @@ export class Endpoint {
       asks.deliver();
     } catch (error) {
       const reason = new ProblemError(toProblem(error, 'agent-not-started', 'Check the agent.'));
-      this.#log.warn({ problem: reason.problem }, 'connection failed');
+      // A guest who waits in line asks every two seconds.
+      if (!reason.problem.place) this.#log.warn({ problem: reason.problem }, 'connection failed');
       connection?.endProcess(reason);
       setImmediate(() => page.dismiss(reason));
       throw reason;

@@ -20,7 +20,7 @@ export function greet(
     ? Object(given.mcpCapabilities)
     : Object();
   const hello: GatewayHello = {
-    user: opaqueUserId(settings, user.id),
+    user: opaqueUserId(settings, user),
     agent: agent.name,
     agents: user.agents.map(({ name, title }) => ({ name, title })),
     cwd: user.cwd,

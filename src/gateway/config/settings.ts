@@ -5,8 +5,9 @@ import { destination, pino } from 'pino';
 import type { Logger } from 'pino';
 import type { User } from '../core.js';
 import { Sandbox } from '../isolation/sandbox.js';
+import { guestsFault } from './isolation-schema.js';
 import { installedPresets } from './presets.js';
-import { checkConfig, checkHooks, checkUser } from './schema.js';
+import { checkConfig, checkHooks, checkUser, configError } from './schema.js';
 import type { CheckedConfig } from './schema.js';
 import type { GatewayOptions, GatewayUser, UserLimits } from './types.js';
 
@@ -51,6 +52,8 @@ export function toSettings(options: GatewayOptions): Settings {
     env: environmentWithout([token, config.encryptionKey]),
     log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
   };
+  const fault = guestsFault(settings);
+  if (fault) throw configError(...fault);
   if (config.sandbox) settings.isolation = new Sandbox(config.sandbox, settings);
   for (const warning of settings.isolation?.warnings ?? []) settings.log.warn(warning);
   return settings;

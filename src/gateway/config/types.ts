@@ -80,6 +80,28 @@ export interface SandboxConfig {
   maxProcesses?: number;
 }
 
+export interface GuestsConfig {
+  /** Each guest's workspace is a copy of this folder. By default it is empty. */
+  template?: string;
+  /** After this long, all that a guest has is deleted. 1 hour. */
+  lifetimeMs?: number;
+  /** New guests an hour from one client address. 10. */
+  maxPerAddress?: number;
+  /** How many proxies in front of the gateway append to `X-Forwarded-For`. `true` is 1. */
+  trustProxy?: boolean | number;
+  /** For all guests together, in any 24 hours. 500. */
+  promptsPerDay?: number;
+  /** Requests to `sandbox.endpoints`, for all guests together. 20 for each of `promptsPerDay`. */
+  requestsPerDay?: number;
+  /** One guest's workspace and home, in the sandbox. 512 MiB. */
+  maxDiskBytes?: number;
+  /** The names of those that guests get. By default, all. */
+  agents?: string[];
+  mcpServers?: string[];
+  /** For each guest. Those that neither this nor the config's `limits` sets are low. */
+  limits?: Partial<UserLimits>;
+}
+
 /** The config file. Relative paths start from the folder in which the gateway started. */
 export interface GatewayConfig {
   /** The first is the default. */
@@ -110,6 +132,8 @@ export interface GatewayConfig {
   allowFromClients?: ('stdio' | 'http' | 'meta')[];
   /** Runs each agent under bubblewrap. It needs Linux. */
   sandbox?: boolean | SandboxConfig;
+  /** Lets in pages that have no token. It needs `sandbox`, or `sandbox: false`. */
+  guests?: boolean | GuestsConfig;
   /** Turns on the file and git routes. */
   workspace?: boolean;
   /** The prefix of every route, such as `/agent`. */

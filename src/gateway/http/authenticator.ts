@@ -8,6 +8,8 @@ import { toUser } from '../config/settings.js';
 import type { Settings } from '../config/settings.js';
 import type { GatewayUser } from '../config/types.js';
 import type { User } from '../core.js';
+import { isGuestToken } from '../guests/guests.js';
+import type { Guests } from '../guests/guests.js';
 import { badToken, hostNotAllowed, originNotAllowed } from '../problems.js';
 import { Quota } from '../quota.js';
 import { problem } from './problems.js';
@@ -33,12 +35,14 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
 /** Checks the Origin, the Host and the token of a request, and finds its user. */
 export class Authenticator {
   readonly #settings: Settings;
+  readonly #guests: Guests | undefined;
   readonly #hosts: Set<string | undefined>;
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, guests?: Guests) {
     const { hosts, host, origins } = settings;
     this.#settings = settings;
+    this.#guests = guests;
     this.#hosts = new Set([...hosts, host, ...origins.map((origin) => new URL(origin).hostname)]);
   }
 
@@ -48,8 +52,15 @@ export class Authenticator {
     if (origin !== undefined && !this.#allows(origin, request)) throw originNotAllowed(origin);
     this.checkHost(request);
     const token = tokenOf(request);
-    const user = await this.#identify(request, token);
-    if (!user) throw badToken(token !== undefined);
+    const guests = token === undefined || isGuestToken(token) ? this.#guests : undefined;
+    // A visitor who has signed in by cookie may still hold a guest's token.
+    const user = await this.#identify(request, guests ? undefined : token);
+    if (!user) {
+      const fromPage = origin !== undefined || request.headers['sec-fetch-site'] === 'same-origin';
+      const guest = await guests?.identify(request, token, fromPage);
+      if (guest) return guest;
+      throw badToken(token !== undefined);
+    }
     try {
       return toUser(user, this.#settings);
     } catch (error) {

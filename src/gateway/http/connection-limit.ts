@@ -3,8 +3,11 @@ import type { Duplex } from 'node:stream';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { User } from '../core.js';
+import { tooManyGuestConnections } from '../guests/problems.js';
 import { tooManyConnections } from './problems.js';
 import { refuseSocket } from './respond.js';
+
+const MAX_PER_GUEST = 12;
 
 type Evict = (reason: ProblemError) => void;
 
@@ -35,8 +38,9 @@ export class ConnectionLimit {
   }
 
   /** Throws if `user` cannot have one more in use. */
-  check({ id }: User): void {
+  check({ id, guest }: User): void {
     const held = this.#inUseBy.get(id) ?? 0;
+    if (guest && held >= MAX_PER_GUEST) throw tooManyGuestConnections(MAX_PER_GUEST);
     if (held >= this.#maxPerUser) throw tooManyConnections(this.#max, true);
     if (this.#inUse >= this.#max) throw tooManyConnections(this.#max);
   }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Settings } from '../config/settings.js';
 import type { UserExchange } from '../core.js';
+import type { Guests } from '../guests/guests.js';
 import type { AccessChecks } from '../operator/access-checks.js';
 import type { Authenticator } from './authenticator.js';
 import type { ConnectionLimit } from './connection-limit.js';
@@ -12,10 +13,13 @@ import { findRoute, locate } from './router.js';
 import type { Handler, RouteTable } from './router.js';
 import { siteRoutes } from './site-routes.js';
 
+const GUEST_HEADER = 'Acp-Guest-Token';
+
 /** What requests and upgrades share. */
 export interface Edge {
   readonly settings: Settings;
   readonly authenticator: Authenticator;
+  readonly guests: Guests | undefined;
   readonly access: AccessChecks;
   readonly limit: ConnectionLimit;
   readonly logRefusal: RefusalLog;
@@ -44,6 +48,12 @@ export function createMiddleware(
       if (authenticator.cors(request, response)) return undefined;
       signal.throwIfAborted();
       const user = await authenticator.admit(request);
+      // A request to a socket's path only asks why the socket failed.
+      const token = /^\/acp(\/|$)/.test(exchange.path) ? undefined : await edge.guests?.enter(user);
+      if (token) {
+        response.setHeader(GUEST_HEADER, token);
+        response.setHeader('Access-Control-Expose-Headers', GUEST_HEADER);
+      }
       const closed = closeSignal(response);
       if (closed.aborted) return undefined;
       closed.addEventListener('abort', limit.use(request.socket, user));

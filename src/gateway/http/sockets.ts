@@ -10,6 +10,7 @@ import { Endpoint } from '../acp/endpoint.js';
 import type { Services } from '../acp/endpoint.js';
 import { closeSocket, keepAlive } from '../acp/socket.js';
 import type { UserExchange } from '../core.js';
+import { badToken } from '../problems.js';
 import { Quota } from '../quota.js';
 import { toAddress } from './address.js';
 import { acpAccess, relayAccess } from './open-access.js';
@@ -71,6 +72,7 @@ export class Sockets {
       .admit(request)
       .then((user) => {
         const address = toAddress(user, query.agent, query.connection, relay);
+        if (relay && this.#edge.guests?.isNewcomer(user)) throw badToken(false);
         limit.check(user);
         this.#server.handleUpgrade(request, raw, head, (socket) => {
           this.#serve(socket, request, address, relay);
@@ -117,19 +119,22 @@ export class Sockets {
     }
   }
 
-  /** A socket may be closed to make room until its first message. */
+  /** A socket may be closed to make room until its first message as a known user. */
   #count(socket: WebSocket, raw: Duplex, { user }: Address): void {
     const { limit } = this.#edge;
     limit.add(raw, (reason) => {
       closeWithProblem(socket, reason);
       raw.destroy();
     });
-    socket.once('message', () => {
+    const use = (): void => {
+      if (this.#edge.guests?.isNewcomer(user)) return;
+      socket.off('message', use);
       try {
         socket.once('close', limit.use(raw, user));
       } catch (error) {
         closeWithProblem(socket, error);
       }
-    });
+    };
+    socket.on('message', use);
   }
 }

@@ -39,6 +39,13 @@ const START = `
   shift 3; unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
   exec "$@" 3>&-`;
 
+export interface Occupant {
+  readonly agent: Agent;
+  readonly user: User;
+  /** Only for a guest. `countRequest` comes before each request to an endpoint, and may refuse it. */
+  readonly allowance?: { readonly maxDiskBytes: number; countRequest(): Promise<void> };
+}
+
 /** The sandbox of one agent process: its ways out, and its use of memory, processes and disk. */
 export class AgentSandbox {
   /** What to spawn in place of the agent. */
@@ -48,6 +55,7 @@ export class AgentSandbox {
   readonly #sandbox: Sandbox;
   readonly #agent: Agent;
   readonly #user: User;
+  readonly #maxDiskBytes: number | undefined;
   readonly #stop: (reason: ProblemError) => void;
   readonly #proxies: HttpServer[];
   readonly #exit = new AbortController();
@@ -55,7 +63,7 @@ export class AgentSandbox {
   /** By the host's numbers: the first process of the PID namespace, and its child. */
   #pids: { init: number; agent?: number } | undefined;
 
-  constructor(sandbox: Sandbox, agent: Agent, user: User, stop: (reason: ProblemError) => void) {
+  constructor(sandbox: Sandbox, { agent, user, allowance }: Occupant, stop: (reason: ProblemError) => void) {
     const endpoints = Object.entries(sandbox.settings.endpoints);
     const ports = Array.from({ length: endpoints.length + 1 }, (_, index) => FIRST_PORT + index);
     const urls = endpoints.map(([name, endpoint], index) => [
@@ -65,9 +73,10 @@ export class AgentSandbox {
     this.#sandbox = sandbox;
     this.#agent = agent;
     this.#user = user;
+    this.#maxDiskBytes = allowance?.maxDiskBytes;
     this.#stop = stop;
     this.#proxies = endpoints.map(([name, endpoint]) =>
-      createEndpointProxy(name, endpoint, () => user.guest?.countRequest()),
+      createEndpointProxy(name, endpoint, () => allowance?.countRequest()),
     );
     const start = ['-c', START, 'sandbox', process.execPath, LISTEN, ports.join(' ')];
     const command = sandbox.isolate(
@@ -79,7 +88,7 @@ export class AgentSandbox {
         cwd: agent.cwd,
       },
       // No limit on address space: JavaScript engines reserve far more than they use.
-      { program: agent.command, rlimits: user.guest ? [`--fsize=${user.guest.maxDiskBytes}`] : [] },
+      { program: agent.command, rlimits: allowance ? [`--fsize=${allowance.maxDiskBytes}`] : [] },
     );
     let ipc!: Command['ipc'];
     this.tunnelListener = new Promise((resolve, reject) => {
@@ -163,7 +172,7 @@ export class AgentSandbox {
       clearInterval(timer);
       closeSync(proc);
     });
-    if (this.#user.guest) this.#watchDisk(this.#user.guest.maxDiskBytes).catch(() => {});
+    if (this.#maxDiskBytes) this.#watchDisk(this.#maxDiskBytes).catch(() => {});
   }
 
   async #watchDisk(limit: number): Promise<void> {

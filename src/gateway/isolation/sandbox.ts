@@ -4,7 +4,7 @@ import { renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { configFiles } from '../config/load.js';
 import { findProgram } from '../config/presets.js';
-import type { SandboxSettings } from '../config/isolation-schema.js';
+import type { GuestSettings, SandboxSettings } from '../config/isolation-schema.js';
 import { configError } from '../config/schema.js';
 import type { Agent } from '../config/types.js';
 import type { Command } from '../process.js';
@@ -33,6 +33,8 @@ export interface SandboxHost {
   readonly roots: readonly string[];
   readonly static?: string;
   readonly agents: readonly Agent[];
+  readonly guests?: GuestSettings | false;
+  readonly authenticate?: unknown;
 }
 
 /** Whose sandbox. */
@@ -88,7 +90,9 @@ export class Sandbox {
   /** What weakens the sandbox in this setup. */
   get warnings(): string[] {
     const asRoot = process.getuid?.() === 0;
-    const exposed = this.#host.roots.some((root) => isWithin(root, process.cwd()));
+    const { roots, guests, authenticate } = this.#host;
+    const rootsInUse = !guests || authenticate;
+    const exposed = rootsInUse && roots.some((root) => isWithin(root, process.cwd()));
     return [
       ...(asRoot
         ? ['The gateway runs as root, which weakens the sandbox. Give it an account of its own.']

@@ -61,8 +61,8 @@ export class AccessChecks {
     return stop;
   }
 
-  end(userId: string): void {
-    for (const access of [...(this.#byUser.get(userId) ?? [])]) access.end(signedOut());
+  end(userId: string, reason = signedOut()): void {
+    for (const access of [...(this.#byUser.get(userId) ?? [])]) access.end(reason);
   }
 
   async #passes(access: Access, request = access.request): Promise<boolean> {

@@ -36,6 +36,7 @@ export async function admitPrompt(
       const retryAt = await takeFromWindow(counters, 'prompts', promptsPerHour, HOUR);
       if (retryAt) throw promptLimit(promptsPerHour, retryAt);
     }
+    if (user.guest) await services.guests?.allowances.countPrompt();
     await askOperator(services, user, sessionId, prompt);
     return left;
   } catch (error) {

@@ -3,6 +3,7 @@ import type { Problem } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { TurnEnd } from '../config/types.js';
 import type { User } from '../core.js';
+import type { Guests } from '../guests/guests.js';
 import type { Store } from '../store/types.js';
 
 export interface PermissionOutcome {
@@ -26,4 +27,5 @@ export interface OperatorServices {
   readonly settings: Settings;
   readonly store: Store;
   readonly events: GatewayEvents;
+  readonly guests?: Guests;
 }

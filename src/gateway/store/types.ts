@@ -118,6 +118,8 @@ export interface Store {
   prune(scope: Scope, before: Date): Promise<void>;
   /** How much room a user's conversations take, with all agents. */
   bytesOf(user: string): Promise<number>;
+  /** Deletes a user's conversations, leased or not, and the documents that they own. */
+  removeUser(user: string): Promise<void>;
   /** `collection` is a name in the code, such as `ag-ui`. `owner` is any text, such as a user's id. */
   documents(collection: string, owner: string): Documents;
   /** Releases the leases that are left. */

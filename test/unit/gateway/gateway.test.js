@@ -3,6 +3,8 @@ import './access.js';
 import './config.js';
 import './continuity.js';
 import './faults.js';
+import './guests.js';
+import './isolation.js';
 import './journal.js';
 import './limits.js';
 import './operator.js';

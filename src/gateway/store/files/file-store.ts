@@ -1,10 +1,11 @@
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ProblemError } from '../../../transport/problem.js';
 import { journalFailed, sessionNotFound } from '../problems.js';
 import type { Documents, Facts, Lease, Listing, ListQuery, Scope, Store } from '../types.js';
 import { logChange } from './change-log.js';
 import { ConversationFiles } from './conversation-files.js';
-import { fileName } from './disk.js';
+import { fileName, statOf } from './disk.js';
 import { FileDocuments } from './file-documents.js';
 import { FileLease } from './file-lease.js';
 import { bytesIn } from './folder-size.js';
@@ -95,6 +96,16 @@ export class FileStore implements Store {
 
   bytesOf(user: string): Promise<number> {
     return reported(() => bytesIn(join(this.#root, 'conversations', fileName(user))));
+  }
+
+  removeUser(user: string): Promise<void> {
+    return reported(async () => {
+      await this.#documents.settled();
+      const entries = statOf(this.#root) ? await readdir(this.#root, { withFileTypes: true }) : [];
+      for (const { name } of entries.filter((entry) => entry.isDirectory())) {
+        await rm(join(this.#root, name, fileName(user)), { recursive: true, force: true });
+      }
+    });
   }
 
   documents(collection: string, owner: string): Documents {

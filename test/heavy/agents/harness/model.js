@@ -44,7 +44,7 @@ export async function startModel() {
     const body = await readText(request).catch(() => '');
     const [path] = request.url.split('?');
     const dialect = DIALECTS.find((one) => one.path.test(path));
-    requests.push({ path, body });
+    requests.push({ path, headers: request.headers, body });
     if (!dialect || !body) return response.writeHead(404).end();
     const reply = await replyTo(dialect.read(JSON.parse(body)));
     response.writeHead(200, { 'Content-Type': 'text/event-stream' });
@@ -59,7 +59,7 @@ export async function startModel() {
 
   return {
     url: `http://127.0.0.1:${server.address().port}`,
-    /** Every request so far, as `{ path, body }` with the body as text. */
+    /** Every request so far, as `{ path, headers, body }` with the body as text. */
     requests,
     /**
      * Scripts the turn whose prompt holds `cue`. The model makes all `calls` (`{ tool, input }`) at
