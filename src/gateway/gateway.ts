@@ -63,7 +63,9 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   const store = new FileStore(settings.dataDir);
   const conversations = new OpenConversations(store, settings.log);
   const events: GatewayEvents = new EventEmitter();
-  const guests = settings.guests ? new Guests(settings, settings.guests, store, endUser) : undefined;
+  const guests = settings.guests
+    ? new Guests(settings, settings.guests, store, endUser)
+    : undefined;
   const connections = new Connections({ settings, store, events, guests });
   const services = { settings, store, events, guests, conversations, connections };
   const authenticator = new Authenticator(settings, guests);

@@ -46,5 +46,8 @@ function loadKey({ dataDir, log }: Settings): string {
 export function opaqueUserId(settings: Settings, { id, guest }: User): string {
   const key = keys.get(settings) ?? loadKey(settings);
   keys.set(settings, key);
-  return createHmac('sha256', key).update(guest?.visitor ?? id).digest('base64url').slice(0, 22);
+  return createHmac('sha256', key)
+    .update(guest?.visitor ?? id)
+    .digest('base64url')
+    .slice(0, 22);
 }

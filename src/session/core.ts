@@ -162,7 +162,9 @@ export class Core implements Hub {
     const { url, token: source, WebSocket } = this.#options;
     const { gateway, status } = this.#state;
     if (!url || gateway?.user === undefined) return undefined;
-    const token = (typeof source === 'function' ? await source() : source)?.trim() || this.endpoint?.guest.token;
+    const token =
+      (typeof source === 'function' ? await source() : source)?.trim() ||
+      this.endpoint?.guest.token;
     if (token && token === this.endpoint?.token && status === 'ready') return gateway.user;
     const { identify } = await import('./identify.js');
     const { connectionId } = this.client;

@@ -150,11 +150,14 @@ export function createMockAgent(script: MockScript | MockAgentOptions = {}): Age
       const controller = (session.turn = new AbortController());
       requestSignal.addEventListener('abort', () => controller.abort());
       const { signal } = controller;
-      const turn = createTurn({ sessionId, cwd: session.cwd, prompt, signal, servers, client }, (update) => {
-        if (update.sessionUpdate === 'session_info_update')
-          session.title = update.title ?? undefined;
-        history.push(update);
-      });
+      const turn = createTurn(
+        { sessionId, cwd: session.cwd, prompt, signal, servers, client },
+        (update) => {
+          if (update.sessionUpdate === 'session_info_update')
+            session.title = update.title ?? undefined;
+          history.push(update);
+        },
+      );
       const messageId = randomId();
       for (const content of prompt) {
         history.push({ sessionUpdate: 'user_message_chunk', content, messageId });

@@ -163,7 +163,8 @@ export class Endpoint {
   async #protocols(): Promise<string[]> {
     const { token } = this.#options;
     try {
-      this.#lastToken = (typeof token === 'function' ? await token() : token)?.trim() || this.guest.token;
+      this.#lastToken =
+        (typeof token === 'function' ? await token() : token)?.trim() || this.guest.token;
     } catch (error) {
       throw new ProblemError({
         code: 'token-failed',

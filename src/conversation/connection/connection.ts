@@ -391,7 +391,11 @@ export class Connection {
     // The gateway's servers go down with the link, and one message is enough for that.
     const linked = status === 'ready' || status === 'running';
     const { turnedAway } = this.#owner.choices;
-    const own = [...this.#options.problems.values(), ...(turnedAway ? [turnedAway] : []), ...(this.#owner.options.problems ?? [])];
+    const own = [
+      ...this.#options.problems.values(),
+      ...(turnedAway ? [turnedAway] : []),
+      ...(this.#owner.options.problems ?? []),
+    ];
     return [
       ...[...own, ...(appsOff ? [appsOff] : [])].map((problem) => ({ problem })),
       ...servers.flatMap(({ name, status, problem }) =>

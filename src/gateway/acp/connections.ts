@@ -132,7 +132,10 @@ export class Connections {
     if (this.#all.size < maxProcesses) return;
     const [longestIdle] = longestIdleFirst([...this.#all]);
     if (!longestIdle) throw tooManyProcesses(maxProcesses);
-    void this.#end(longestIdle, this.#all.get(longestIdle)?.enforcer.user.guest ? madeRoom() : abandoned());
+    void this.#end(
+      longestIdle,
+      this.#all.get(longestIdle)?.enforcer.user.guest ? madeRoom() : abandoned(),
+    );
   }
 
   #sweep(): void {

@@ -50,7 +50,8 @@ const clientHello = z
   .object({
     instance: z.string(),
     batch: z.boolean().optional(),
-    parts: z.boolean().optional(), standby: z.enum(['always', 'resume']).optional(),
+    parts: z.boolean().optional(),
+    standby: z.enum(['always', 'resume']).optional(),
     saved: z.boolean().optional(),
   })
   .optional();
@@ -112,8 +113,7 @@ export class Endpoint {
     const { method, params } = incoming;
     const { page } = this;
     if (method === PING) return {};
-    if (method === USER)
-      return { user: opaqueUserId(this.#services.settings, this.#address.user) };
+    if (method === USER) return { user: opaqueUserId(this.#services.settings, this.#address.user) };
     page.activeAt = Date.now();
     this.#log.debug({ method: method.slice(0, 100) }, 'request');
     if (method === 'initialize') return this.#initialize(incoming);

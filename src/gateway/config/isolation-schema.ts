@@ -80,10 +80,14 @@ export function guestsFault({ sandbox, guests, ...all }: Context): [string, stri
       'Add "sandbox": true, or write "sandbox": false if the agent is confined by other means.',
     ];
   }
-  const known = { agents: all.agents.map(({ name }) => name), mcpServers: Object.keys(all.mcpServers) };
+  const known = {
+    agents: all.agents.map(({ name }) => name),
+    mcpServers: Object.keys(all.mcpServers),
+  };
   for (const key of ['agents', 'mcpServers'] as const) {
     const unknown = guests[key]?.find((name) => !known[key].includes(name));
-    if (unknown) return [`guests.${key} names "${unknown}", which is not in "${key}".`, 'Correct the name.'];
+    if (unknown)
+      return [`guests.${key} names "${unknown}", which is not in "${key}".`, 'Correct the name.'];
   }
   return undefined;
 }

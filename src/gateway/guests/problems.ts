@@ -19,7 +19,11 @@ export const addressLimit = (retryAt: number): ProblemError =>
   );
 
 export const dailyLimit = (key: string, retryAt: number): ProblemError =>
-  later('daily-limit', `This site’s guests have reached their daily limit (guests.${key}).`, retryAt);
+  later(
+    'daily-limit',
+    `This site’s guests have reached their daily limit (guests.${key}).`,
+    retryAt,
+  );
 
 export const guestExpired = (): ProblemError =>
   problem(
@@ -29,7 +33,11 @@ export const guestExpired = (): ProblemError =>
   );
 
 export const madeRoom = (): ProblemError =>
-  problem('idle', 'Your agent was stopped to make room for another guest.', 'Send a prompt to go on.');
+  problem(
+    'idle',
+    'Your agent was stopped to make room for another guest.',
+    'Send a prompt to go on.',
+  );
 
 export const tooManyGuestConnections = (limit: number): ProblemError =>
   problem('too-many-connections', `A guest may hold ${limit} connections.`, 'Close another tab.');
@@ -41,7 +49,9 @@ export const gatewayFull = (place?: number): ProblemError =>
   new ProblemError({
     code: 'gateway-full',
     message: `All agents are in use${place ? `, and you are number ${place} in line` : ''}.`,
-    remedy: place ? 'Ask again within ten seconds to keep your place.' : 'Try again in a few minutes.',
+    remedy: place
+      ? 'Ask again within ten seconds to keep your place.'
+      : 'Try again in a few minutes.',
     ...(place && { place }),
   });
 

@@ -12,7 +12,9 @@ export class WaitingLine {
   aheadOf(userId: string): number {
     const since = performance.now() - ABSENCE_MS;
     for (const [id, askedAt] of this.#waiting) if (askedAt < since) this.#waiting.delete(id);
-    return this.#waiting.has(userId) ? [...this.#waiting.keys()].indexOf(userId) : this.#waiting.size;
+    return this.#waiting.has(userId)
+      ? [...this.#waiting.keys()].indexOf(userId)
+      : this.#waiting.size;
   }
 
   /** Throws `gateway-full`, with the guest's place, unless one of `room` processes is theirs. */

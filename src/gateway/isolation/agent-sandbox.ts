@@ -63,7 +63,11 @@ export class AgentSandbox {
   /** By the host's numbers: the first process of the PID namespace, and its child. */
   #pids: { init: number; agent?: number } | undefined;
 
-  constructor(sandbox: Sandbox, { agent, user, allowance }: Occupant, stop: (reason: ProblemError) => void) {
+  constructor(
+    sandbox: Sandbox,
+    { agent, user, allowance }: Occupant,
+    stop: (reason: ProblemError) => void,
+  ) {
     const endpoints = Object.entries(sandbox.settings.endpoints);
     const ports = Array.from({ length: endpoints.length + 1 }, (_, index) => FIRST_PORT + index);
     const urls = endpoints.map(([name, endpoint], index) => [

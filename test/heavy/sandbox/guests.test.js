@@ -73,7 +73,9 @@ test('with a recording, a full gateway plays that, and keeps the prompt', async 
   const gateway = await start(t, {}, { limits: { maxProcesses: 1 } });
   const late = await visit(t, gateway, { replay: 'tour.json' });
   await late.part('live').click();
-  await until(async () => !(await late.state('replaying')) && (await late.state('status')) === 'ready');
+  await until(
+    async () => !(await late.state('replaying')) && (await late.state('status')) === 'ready',
+  );
   const first = await visit(t, gateway);
   await first.say('first');
   await late.send('My question');
@@ -109,6 +111,7 @@ test('a guest’s shell can run up neither the bill nor the disk', async (t) => 
   const { out } = await shell.sh(`for i in 1 2 3; do ${fetchCommand('$MODEL_URL')}; done`);
   assert.deepEqual([out.match(/^\d+/gm), requests], [['200', '200', '429'], 2]);
 
-  const fill = 'mkdir ~/d; for i in 1 2 3; do head -c 1M /dev/zero >~/d/$i; done; chmod 0 ~/d; sleep 30';
+  const fill =
+    'mkdir ~/d; for i in 1 2 3; do head -c 1M /dev/zero >~/d/$i; done; chmod 0 ~/d; sleep 30';
   await assert.rejects(shell.sh(fill), hasProblem('sandbox-limit'));
 });

@@ -18,7 +18,13 @@ const origin = 'https://docs.example';
 async function start(t, guests = {}, options = {}) {
   const agent = scriptedAgent();
   const agents = { scripted: agent.config };
-  const gateway = await startGateway({ agents, origins: [origin], sandbox: false, guests, ...options });
+  const gateway = await startGateway({
+    agents,
+    origins: [origin],
+    sandbox: false,
+    guests,
+    ...options,
+  });
   t.after(gateway.close);
   return Object.assign(gateway, { agent });
 }
@@ -37,7 +43,10 @@ async function enter(...visitor) {
 }
 
 const standBy = (wire, standby) =>
-  wire.request('initialize', { protocolVersion: 1, _meta: { 'acp-elements': { instance: 'i', standby } } });
+  wire.request('initialize', {
+    protocolVersion: 1,
+    _meta: { 'acp-elements': { instance: 'i', standby } },
+  });
 
 const filesIn = (folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -106,7 +115,8 @@ describe('guests', { concurrency: true }, () => {
     assert.equal(gateway.agent.count('started'), 0);
     assert.deepEqual(readdirSync(join(gateway.dataDir, 'guests')), []);
 
-    const get = (address) => http(`${gateway.url}/v2/tasks`, { headers: { origin, ...from(address) } });
+    const get = (address) =>
+      http(`${gateway.url}/v2/tasks`, { headers: { origin, ...from(address) } });
     assert.equal((await get('192.0.2.1')).status, 200);
     const refused = await get('192.0.2.1');
     assert.deepEqual([refused.status, refused.code], [429, 'address-limit']);
@@ -140,7 +150,11 @@ describe('guests', { concurrency: true }, () => {
     }
     const client = createClient({ url: gateway.acpUrl, WebSocket: PageSocket });
     t.after(() => client.close());
-    const [session, bob, owner] = await Promise.all([client.newSession(), enter(gateway), Wire.open(gateway)]);
+    const [session, bob, owner] = await Promise.all([
+      client.newSession(),
+      enter(gateway),
+      Wire.open(gateway),
+    ]);
     assert.match(client.secrets()[0], /^acp-guest\./);
     await session.prompt(script());
     await Promise.all([bob.create(), owner.create()]);
@@ -154,7 +168,10 @@ describe('guests', { concurrency: true }, () => {
     const first = await enter(gateway);
     async function ask(token) {
       const wire = await arrive(gateway, token);
-      const place = await wire.initialize().then(() => 0, ({ data }) => data.problem.place);
+      const place = await wire.initialize().then(
+        () => 0,
+        ({ data }) => data.problem.place,
+      );
       return { place, token: wire.token };
     }
     const [second, third] = [await ask(), await ask()];
@@ -165,7 +182,6 @@ describe('guests', { concurrency: true }, () => {
     assert.equal((await ask(second.token)).place, 0);
     assert.equal((await ask(third.token)).place, 1);
   });
-
 });
 
 it('guests are ended and deleted when their time is up', async (t) => {
@@ -179,11 +195,18 @@ it('guests are ended and deleted when their time is up', async (t) => {
   const now = Date.now;
   t.mock.method(Date, 'now', () => now() + 60_000);
   assert.equal((await ann.first(PROBLEM)).params.code, 'guest-expired');
-  await until(() => !existsSync(ann.cwd) && !existsSync(join(gateway.dataDir, 'conversations', fileName(basename(dirname(ann.cwd))))));
+  await until(
+    () =>
+      !existsSync(ann.cwd) &&
+      !existsSync(join(gateway.dataDir, 'conversations', fileName(basename(dirname(ann.cwd))))),
+  );
   assert.deepEqual(kept(), []);
   assert.ok(!gateway.agent.pids().some(isAlive));
 
-  await assert.rejects(standBy(await arrive(gateway, ann.token), 'resume'), hasProblem('guest-expired'));
+  await assert.rejects(
+    standBy(await arrive(gateway, ann.token), 'resume'),
+    hasProblem('guest-expired'),
+  );
   const again = await enter(gateway, ann.token);
   assert.equal(again.user, ann.user);
   assert.notEqual(again.cwd, ann.cwd);

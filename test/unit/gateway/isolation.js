@@ -15,7 +15,8 @@ describe('the agent sandbox', () => {
     try {
       assert.throws(
         () => createGateway({ sandbox: true, dataDir: tempFolder() }),
-        ({ problem }) => problem.code === 'sandbox-unavailable' && /bwrap|Linux/.test(problem.message),
+        ({ problem }) =>
+          problem.code === 'sandbox-unavailable' && /bwrap|Linux/.test(problem.message),
       );
     } finally {
       process.env.PATH = PATH;
@@ -23,7 +24,9 @@ describe('the agent sandbox', () => {
   });
 
   it('names the key of a bad setting', () => {
-    const endpoint = (changes) => ({ endpoints: { URL: { url: 'https://a.example', ...changes } } });
+    const endpoint = (changes) => ({
+      endpoints: { URL: { url: 'https://a.example', ...changes } },
+    });
     const cases = [
       [{ reed: [] }, /sandbox\.reed: unknown key/],
       [{ read: ['/no/such'] }, /sandbox\.read\[0\]: there is no/],
@@ -34,18 +37,30 @@ describe('the agent sandbox', () => {
     for (const [sandbox, fault] of cases) assert.throws(() => createGateway({ sandbox }), fault);
   });
 
-  it('keeps covers in place, and adds none that nothing needs', { skip: process.platform === 'win32' }, () => {
-    const parse = (line) => ({ kind: line.split(' ')[0], path: line.split(' ')[1] });
-    const wanted = [
-      ...['no-file /work/etc/conf', 'no-folder /var/data', 'write /work', 'write /tmp/a/b'],
-      ...['scratch /tmp', 'system /usr', 'read /usr/src/app/lib', 'link /usr/bin/node'],
-    ];
-    const mounts = arrange(wanted.map(parse), ['/usr/src/app', '/work/sub']);
-    assert.deepEqual(mounts.map(({ kind, path }) => `${kind} ${path}`), [
-      ...['scratch /tmp', 'system /usr', 'write /work', 'no-folder /tmp/a', 'write /tmp/a/b'],
-      ...['no-folder /usr/src/app', 'write /work/etc', 'no-file /work/etc/conf', 'read /usr/src/app/lib'],
-    ]);
-  });
+  it(
+    'keeps covers in place, and adds none that nothing needs',
+    { skip: process.platform === 'win32' },
+    () => {
+      const parse = (line) => ({ kind: line.split(' ')[0], path: line.split(' ')[1] });
+      const wanted = [
+        ...['no-file /work/etc/conf', 'no-folder /var/data', 'write /work', 'write /tmp/a/b'],
+        ...['scratch /tmp', 'system /usr', 'read /usr/src/app/lib', 'link /usr/bin/node'],
+      ];
+      const mounts = arrange(wanted.map(parse), ['/usr/src/app', '/work/sub']);
+      assert.deepEqual(
+        mounts.map(({ kind, path }) => `${kind} ${path}`),
+        [
+          ...['scratch /tmp', 'system /usr', 'write /work', 'no-folder /tmp/a', 'write /tmp/a/b'],
+          ...[
+            'no-folder /usr/src/app',
+            'write /work/etc',
+            'no-file /work/etc/conf',
+            'read /usr/src/app/lib',
+          ],
+        ],
+      );
+    },
+  );
 
   it('masks a secret wherever the chunks divide it', async () => {
     const secrets = secretsIn({ Authorization: 'Bearer sk-sk-123', 'api-version': '2023-06-01' });
