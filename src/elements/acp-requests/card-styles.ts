@@ -133,6 +133,11 @@ export const cardStyles: CSSResult = css`
     font: inherit;
     scroll-margin-bottom: 56px;
   }
+  textarea.s-control {
+    height: auto;
+    padding-block: 6px;
+    resize: vertical;
+  }
   .s-checks {
     display: flex;
     flex-wrap: wrap;

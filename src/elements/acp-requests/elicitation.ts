@@ -21,6 +21,7 @@ export { cardStyles as styles } from './card-styles.js';
 
 const QUESTION =
   'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8M6.3 6.4A1.7 1.7 0 1 1 8 8.2v.6M8 11v0';
+const MOST_ROWS = 8;
 const INPUT_TYPES: Record<string, string | undefined> = {
   number: 'number',
   integer: 'number',
@@ -44,6 +45,18 @@ function renderControl(view: View, field: Field, name: string): unknown {
           html`<option value=${value} ?selected=${value === preset}>${label}</option>`,
       )}
     </select>`;
+  }
+  if (field.multiline) {
+    return html`<textarea
+      class="s-control"
+      name=${name}
+      dir="auto"
+      rows=${Math.min(Math.max(String(preset).split('\n').length, 2), MOST_ROWS)}
+      minlength=${field.minLength ?? nothing}
+      maxlength=${field.maxLength ?? nothing}
+      ?required=${required}
+      .defaultValue=${String(preset)}
+    ></textarea>`;
   }
   return html`<input
     class="s-control"

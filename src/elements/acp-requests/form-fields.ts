@@ -36,6 +36,8 @@ export interface Field extends Property {
   name: string;
   label: string;
   required: boolean;
+  /** An `<input>` would strip the line ends from its default. */
+  multiline: boolean;
   choices?: { value: string; label: string }[];
 }
 
@@ -54,6 +56,7 @@ export function fieldsOf({ properties, required }: ElicitationSchema): Field[] {
     name,
     label: property.title ?? name,
     required: required?.includes(name) ?? false,
+    multiline: typeof property.default === 'string' && /[\r\n]/.test(property.default),
     choices: choicesOf(property.items ?? property),
   }));
 }

@@ -2,6 +2,8 @@ import { html, nothing } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
 import type { PermissionOption, PermissionRequest } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
+import { toolTitle } from '../shared/names.js';
+import { showControls } from '../transcript/drawing/invisible.js';
 import { renderToolContent } from '../transcript/content.js';
 import { contentOptionsOf } from '../shared/content-options.js';
 import type { View } from '../shared/view.js';
@@ -47,14 +49,14 @@ function renderCard(view: View, request: PermissionRequest): unknown {
   >
     <div class="s-eyebrow" id="s-by-${id}">${icon(SHIELD)}${permissionHeading(view, request)}</div>
     <div class=${input === title ? 's-unseen' : 's-title'} id="s-title-${id}" dir="auto">
-      ${title}
+      ${toolTitle(title)}
     </div>
     ${unnamed.map((path) => html`<div class="s-path" dir="ltr">${path}</div>`)}
-    ${input ? html`<pre class="s-code" dir="ltr" tabindex="0">${input}</pre>` : nothing}
+    ${input ? html`<pre class="s-code" dir="ltr" tabindex="0">${showControls(input)}</pre>` : nothing}
     ${
       content.length > 0
         ? html`<div class="s-evidence" tabindex="0">
-            ${renderToolContent(content, contentOptionsOf(view))}
+            ${renderToolContent(content, { ...contentOptionsOf(view), call: request })}
           </div>`
         : nothing
     }

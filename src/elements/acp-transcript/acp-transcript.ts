@@ -48,6 +48,11 @@ function renderEmpty(view: View): unknown {
  * @csspart location - A file that a tool call names.
  * @csspart code - A code block.
  * @csspart table - A table.
+ * @csspart formula - A typeset formula.
+ * @csspart alert - A quote such as `> [!NOTE]`, with `data-kind`.
+ * @csspart footnotes - The list of a message's footnotes.
+ * @csspart footnote-link - The number that leads to one.
+ * @csspart footnote-back - The button that leads back.
  * @csspart diff - A change to a file.
  * @csspart terminal - A command's output.
  * @csspart actions - The row of buttons under a reply.
@@ -61,6 +66,7 @@ function renderEmpty(view: View): unknown {
  * @csspart compaction - The note that the conversation was compacted.
  * @csspart subagent - A subagent's card.
  * @csspart subagent-stop - The button that stops it.
+ * @csspart subagent-error - Why it failed.
  * @csspart turn-end - Why a turn stopped.
  * @csspart app - The box around an App.
  * @csspart working - The sign that the agent is at work.

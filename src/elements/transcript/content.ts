@@ -3,37 +3,44 @@ import type { ToolCallContent } from '@agentclientprotocol/sdk';
 import { html, nothing, type TemplateResult } from 'lit';
 import type { ContentBlock, Terminal } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
+import { baseName, decodePath } from '../shared/names.js';
 import type { StringOverrides } from '../shared/strings.js';
 import type { ContentContext } from './context.js';
 import { codeBlock, codeRuns } from './drawing/code.js';
 import { draw } from './drawing/draw.js';
+import { showControls } from './drawing/invisible.js';
 import { link } from './drawing/links.js';
 import { glyph, tag } from './drawing/nodes.js';
 import { icons } from './cards/icons.js';
 import { markdown } from './markdown/markdown.js';
 import { diffPanel, terminalPanel } from './cards/panels.js';
+import { firstLineOf, readToolText, type CallFacts } from './cards/tool-text.js';
 import { wordsFor, type Words } from './strings.js';
-import { extendStyles } from './styles/extend.js';
+import { cardStyles } from './styles/cards.js';
+import { addStyles } from './styles/extend.js';
+import { panelStyles } from './styles/panels.js';
 
-/** A tool's output longer than this is a dump, and parsing it as Markdown would hold up the page. */
-const MOST_TOOL_MARKDOWN = 100_000;
+/** Adds the rules for cards and panels to `transcriptStyles`. */
+export const extendStyles = (): void => addStyles(cardStyles, panelStyles);
 
 export interface ContentOptions {
   readonly strings?: () => StringOverrides | undefined;
   readonly terminals?: Readonly<Record<string, Terminal>>;
   /** Paths under it are shown relative to it. */
   readonly cwd?: string;
+  readonly call?: CallFacts;
 }
 
-export function shortPath(path: string, cwd = ''): string {
+export function shortPath(given: string, cwd = ''): string {
+  const path = given.startsWith('file:///') ? decodePath(given.slice('file://'.length)) : given;
   const isInside = cwd && path.startsWith(cwd) && /[\\/]/.test(path.charAt(cwd.length));
   return isInside ? path.slice(cwd.length + 1) : path;
 }
 
-const nameOf = (uri: string): string => uri.split(/[\\/]/).findLast(Boolean) ?? uri;
-
 export function code(text: string, label: string, language: string, t: Words): unknown {
-  return draw([text, label, t], () => [codeBlock(codeRuns(text, language), label, t)]);
+  return draw([text, label, t], () => [
+    codeBlock(codeRuns(showControls(text), language), label, t),
+  ]);
 }
 
 export function fold(name: string, summary: unknown, body: unknown): TemplateResult {
@@ -68,11 +75,14 @@ export function renderBlock(block: ContentBlock, t: Words): unknown {
     case 'image':
     case 'audio':
       return media(block.mimeType, block.data, undefined, t);
-    case 'resource_link':
-      return attachment(block.uri, block.title ?? block.name);
+    case 'resource_link': {
+      const { uri, name, title } = block;
+      // Agents often cut the name from the URI, and leave it encoded.
+      return attachment(uri, title ?? (uri.endsWith(name) ? decodePath(name) : name));
+    }
     case 'resource': {
       const { resource } = block;
-      const name = nameOf(resource.uri);
+      const name = baseName(resource.uri);
       if ('text' in resource) {
         const summary = html`${icon(icons.file)}<span class="t-title" title=${resource.uri}
             >${name}</span
@@ -91,20 +101,35 @@ export function renderBlock(block: ContentBlock, t: Words): unknown {
   }
 }
 
-export function toolContent(item: ToolCallContent, context: ContentContext): unknown {
+export function toolText(given: string, call: CallFacts, t: Words): unknown {
+  const { format, text, language = '' } = readToolText(given, call);
+  if (format === 'terminal') return terminalPanel({ output: text }, t);
+  if (format === 'markdown') return html`<div class="t-output">${markdown(text, t)}</div>`;
+  const extension = call.kind === 'read' ? call.locations?.[0]?.path.split('.').at(-1) : '';
+  const box = code(text, language || t('transcript.output'), language || extension || '', t);
+  return html`<div class="t-verbatim">${box}</div>`;
+}
+
+export function toolContent(
+  item: ToolCallContent,
+  context: ContentContext,
+  call: CallFacts,
+): unknown {
   const { t, cwd } = context;
   switch (item.type) {
     case 'diff':
-      return diffPanel(shortPath(item.path, cwd), item.oldText ?? undefined, item.newText, t);
+      return diffPanel(
+        shortPath(item.path, cwd),
+        item.oldText ?? undefined,
+        item.newText,
+        t,
+        firstLineOf(item, call),
+      );
     case 'terminal':
       return terminalPanel(context.terminal(item.terminalId), t);
     case 'content': {
       const block = item.content;
-      if (block.type !== 'text') return renderBlock(block, t);
-      if (block.text.includes('\x1b[')) return terminalPanel({ output: block.text }, t);
-      return block.text.length > MOST_TOOL_MARKDOWN
-        ? code(block.text, t('transcript.output'), '', t)
-        : html`<div class="t-output">${renderBlock(block, t)}</div>`;
+      return block.type === 'text' ? toolText(block.text, call, t) : renderBlock(block, t);
     }
     default:
       return nothing;
@@ -114,7 +139,7 @@ export function toolContent(item: ToolCallContent, context: ContentContext): unk
 /** A tool call's diffs, text, media and terminals. */
 export function renderToolContent(
   content: readonly ToolCallContent[],
-  { strings, terminals = {}, cwd }: ContentOptions = {},
+  { strings, terminals = {}, cwd, call = {} }: ContentOptions = {},
 ): TemplateResult {
   extendStyles();
   const context: ContentContext = {
@@ -122,7 +147,9 @@ export function renderToolContent(
     cwd,
     terminal: (id) => terminals[id],
   };
-  return html`<div class="t-stack">${content.map((item) => toolContent(item, context))}</div>`;
+  return html`<div class="t-stack">
+    ${content.map((item) => toolContent(item, context, call))}
+  </div>`;
 }
 
 /** Markdown from an agent. Nothing in it runs, and nothing is fetched unasked. */

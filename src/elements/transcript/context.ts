@@ -33,6 +33,8 @@ export interface EntryContext extends ContentContext {
   readonly nested?: Element;
   /** The element is showing this entry's permission request or problem, so the row need not. */
   readonly isEchoed: boolean;
+  /** This entry ends a turn in which the agent showed nothing. */
+  readonly isUnanswered: boolean;
   readonly actions: ReplyActions;
   /** Present while the page has a code renderer. */
   readonly drawCode?: DrawCode;

@@ -37,6 +37,18 @@ function spoken(element: Element): string {
 const isFinishedReply = (entry: Entry | undefined): boolean =>
   entry?.type === 'message' && entry.role === 'agent' && !entry.streaming;
 
+/** Nothing but thoughts and blank text lies between this position and a prompt. */
+function followsPrompt(rows: readonly Row[], position: number): boolean {
+  while (position-- > 0) {
+    const { entry } = rows[position]!;
+    if (entry.type !== 'message') return false;
+    if (entry.role === 'user') return true;
+    const isBlank = entry.content.every((block) => block.type === 'text' && !block.text.trim());
+    if (entry.role === 'agent' && !isBlank) return false;
+  }
+  return false;
+}
+
 /** The rows and Apps of one conversation. An update draws only the entries that were replaced. */
 export class ConversationView {
   readonly #host: TranscriptHost;
@@ -185,6 +197,7 @@ export class ConversationView {
     if (element.dataset.kind !== kind) element.dataset.kind = kind;
     const context: EntryContext = {
       t,
+      isUnanswered: entry.type === 'turn-end' && followsPrompt(this.#rows.list, row.position),
       actions: this.#actions,
       drawCode: this.#custom.has('code') ? this.#drawCode : undefined,
       strings: this.#host.strings(),

@@ -9,7 +9,7 @@ import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
 import { icons } from './icons.js';
 import { markdown } from './markdown/markdown.js';
-import type { TranscriptStringKey } from './strings.js';
+import type { TranscriptStringKey, Words } from './strings.js';
 
 const STOPS = new Map<string, TranscriptStringKey>([
   ['max_tokens', 'transcript.max-tokens'],
@@ -69,7 +69,15 @@ function reply(entry: MessageEntry, context: EntryContext): TemplateResult {
   </div>`;
 }
 
-function callout(part: string, severity: string, title: string, more: unknown): TemplateResult {
+export const stopText = (reason: string, t: Words): string =>
+  t(STOPS.get(reason) ?? 'transcript.other-stop', { reason });
+
+export function callout(
+  part: string,
+  severity: string,
+  title: string,
+  more: unknown,
+): TemplateResult {
   const path = severity === 'warning' || severity === 'error' ? icons.warning : icons.info;
   return html`<div class="t-callout" part=${part} data-severity=${severity}>
     ${icon(path)}
@@ -86,27 +94,26 @@ export const aside = (text: string | undefined): unknown =>
 const remark = (text: string): TemplateResult =>
   html`<div class="t-from" part="turn-end">${icon(icons.stopped)}${text}</div>`;
 
-function turnEnd(entry: TurnEndEntry, { t, strings, isEchoed }: EntryContext): unknown {
+function turnEnd(
+  entry: TurnEndEntry,
+  { t, strings, isEchoed, isUnanswered }: EntryContext,
+): unknown {
   const reason = entry.stopReason;
   if (entry.problem) {
     const problem = wordProblem(entry.problem, strings);
     if (isEchoed) return remark(t('transcript.stopped'));
     const detail = problem.detail
-      ? html`<details class="t-aside">
+      ? html`<details class="t-aside" open>
           <summary>${t('transcript.details')}</summary>
           <pre dir="ltr" tabindex="0">${problem.detail}</pre>
         </details>`
       : nothing;
     return callout('turn-end', 'error', problem.message, [aside(problem.remedy), detail]);
   }
-  if (!reason || reason === 'end_turn') return nothing;
+  if (!reason || reason === 'end_turn')
+    return isUnanswered ? remark(t('transcript.no-reply')) : nothing;
   if (reason === 'cancelled') return remark(t('transcript.stopped'));
-  return callout(
-    'turn-end',
-    'warning',
-    t(STOPS.get(reason) ?? 'transcript.other-stop', { reason }),
-    nothing,
-  );
+  return callout('turn-end', 'warning', stopText(reason, t), nothing);
 }
 
 export function renderEntry(entry: Entry, context: EntryContext): unknown {

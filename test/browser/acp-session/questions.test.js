@@ -109,6 +109,7 @@ describe('an elicitation', () => {
       sure: { type: 'boolean', description: 'Really' },
       at: { type: 'string', format: 'date-time', default: '2030-01-02T03:04:00Z' },
       mail: { type: 'string', format: 'email' },
+      note: { type: 'string', default: '\nDear Ada,\n\nHi' },
     };
     const requestedSchema = { type: 'object', properties, required: ['elements', 'tags'] };
     const { element, card, answer } = await elicit({ mode: 'form', requestedSchema });
@@ -127,7 +128,15 @@ describe('an elicitation', () => {
     const at = '2030-01-02T03:04:00.000Z';
     expect(await answer()).to.eql({
       action: 'accept',
-      content: { elements: 'ab', count: 2, size: 's', tags: ['x', 'y'], sure: false, at },
+      content: {
+        elements: 'ab',
+        count: 2,
+        size: 's',
+        tags: ['x', 'y'],
+        sure: false,
+        at,
+        note: '\nDear Ada,\n\nHi',
+      },
     });
   });
 

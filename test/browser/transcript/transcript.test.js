@@ -234,6 +234,124 @@ describe('entries', () => {
   });
 });
 
+describe('what agents really write', () => {
+  const output = (text) => [{ type: 'content', content: { type: 'text', text } }];
+  const ended = { type: 'turn-end', stopReason: 'end_turn' };
+
+  it('keeps every printable character of a read or a command', () => {
+    const { show, find, outer } = mount();
+    const piece = fc.oneof(
+      fc.constantFrom(...'* ** _ __ ` ``` ~~ \\ [a](b) <b> &amp; # > - | $$ 1.'.split(' ')),
+      fc.constantFrom('\n', '\n\n', '\r\n', '\t', '    ', '\n```\n'),
+      fc.string({ unit: 'grapheme', maxLength: 4 }),
+    );
+    const texts = fc.array(piece, { maxLength: 40, size: 'max' }).map((all) => `x${all.join('')}`);
+    const property = fc.property(fc.constantFrom('read', 'execute'), texts, (kind, text) => {
+      show([tool('a', { kind, content: output(text) })]);
+      expect(find('.t-body code').textContent).to.equal(text);
+      const fence = '`'.repeat(200);
+      const lines = text.replaceAll('\r\n', '\n');
+      show([tool('a', { kind, content: output(`${fence}\n${lines}\n${fence}`) })]);
+      expect(find('.t-body code').textContent).to.equal(lines);
+    });
+    outer.hidden = true;
+    fc.assert(property, { seed: 18, numRuns: 300 });
+  });
+
+  it('breaks lines, typesets formulas, and follows footnotes without leaving the page', async () => {
+    const { show, find, part, root, outer } = mount();
+    const { href } = location;
+    show([reply('Name: Ada\nRole: admin\n\n$$\\frac{17}{42}$$\n\n> [!NOTE]\n> A[^1]\n\n[^1]: B')]);
+    expect(find('p').innerText).to.equal('Name: Ada\nRole: admin');
+    await until(() => find('mfrac'));
+    const [above, below] = [...find('mfrac').children].map((one) => one.getBoundingClientRect());
+    expect(above.bottom).to.be.at.most(below.top);
+    part('footnote-link').click();
+    expect(root.activeElement === part('footnote-back')).to.be.true;
+    expect(location.href).to.equal(href);
+    const { violations } = await axe.run(outer, { rules: { region: { enabled: false } } });
+    expect(violations.map(({ id }) => id)).to.eql([]);
+  });
+
+  it('scrolls a wide table on a phone', () => {
+    const { show, find, part, scroller } = mount({ width: 390 });
+    const row = '| a cell of a few short words'.repeat(6);
+    show([reply(`${'| a'.repeat(6)}\n${'|-'.repeat(6)}\n${row}`)]);
+    expect(find('td').offsetWidth).to.be.above(120);
+    expect(part('table').scrollWidth).to.be.above(700);
+    expect(scroller.scrollWidth).to.equal(scroller.clientWidth);
+  });
+
+  for (const kind of ['paragraph', 'unspaced']) {
+    it(`wraps a long ${kind} only where its lines are full, while it streams and after`, async () => {
+      const { show, find, scroller, root } = mount();
+      // A run that is out of view would have only a guessed height.
+      const unskipped = new CSSStyleSheet();
+      unskipped.replaceSync('.t-run { content-visibility: visible !important }');
+      root.adoptedStyleSheets.push(unskipped);
+      const text = LONG[kind](300).replace(/[*`]/g, '');
+      const plain = Object.assign(document.createElement('p'), { textContent: text });
+      const end = (paragraph) => {
+        const range = document.createRange();
+        range.selectNodeContents(paragraph.lastElementChild ?? paragraph);
+        const { right, top } = [...range.getClientRects()].at(-1);
+        return [right, top - paragraph.getBoundingClientRect().top].map(Math.round);
+      };
+      const endsAsPlainText = () => {
+        find('.t-row').append(plain);
+        const [ours, theirs] = [find('p'), plain].map(end);
+        plain.remove();
+        return ours.every((value, index) => Math.abs(value - theirs[index]) <= 1);
+      };
+      for (let at = 900; at < text.length + 900; at += 900) show([reply(text.slice(0, at), true)]);
+      expect(find('.t-run')).not.to.be.null;
+      await frame();
+      await until(endsAsPlainText);
+      scroller.style.width = '450px';
+      await until(endsAsPlainText);
+      show([reply(text)]);
+      expect([find('p').innerText, endsAsPlainText()]).to.eql([text, true]);
+    });
+  }
+
+  it('says when no reply came', () => {
+    const { show, texts } = mount();
+    const thought = { ...reply('Hm'), role: 'thought' };
+    show([user('a'), ended, user('b'), reply('B'), ended, user('c'), thought, reply('\n'), ended]);
+    expect(texts('[data-kind=turn-end]').map((text) => /No reply/.test(text))).to.eql([
+      true,
+      false,
+      true,
+    ]);
+  });
+
+  it('shows names as people write them, and failures with their cause', () => {
+    const { show, texts, part, scroller } = mount();
+    const uri = 'file:///work/my%20notes.md';
+    const subagent = { type: 'subagent', status: 'idle', timeline: [] };
+    show([
+      tool('mcp__crm__find_contact', {
+        status: 'failed',
+        content: output('It failed.'),
+        output: { error: { message: 'The token has expired.' } },
+      }),
+      user('', {
+        content: [
+          { type: 'resource', resource: { uri, text: 'a' } },
+          { type: 'resource_link', uri, name: 'my%20notes.md' },
+        ],
+      }),
+      { ...subagent, sessionId: 'a', stopReason: 'error', error: 'No quota left.' },
+      { ...subagent, sessionId: 'b', stopReason: 'cancelled' },
+    ]);
+    expect(texts('.t-title').slice(0, 2)).to.eql(['crm: find contact', 'my notes.md']);
+    expect(texts('span[part=resource]')).to.eql(['my notes.md']);
+    expect(texts('[part=status]')).to.eql(['Failed', 'Failed', 'Cancelled']);
+    expect(part('subagent-error').innerText.trim()).to.equal('No quota left.');
+    expect(scroller.innerText).to.contain('The token has expired.');
+  });
+});
+
 describe('a long conversation', () => {
   it('opens at its end, skips the rest, and keeps all of it findable', async () => {
     const { show, find, scroller, gap } = mount();

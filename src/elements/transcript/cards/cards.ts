@@ -4,13 +4,12 @@ import type { CompactionEntry, MessageEntry, SubagentEntry } from '../../../sess
 import { icon } from '../../shared/icon.js';
 import { fold } from '../content.js';
 import type { EntryContext } from '../context.js';
-import { aside, blocks } from '../entries.js';
+import { aside, blocks, callout, stopText } from '../entries.js';
 import type { TranscriptStringKey } from '../strings.js';
 import { icons } from './icons.js';
 import { statusMark } from './tool-card.js';
 
-export { renderBlock } from '../content.js';
-export { extendStyles } from '../styles/extend.js';
+export { extendStyles, renderBlock } from '../content.js';
 export { AppPlaces } from './app-places.js';
 export { toolCard } from './tool-card.js';
 
@@ -57,12 +56,21 @@ export function compaction(
   </details>`;
 }
 
+function markOf({ status, stopReason = 'end_turn' }: SubagentEntry): string | undefined {
+  if (status !== 'idle') return status === 'running' ? 'in_progress' : status;
+  if (stopReason === 'end_turn') return 'completed';
+  return stopReason === 'cancelled' ? stopReason : 'failed';
+}
+
 export function subagent(
   entry: SubagentEntry,
   { t, nested, cancelSubagent }: EntryContext,
 ): TemplateResult {
   const { status, sessionId, title = t('transcript.subagent') } = entry;
-  const mark = status === 'running' ? 'in_progress' : status === 'idle' ? 'completed' : status;
+  const mark = markOf(entry);
+  const { stopReason = 'error', error } = entry;
+  const reason =
+    error ?? (stopReason === 'error' ? t('transcript.no-reason') : stopText(stopReason, t));
   return html`<div class="t-subagent" part="subagent">
     <details class="t-fold" open>
       <summary>
@@ -71,6 +79,7 @@ export function subagent(
       </summary>
       <div class="t-body">${aside(entry.description)}${nested}</div>
     </details>
+    ${mark === 'failed' ? callout('subagent-error', 'error', reason, nothing) : nothing}
     ${
       entry.cancelable && status !== 'idle'
         ? html`<button

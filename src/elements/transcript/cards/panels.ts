@@ -14,17 +14,21 @@ const note = (text: string, tone = ''): Tag => tag('span', { class: `t-note ${to
 const label = (text: string): Tag =>
   tag('span', { class: 't-label', title: text }, [tag('bdi', {}, [text])]);
 
+/** `firstLine` is the number of the texts' first line, or null if that is not known. */
 export function diffPanel(
   path: string,
   before: string | undefined,
   after: string,
   t: Words,
+  firstLine: number | null = 1,
 ): unknown {
-  return draw([path, before, after, t], (redraw) => {
-    const diff = differ(redraw)?.diffOf(before ?? '', after);
+  return draw([path, before, after, t, firstLine], (redraw) => {
+    const unended = t('transcript.no-final-newline');
+    const diff = differ(redraw)?.diffOf(before ?? '', after, { firstLine, unended });
     const notes = [
       before === undefined && note(t('transcript.new-file')),
       before === after && note(t('transcript.no-changes')),
+      diff?.lineEnds && note(t('transcript.line-ends', diff.lineEnds)),
       diff?.added && note(`\u200e+${diff.added}`, 't-good'),
       diff?.removed && note(`\u200e−${diff.removed}`, 't-bad'),
     ].filter((made) => typeof made === 'object');

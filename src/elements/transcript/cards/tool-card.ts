@@ -1,10 +1,14 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import type { ToolCall } from '../../../session/state.js';
+import { describeError } from '../../../transport/error-cause.js';
 import { icon } from '../../shared/icon.js';
+import { toolTitle } from '../../shared/names.js';
 import { code, shortPath, toolContent } from '../content.js';
 import type { EntryContext } from '../context.js';
+import { aside } from '../entries.js';
 import { icons } from './icons.js';
+import { terminalPanel } from './panels.js';
 import type { TranscriptStringKey, Words } from '../strings.js';
 
 const STATUSES = new Map<string | undefined, [path: string, word: TranscriptStringKey]>([
@@ -32,9 +36,20 @@ const isEmpty = (value: unknown): boolean =>
 function raw(value: unknown, key: TranscriptStringKey, t: Words): unknown {
   return guard([value, t], () => {
     if (isEmpty(value)) return nothing;
+    if (typeof value === 'string' && key === 'transcript.output' && value.includes('\x1b['))
+      return terminalPanel({ output: value }, t);
     if (typeof value === 'string') return code(value, t(key), '', t);
     return code(JSON.stringify(value, null, 2), t(key), 'json', t);
   });
+}
+
+/** The error in a failed call's raw output, unless the card already says it. */
+function hiddenCause({ content, output }: ToolCall): string | undefined {
+  const texts = content.map((item) =>
+    item.type === 'content' && item.content.type === 'text' ? item.content.text : '',
+  );
+  const cause = content.length > 0 || typeof output === 'object' ? describeError(output) : '';
+  return texts.some((text) => text.includes(cause)) ? undefined : cause;
 }
 
 /** One line that unfolds. It starts unfolded where there is something to see: a diff, a terminal, media or an error. */
@@ -50,6 +65,7 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
     (item) => item.type !== 'content' || /image|audio/.test(item.content.type),
   );
   const output = content.length > 0 ? undefined : call.output;
+  const cause = status === 'failed' ? hiddenCause(call) : undefined;
   const isBare = content.length + places.length === 0 && isEmpty(call.input) && isEmpty(output);
   const startsOpen = isVisual || (status === 'failed' && (content.length > 0 || !isEmpty(output)));
 
@@ -66,7 +82,7 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
   >
     <summary part="tool-title">
       ${icon(Object.hasOwn(icons, kind) ? icons[kind] : icons.other)}
-      <span class="t-title" dir="auto" title=${title}>${title}</span>
+      <span class="t-title" dir="auto" title=${title}>${toolTitle(title)}</span>
       ${file && !title.includes(file) ? html`<bdi class="t-place">${places[0]}</bdi>` : nothing}
       <span class="t-chevron"></span>${statusMark(status, t)}
     </summary>
@@ -78,7 +94,8 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
             </div>`
           : nothing
       }
-      ${startsOpen ? nothing : input} ${content.map((item) => toolContent(item, context))}
+      ${aside(cause)} ${startsOpen ? nothing : input}
+      ${content.map((item) => toolContent(item, context, call))}
       ${raw(output, 'transcript.output', t)}
       ${
         startsOpen && !isEmpty(call.input)

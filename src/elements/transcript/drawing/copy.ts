@@ -3,10 +3,24 @@ import { tag, type Tag } from './nodes.js';
 
 const FEEDBACK_MS = 1800;
 
+/** A page on plain HTTP has no `navigator.clipboard`, only the older command. */
+async function writeClipboard(text: string): Promise<void> {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  const fill = (event: ClipboardEvent): void => {
+    event.clipboardData?.setData('text/plain', text);
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener('copy', fill, true);
+  const isCopied = document.execCommand('copy');
+  removeEventListener('copy', fill, true);
+  if (!isCopied) throw new Error('The browser refused to copy.');
+}
+
 async function copy(button: HTMLElement, text: string, t: Words): Promise<void> {
   const status = button.nextElementSibling!;
   try {
-    await navigator.clipboard.writeText(text);
+    await writeClipboard(text);
     status.textContent = t('transcript.copied');
   } catch {
     status.textContent = t('transcript.copy-failed');

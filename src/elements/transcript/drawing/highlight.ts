@@ -1,15 +1,14 @@
 import type { LanguageFn } from 'highlight.js';
 import core from 'highlight.js/lib/core';
 import { lazy, type Lazy } from './lazy.js';
-import { tag, type Child } from './nodes.js';
+import { readMarkup } from './markup.js';
+import type { Child } from './nodes.js';
 
 /** Some grammars are slow on minified code, where colour does not help anyway. */
 const MOST_CHARACTERS = 20_000;
 /** Grammars take time in the square of a line's length, and of a stretch of words and spaces. */
 const STRETCHES = [/.+/g, /[\w\s.-]+/g];
 const LONGEST_STRETCH = 1000;
-/** Unclosed strings and comments can nest without end, and drawing recurses. */
-const MOST_DEPTH = 32;
 
 const isQuickToRead = (code: string): boolean =>
   code.length < MOST_CHARACTERS &&
@@ -52,24 +51,6 @@ const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
 const library = core.newInstance();
 library.configure({ classPrefix: 't-is-' });
 
-const ESCAPES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'" };
-
-/** The library writes only nested spans and escaped text. Read as tags, none of it is parsed as HTML. */
-function toChildren(html: string): Child[] | undefined {
-  const open: Child[][] = [[]];
-  for (const [, scope, text] of html.matchAll(/<span class="([\w-]*)[^>]*>|<\/span>|([^<]+)/g)) {
-    const siblings = open.at(-1)!;
-    if (text) siblings.push(text.replace(/&(#?\w+);/g, (all, name) => ESCAPES[name] ?? all));
-    else if (scope === undefined) open.pop();
-    else {
-      const children: Child[] = [];
-      siblings.push(tag('span', { class: scope }, children));
-      if (open.push(children) > MOST_DEPTH) return undefined;
-    }
-  }
-  return open[0]!;
-}
-
 const grammars = new Map<string, Lazy<string>>();
 for (const [key, load] of Object.entries(GRAMMARS)) {
   const names = key.split(' ');
@@ -85,5 +66,5 @@ export function highlight(code: string, name: string, ready: () => void): Child[
   const language = isQuickToRead(code) && grammars.get(name.toLowerCase())?.(ready);
   if (!language) return undefined;
   const result = library.highlight(code, { language, ignoreIllegals: true });
-  return result.errorRaised ? undefined : toChildren(result.value);
+  return result.errorRaised ? undefined : readMarkup(result.value, /^class$/);
 }

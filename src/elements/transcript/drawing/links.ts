@@ -1,3 +1,4 @@
+import { decodePath } from '../../shared/names.js';
 import { tag, type Child, type Tag } from './nodes.js';
 
 /** The URL, if it is absolute and for the web or mail. An agent's relative paths mean nothing on this page. */
@@ -11,5 +12,5 @@ export function link(target: string, children: readonly Child[], title?: string)
   const href = safeUrl(target)?.href;
   return href
     ? tag('a', { href, title, target: '_blank', rel: 'noopener noreferrer' }, children)
-    : tag('span', { class: 't-path', title: target }, children);
+    : tag('span', { class: 't-path', title: decodePath(target) }, children);
 }

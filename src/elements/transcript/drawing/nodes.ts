@@ -9,6 +9,8 @@ export interface Tag {
   readonly click?: (event: Event) => void;
   /** Fills the element in place of `children`. */
   readonly fill?: (element: HTMLElement) => void;
+  /** Called each time that the element has been drawn. */
+  readonly drawn?: (element: HTMLElement) => void;
 }
 
 export type Child = Tag | string;

@@ -1,6 +1,7 @@
 import type { Child, Tag } from './nodes.js';
 
 const SVG = 'http://www.w3.org/2000/svg';
+const MATH = 'http://www.w3.org/1998/Math/MathML';
 const DRAWN = Symbol();
 type Drawn = HTMLElement & { [DRAWN]?: Tag };
 
@@ -20,7 +21,8 @@ function patchElement(element: Drawn, next: Tag): Drawn {
   for (const name in { ...before?.attributes, ...next.attributes }) {
     const value = next.attributes[name];
     if (value === before?.attributes[name]) continue;
-    if (value === undefined) element.removeAttribute(name);
+    // In Chromium, `removeAttribute` leaves an empty `style` that was set through the object model.
+    if (value === undefined) element.toggleAttribute(name, false);
     // A strict CSP refuses the attribute, but not the object model.
     else if (name === 'style') element.style.cssText = value;
     else element.setAttribute(name, value);
@@ -28,14 +30,18 @@ function patchElement(element: Drawn, next: Tag): Drawn {
   if (next.click !== before?.click) element.onclick = next.click ?? null;
   if (next.fill) next.fill(element);
   else patch(element, next.children);
+  next.drawn?.(element);
   return element;
 }
 
 function create(child: Child): Node {
   if (typeof child === 'string') return document.createTextNode(child);
   const { name } = child;
-  const isSvg = name === 'svg' || name === 'path';
-  const element = isSvg ? document.createElementNS(SVG, name) : document.createElement(name);
+  const isMath = (name[0] === 'm' && name !== 'mark') || name === 'none';
+  const namespace = isMath ? MATH : name === 'svg' || name === 'path' ? SVG : undefined;
+  const element = namespace
+    ? document.createElementNS(namespace, name)
+    : document.createElement(name);
   return patchElement(element as Drawn, child);
 }
 

@@ -1,18 +1,24 @@
 // Block tokens as tags. The four kinds that can grow long are made of runs, so that a stream can
 // settle, and the browser can skip, all of a block but its end.
-import type { MarkedToken, Token, Tokens } from 'marked';
+import type { Token, Tokens } from 'marked';
 import { codeBlock, codeRuns } from '../drawing/code.js';
-import { chunks, grouped, skippable, tag, textOf, type Tag } from '../drawing/nodes.js';
+import { chunks, glyph, grouped, skippable, tag, textOf, type Tag } from '../drawing/nodes.js';
 import { patch } from '../drawing/patch.js';
-import { checkbox, inline, type Context } from './inline.js';
-import { splitProse } from './prose.js';
+import { icons } from '../icons.js';
+import type { TranscriptStringKey } from '../strings.js';
+import { directionOf } from './direction.js';
+import type { MarkdownToken } from './extensions.js';
+import { checkbox, formula, inline, type Context } from './inline.js';
+import { proseRuns, sourceOf, splitProse } from './prose.js';
 
 const RUN_ROWS = 40;
-const LINE_CHARACTERS = 90;
+/** A column is as wide as its longest cell, up to this many characters, before the table scrolls. */
+const LEAST_COLUMN = 17;
+const ALERT = /^\[!(note|tip|important|warning|caution)\]\s*/i;
 
 export interface Block {
   /** The token that the block began with. */
-  readonly head: MarkedToken;
+  readonly head: MarkdownToken;
   readonly runs: readonly Tag[];
   /** A code block's closing fence has arrived. */
   readonly isClosed?: boolean;
@@ -37,17 +43,24 @@ function dropLines(source: string, kept: number, dropped: number): [string, stri
   return [`${lines.slice(0, kept).join('\n')}\n`, lines.slice(kept + dropped).join('\n')];
 }
 
-function row(cells: readonly Tokens.TableCell[], context: Context): Tag {
-  const cell = ({ header, align, tokens, text }: Tokens.TableCell): Tag =>
-    tag(header && text ? 'th' : 'td', { align: align ?? undefined }, inline(tokens, context));
+function row(cells: readonly Tokens.TableCell[], context: Context, widths?: number[]): Tag {
+  const cell = ({ header, align, tokens, text }: Tokens.TableCell, index: number): Tag => {
+    const style = widths && `--_least:${Math.min(widths[index]!, LEAST_COLUMN)}ch`;
+    const attributes = { align: align ?? undefined, style };
+    return tag(header && text ? 'th' : 'td', attributes, inline(tokens, context));
+  };
   return tag('tr', {}, cells.map(cell));
 }
 
-function item({ task, checked, tokens }: Tokens.ListItem, context: Context): Tag {
+function item(token: Tokens.ListItem, head: Tokens.List, context: Context): Tag {
+  const { task, checked, tokens, raw } = token;
   const children = nested(tokens, context);
+  // A list that repeats its first number counts on. Any other number is the author's, and stays.
+  const number = head.ordered ? parseInt(raw) : head.start;
+  const value = number === head.start ? undefined : String(number);
   return task
     ? tag('li', { class: 't-task' }, [checkbox(Boolean(checked), context), ...children])
-    : tag('li', {}, children);
+    : tag('li', { value }, children);
 }
 
 function listRun(
@@ -57,7 +70,7 @@ function listRun(
   context: Context,
 ): Tag {
   const name = head.ordered ? 'ol' : 'ul';
-  const children = items.map((one) => item(one, context));
+  const children = items.map((one) => item(one, head, context));
   const attributes = {
     // Tight and loose differ only in style, so a list that turns loose keeps its nodes.
     class: head.loose ? 't-loose' : undefined,
@@ -69,7 +82,7 @@ function listRun(
 }
 
 /** The block of one token. With `before`, the token holds the rest of that block. */
-export function blockOf(token: MarkedToken, context: Context, before?: Block): OpenBlock {
+export function blockOf(token: MarkdownToken, context: Context, before?: Block): OpenBlock {
   const head = before?.head ?? token;
   const done = before?.runs ?? [];
   const block = (runs: Tag[], resume?: OpenBlock['resume']): OpenBlock => ({
@@ -108,10 +121,7 @@ export function blockOf(token: MarkedToken, context: Context, before?: Block): O
     case 'paragraph':
     case 'text': {
       const parts = splitProse(token.tokens ?? []);
-      const sourceOf = (part: Token[]): string => part.map(({ raw }) => raw).join('');
-      const runs = parts.map((part) =>
-        skippable('span', inline(part, context), sourceOf(part).length / LINE_CHARACTERS),
-      );
+      const runs = proseRuns(parts, context, done.at(-1));
       return block(runs, (source) => [
         '',
         sourceOf(parts.at(-1)!).trimEnd() + source.slice(source.trimEnd().length),
@@ -122,20 +132,44 @@ export function blockOf(token: MarkedToken, context: Context, before?: Block): O
   }
 }
 
-/** A browser sizes a table's columns by all of its rows. A long table takes them from its first run. */
-function columns({ header, rows }: Tokens.Table): string {
+/** The characters in each column's longest cell, of the first run of rows. A CJK character is two wide. */
+function widthsOf({ header, rows }: Tokens.Table): number[] {
   const sample = [header, ...rows.slice(0, RUN_ROWS)];
-  const widths = header.map((_, index) =>
-    Math.min(40, 5 + Math.max(...sample.map((cells) => cells[index]?.text.length ?? 0))),
-  );
-  const least = widths.reduce((sum, width) => sum + Math.min(width, 16), 0);
-  const tracks = widths.map((width) => `minmax(${Math.min(width, 16)}ch,${width}fr)`);
-  return `--_columns:${tracks.join(' ')};min-width:${least}ch`;
+  const widthOf = (text = ''): number => text.replace(/[\u2e80-\ud7af]/g, '--').length;
+  return header.map((_, index) => Math.max(...sample.map((cells) => widthOf(cells[index]?.text))));
+}
+
+/** A browser sizes a table's columns by all of its rows. A long table takes them from its first run. */
+function columns(characters: readonly number[]): string {
+  const widths = characters.map((width) => Math.min(40, 5 + width));
+  const least = widths.map((width) => Math.min(width, LEAST_COLUMN + 3));
+  const tracks = widths.map((width, index) => `minmax(${least[index]}ch,${width}fr)`);
+  return `--_columns:${tracks.join(' ')};min-width:${least.reduce((a, b) => a + b)}ch`;
+}
+
+/** A quote that starts with `[!NOTE]` or the like is one of GitHub's alerts. */
+function quote({ tokens }: Tokens.Blockquote, context: Context): Tag {
+  const [first, ...blocks] = tokens as Tokens.Paragraph[];
+  const [marker, ...rest] = first?.type === 'paragraph' ? first.tokens : [];
+  const kind = marker?.type === 'text' && ALERT.exec(marker.raw)?.[1]!.toLowerCase();
+  if (!kind) return tag('blockquote', {}, nested(tokens, context));
+  const raw = marker.raw.replace(ALERT, '');
+  const words = raw ? [{ ...marker, raw }, ...rest] : rest.slice(rest[0]?.type === 'br' ? 1 : 0);
+  const isWarning = kind === 'warning' || kind === 'caution';
+  return tag('blockquote', { class: 't-alert', part: 'alert', 'data-kind': kind }, [
+    tag('p', {}, [
+      glyph(isWarning ? icons.warning : icons.info),
+      context.t(`transcript.alert-${kind}` as TranscriptStringKey),
+    ]),
+    ...nested([...(words.length > 0 ? [{ ...first!, tokens: words }] : []), ...blocks], context),
+  ]);
 }
 
 function code({ runs, isClosed }: Block, language: string, context: Context): Tag {
   const { t, drawCode, isStreaming } = context;
-  const standard = codeBlock(runs, language, t);
+  const tex = language === 'math' && (isClosed || !isStreaming) ? textOf(runs) : undefined;
+  const math = formula({ type: 'formula', raw: '', tex, isDisplay: true }, context);
+  const standard = math ? tag('p', {}, [math]) : codeBlock(runs, language, t);
   if (!drawCode) return standard;
   const block = { language, text: textOf(runs), complete: isClosed || !isStreaming };
   return {
@@ -152,12 +186,14 @@ export function tagsOf(block: Block, context: Context): readonly Tag[] {
     case 'code':
       return [code(block, languageOf(head), context)];
     case 'table': {
-      const attributes = runs.length > 1 ? { class: 't-long', style: columns(head) } : {};
+      const widths = widthsOf(head);
+      const isLong = runs.length > 1;
+      const attributes = isLong ? { class: 't-long', style: columns(widths) } : {};
       const table = tag('table', attributes, [
-        tag('thead', {}, [row(head.header, context)]),
+        tag('thead', {}, [row(head.header, context, widths)]),
         ...grouped('div', runs),
       ]);
-      const lines = 2 + 1.6 * (runs.length > 1 ? runs.length * RUN_ROWS : head.rows.length);
+      const lines = 2 + 1.6 * (isLong ? runs.length * RUN_ROWS : head.rows.length);
       return [
         { ...tag('div', { class: 't-table', part: 'table', tabindex: '0' }, [table]), lines },
       ];
@@ -166,13 +202,19 @@ export function tagsOf(block: Block, context: Context): readonly Tag[] {
       return runs;
     case 'paragraph':
     case 'text': {
-      const children = [...(runs[0]?.children ?? []), ...grouped('span', runs.slice(1))];
-      return [{ ...tag('p', {}, children), lines: 1 + runs.length * (runs[0]?.lines ?? 0) }];
+      const children = [...(runs[0]?.children ?? []), ...runs.slice(1)];
+      const dir = directionOf(head.raw.slice(0, 1000));
+      return [{ ...tag('p', { dir }, children), lines: 1 + runs.length * (runs[0]?.lines ?? 0) }];
     }
     case 'heading':
       return [tag(head.text ? `h${head.depth}` : 'p', {}, inline(head.tokens, context))];
     case 'blockquote':
-      return [tag('blockquote', {}, nested(head.tokens, context))];
+      return [quote(head, context)];
+    case 'formula':
+      return [tag('p', {}, [formula(head, context)])];
+    case 'footnote':
+      // Only one inside another block comes here. The others are listed at the end.
+      return [tag('p', {}, [head.raw])];
     case 'hr':
       return [tag('hr')];
     case 'html':
@@ -182,6 +224,6 @@ export function tagsOf(block: Block, context: Context): readonly Tag[] {
   }
 }
 
-function nested(tokens: readonly Token[], context: Context): Tag[] {
-  return tokens.flatMap((token) => tagsOf(blockOf(token as MarkedToken, context), context));
+export function nested(tokens: readonly Token[], context: Context): Tag[] {
+  return tokens.flatMap((token) => tagsOf(blockOf(token as MarkdownToken, context), context));
 }

@@ -1,9 +1,11 @@
-import type { MarkedToken, Token, Tokens } from 'marked';
+import type { Token, Tokens } from 'marked';
 import { link, safeUrl } from '../drawing/links.js';
 import { glyph, tag, textOf, type Child, type Tag } from '../drawing/nodes.js';
 import type { CodeBlock } from '../extensions.js';
 import { icons } from '../icons.js';
 import type { Words } from '../strings.js';
+import type { Formula, MarkdownToken } from './extensions.js';
+import type { Footnotes } from './footnotes.js';
 
 /** Offers a code block to the page's renderer. `drawDefault` is told whether the default is needed. */
 export type DrawCode = (
@@ -19,6 +21,9 @@ export interface Context {
   readonly drawCode?: DrawCode;
   /** Resolves character references, such as `&copy;`. */
   decode(text: string): string;
+  /** MathML; nothing while Temml loads, or if it is not valid TeX. */
+  typeset(tex: string, isDisplay: boolean): readonly Child[] | undefined;
+  readonly footnotes: Footnotes;
   /** The remote images that the user has asked for. */
   readonly allowed: ReadonlySet<string>;
   allow(url: string): void;
@@ -53,20 +58,37 @@ export function checkbox(isChecked: boolean, { t }: Context): Tag {
   });
 }
 
-function one(token: MarkedToken, context: Context, isInLink: boolean): Child {
+/** Its source stands in where it is not typeset. */
+export function formula({ raw, tex, isDisplay }: Formula, context: Context): Child {
+  const math = tex === undefined ? undefined : context.typeset(tex, isDisplay);
+  if (!math) return raw.trim();
+  const display = isDisplay ? { 'data-display': '', tabindex: '0' } : {};
+  return tag('span', { class: 't-formula', part: 'formula', dir: 'ltr', ...display }, math);
+}
+
+function one(token: MarkdownToken, context: Context, isInLink: boolean): Child {
   switch (token.type) {
     case 'strong':
     case 'em':
     case 'del':
       return tag(token.type, {}, inline(token.tokens, context, isInLink));
     case 'codespan':
-      return tag('code', {}, [token.text]);
+      return tag('code', { dir: 'ltr' }, [token.text]);
     case 'br':
       return tag('br');
     case 'escape':
       return token.text;
+    case 'literal':
+      return token.raw;
+    case 'formula':
+      return formula(token, context);
+    case 'footnote-reference':
+      // While it streams, the note is still to come.
+      return (token.isDefined || context.isStreaming) && !isInLink
+        ? context.footnotes.reference(token.label)
+        : token.raw;
     case 'link': {
-      if (token.autolink) return link(token.href, [token.text]);
+      if (token.autolink) return link(token.href, [tag('bdi', {}, [token.text])]);
       const title = token.title ? context.decode(token.title) : undefined;
       return link(context.decode(token.href), inline(token.tokens, context, true), title);
     }
@@ -82,12 +104,20 @@ function one(token: MarkedToken, context: Context, isInLink: boolean): Child {
   }
 }
 
+const isDisplayed = (child?: Child): boolean =>
+  typeof child === 'object' && 'data-display' in child.attributes;
+const endsLine = (child?: Child): boolean => (child as Tag)?.name === 'br' || isDisplayed(child);
+
 /** Inline content. Raw HTML is shown as the text that it is. */
 export function inline(tokens: readonly Token[], context: Context, isInLink = false): Child[] {
   const children: Child[] = [];
   for (const token of tokens) {
-    const child = one(token as MarkedToken, context, isInLink);
-    const last = children.at(-1);
+    let child = one(token as MarkdownToken, context, isInLink);
+    let last = children.at(-1);
+    // Line ends are shown, so one beside a break or a displayed formula would add an empty line.
+    if (typeof child === 'string' && endsLine(last)) child = child.replace(/^ *\n/, '');
+    if (typeof last === 'string' && isDisplayed(child))
+      children[children.length - 1] = last = last.replace(/\n$/, '');
     if (typeof child === 'string' && typeof last === 'string')
       children[children.length - 1] = last + child;
     else if (child) children.push(child);

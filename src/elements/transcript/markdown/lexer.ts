@@ -1,6 +1,8 @@
 // marked, with limits. It reads nested text again at each level, and a lazy line again for each
 // level above it, so a few kilobytes can otherwise take seconds or overflow the stack.
-import { Lexer, Tokenizer, type Links, type MarkedToken, type Token, type Tokens } from 'marked';
+import { Lexer, type Links, type Token, type Tokenizer, type Tokens } from 'marked';
+import { DialectTokenizer } from './dialect.js';
+import { extensionsFor, type MarkdownToken } from './extensions.js';
 
 const MAX_DEPTH = 32;
 const MAX_COLUMNS = 100;
@@ -37,7 +39,7 @@ const plainBlock = (raw: string): Tokens.HTML => ({
   pre: false,
 });
 
-class LimitedTokenizer extends Tokenizer {
+class LimitedTokenizer extends DialectTokenizer {
   declare lexer: LimitedLexer;
 
   override blockquote(source: string): Tokens.Blockquote | undefined {
@@ -54,7 +56,7 @@ class LimitedTokenizer extends Tokenizer {
     const columns = rule.match(/-+/g)?.length ?? 0;
     const cells = columns * body.split('\n').length;
     const fits = columns <= MAX_COLUMNS && cells <= raw.length + SPARE_CELLS;
-    return fits ? super.table(source) : (plainBlock(raw) as never);
+    return fits ? super.table(raw) : (plainBlock(raw) as never);
   }
 
   /** In a list, each line starts a search to the end of its paragraph for a heading's underline. */
@@ -62,6 +64,23 @@ class LimitedTokenizer extends Tokenizer {
     const end = source.indexOf('\n\n');
     this.lexer.spend(SEARCH * (end < 0 ? source.length : end));
     return super.text(source);
+  }
+
+  /** The rules for CJK text search to the end of the paragraph for each marker that is never closed. */
+  override emStrong(
+    source: string,
+    paragraph: string,
+    before?: string,
+  ): ReturnType<Tokenizer['emStrong']> {
+    return super.emStrong(source, paragraph, before) ?? this.#searched(source, paragraph, /^[*_]/);
+  }
+
+  override del(source: string, paragraph: string, before?: string): Tokens.Del | undefined {
+    return super.del(source, paragraph, before) ?? this.#searched(source, paragraph, /^~~/);
+  }
+
+  #searched(source: string, paragraph: string, marker: RegExp): undefined {
+    if (marker.test(source) && this.hasCjk(paragraph)) this.lexer.spend(SEARCH * source.length);
   }
 
   override url(source: string): Tokens.Link | undefined {
@@ -83,9 +102,9 @@ class LimitedLexer extends Lexer {
   #refusals = 0;
   #restarts = 0;
 
-  constructor(length: number) {
-    super({ gfm: true, tokenizer: new LimitedTokenizer() });
-    this.#allowance = WORK.spare + WORK.perCharacter * length;
+  constructor(source: string) {
+    super({ gfm: true, tokenizer: new LimitedTokenizer(), extensions: extensionsFor(source) });
+    this.#allowance = WORK.spare + WORK.perCharacter * source.length;
   }
 
   spend(work: number): void {
@@ -150,8 +169,8 @@ class LimitedLexer extends Lexer {
 }
 
 /** The blocks of GitHub Flavored Markdown. `links` are definitions from earlier text. */
-export function lex(source: string, links: Links): MarkedToken[] {
-  const lexer = new LimitedLexer(source.length);
+export function lex(source: string, links: Links): MarkdownToken[] {
+  const lexer = new LimitedLexer(source);
   Object.assign(lexer.tokens.links, links);
-  return lexer.lex(source) as MarkedToken[];
+  return lexer.lex(source) as MarkdownToken[];
 }

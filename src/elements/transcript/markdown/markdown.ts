@@ -2,10 +2,16 @@ import { Directive, directive } from 'lit/directive.js';
 import { lazy } from '../drawing/lazy.js';
 import { patch } from '../drawing/patch.js';
 import type { Words } from '../strings.js';
+import { addStyles } from '../styles/extend.js';
 import type { Context, DrawCode } from './inline.js';
 import { MarkdownStream } from './stream.js';
 
 const entities = lazy(() => import('./entities.js'));
+const formulas = lazy(async () => {
+  const loaded = await import('../drawing/formula.js');
+  addStyles(loaded.styles);
+  return loaded;
+});
 
 /** A block that cannot settle, such as one huge quote, is read again only once it has grown by a part. */
 const PATIENCE = { fromCharacters: 16_000, growth: 1 / 16, ms: 400 };
@@ -48,12 +54,13 @@ class Markdown extends Directive {
   }
 
   readonly #restart = (): void => {
-    const context: Context = {
+    const context: Omit<Context, 'footnotes'> = {
       t: this.#t,
       isStreaming: this.#isStreaming,
       drawCode: this.#drawCode,
       decode: (text) =>
         /&#?\w+;/.test(text) ? (entities(this.#restart)?.decodeHTMLStrict(text) ?? text) : text,
+      typeset: (tex, isDisplay) => formulas(this.#restart)?.typeset(tex, isDisplay),
       isLive: () => this.#isStreaming && this.#text.length - this.#written < MOST_LIVE,
       allowed: this.#allowed,
       allow: (url) => {

@@ -1,4 +1,11 @@
 import type { Token } from 'marked';
+import { skippable, tag, textOf, type Tag } from '../drawing/nodes.js';
+import { continueLine } from './continuation.js';
+import { inline, type Context } from './inline.js';
+
+const LINE_CHARACTERS = 90;
+/** Until a run is this long, the text before it has not settled. */
+const YOUNG_RUN = 1000;
 
 /**
  * Where a long paragraph may be split, and at what lengths: after a sentence, else after a
@@ -36,4 +43,21 @@ export function splitProse(tokens: readonly Token[]): Token[][] {
     length += token.raw.length;
   }
   return parts;
+}
+
+export const sourceOf = (part: readonly Token[]): string => part.map(({ raw }) => raw).join('');
+
+/** The runs of a paragraph. In a finished message they are plain spans. `before` is the last settled run. */
+export function proseRuns(parts: readonly Token[][], context: Context, before?: Tag): Tag[] {
+  return parts.map((part) => {
+    const children = inline(part, context);
+    const { length } = sourceOf(part);
+    const lines = length / LINE_CHARACTERS;
+    if (!before || !context.isStreaming) return (before = { ...tag('span', {}, children), lines });
+    const end = textOf(before.children.slice(-1)).slice(-1);
+    const joined = end === '\n' ? undefined : end.trim() ? 'tight' : 'spaced';
+    const run = skippable('span', children, lines, { class: 't-run', 'data-joined': joined });
+    const drawn = (element: HTMLElement): void => continueLine(element, length < YOUNG_RUN);
+    return (before = joined ? { ...run, drawn } : run);
+  });
 }

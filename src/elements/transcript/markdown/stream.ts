@@ -1,11 +1,18 @@
-import type { Links, MarkedToken } from 'marked';
+import type { Links } from 'marked';
 import { grouped, tag, type Tag } from '../drawing/nodes.js';
-import { blockOf, tagsOf, type Block } from './blocks.js';
+import { blockOf, nested, tagsOf, type Block } from './blocks.js';
+import { directionOf } from './direction.js';
+import { footnoteKey, type Footnote, type MarkdownToken } from './extensions.js';
+import { Footnotes } from './footnotes.js';
 import type { Context } from './inline.js';
 import { lex } from './lexer.js';
 
 /** How much of a run must have come before the runs ahead of it settle. */
 const RUN_LEAD = 200;
+/** How much of a block decides its direction. A block that settles in runs has at least this. */
+const DIRECTION_SAMPLE = 160;
+
+type Note = readonly [label: string, content: readonly Tag[]];
 
 /** Two whole lines decide what a block is: the second may be a table's rule or a heading's underline. */
 const isDecided = (source: string): boolean => /^[^\n]*\n[^\n]*\n/.test(source);
@@ -20,12 +27,13 @@ export class MarkdownStream {
   readonly #settled: Tag[] = [];
   readonly #links: Links = Object.create(null) as Links;
   readonly #directed = new WeakMap<Tag, Tag>();
+  readonly #notes: Note[] = [];
   #tail = '';
   /** The settled runs of the block that the tail goes on with. */
   #carried?: Block;
 
-  constructor(context: Context) {
-    this.#context = context;
+  constructor(context: Omit<Context, 'footnotes'>) {
+    this.#context = { ...context, footnotes: new Footnotes(context.t) };
   }
 
   /** How many characters the next piece will have to be read with. */
@@ -39,14 +47,19 @@ export class MarkdownStream {
     this.#tail = (this.#tail + piece).replace(/\r\n|\r(?!$)/g, '\n');
     try {
       const open = this.#read();
-      return grouped('div', this.#settled.concat(open));
+      const tags = grouped('div', this.#settled.concat(open.flatMap((block) => this.#tags(block))));
+      const notes = this.#notes.concat(
+        open.flatMap(({ head }) => (head.type === 'footnote' ? [this.#note(head)] : [])),
+      );
+      return notes.length > 0 ? [...tags, this.#context.footnotes.list(notes)] : tags;
     } catch {
       // A regular expression can run out of stack on a line of megabytes.
       return [...grouped('div', this.#settled), tag('p', { class: 't-plain' }, [this.#tail])];
     }
   }
 
-  #read(): Tag[] {
+  /** Settles what it can, and returns the other blocks. */
+  #read(): Block[] {
     const tokens = lex(this.#tail, this.#links);
     if (this.#carried && tokens[0]?.type !== this.#carried.head.type) {
       this.#settle(this.#carried);
@@ -55,6 +68,10 @@ export class MarkdownStream {
     const { first, source } = this.#firstOpen(tokens);
     for (const token of tokens.slice(0, first)) {
       if (token.type === 'def') this.#links[token.tag] ??= token;
+      if (token.type === 'footnote') {
+        this.#links[footnoteKey(token.label)] = { href: '' };
+        this.#notes.push(this.#note(token));
+      }
       this.#settle(blockOf(token, this.#context, this.#carried));
     }
     this.#tail = source;
@@ -71,11 +88,11 @@ export class MarkdownStream {
         this.#tail = opening + rest;
       }
     }
-    return blocks.flatMap((block) => this.#tags(block));
+    return blocks;
   }
 
   /** The last block that is decided, and the source from there on. Those ahead of it cannot change. */
-  #firstOpen(tokens: readonly MarkedToken[]): { first: number; source: string } {
+  #firstOpen(tokens: readonly MarkdownToken[]): { first: number; source: string } {
     let source = '';
     for (let first = tokens.length - 1; first > 0; first--) {
       const { raw, type } = tokens[first]!;
@@ -87,6 +104,10 @@ export class MarkdownStream {
     return { first: 0, source: this.#tail };
   }
 
+  #note({ label, tokens }: Footnote): Note {
+    return [label, nested(tokens, this.#context)];
+  }
+
   #settle(block: Block): void {
     for (const made of this.#tags(block)) this.#settled.push(made);
     this.#carried = undefined;
@@ -94,12 +115,16 @@ export class MarkdownStream {
 
   /** Each block takes its direction from its own text. */
   #tags(block: Block): Tag[] {
+    const { type, raw } = block.head;
+    if (type === 'footnote') return [];
+    const dir = type === 'code' ? 'ltr' : directionOf(raw.slice(0, DIRECTION_SAMPLE));
     return tagsOf(block, this.#context).map((made) => {
+      if (made.attributes.dir) return made;
       const directed = this.#directed.get(made) ?? {
         ...made,
-        attributes: { ...made.attributes, dir: 'auto' },
+        attributes: { ...made.attributes, dir },
       };
-      if (block.head.type === 'list') this.#directed.set(made, directed);
+      if (type === 'list') this.#directed.set(made, directed);
       return directed;
     });
   }

@@ -1,12 +1,11 @@
-import { cardStyles } from './cards.js';
+import type { CSSResult } from 'lit';
 import { transcriptStyles } from './index.js';
-import { panelStyles } from './panels.js';
 
-let isExtended = false;
+const sheets = new Set([transcriptStyles]);
 
-/** Adds the rules that load with the cards to the transcript's sheet, and so to every root that has it. */
-export function extendStyles(): void {
-  if (isExtended) return;
-  isExtended = true;
-  transcriptStyles.styleSheet?.replaceSync([transcriptStyles, cardStyles, panelStyles].join(''));
+/** Adds rules that load on need to the transcript's sheet, and so to every root that has it. */
+export function addStyles(...added: CSSResult[]): void {
+  if (added.every((sheet) => sheets.has(sheet))) return;
+  for (const sheet of added) sheets.add(sheet);
+  transcriptStyles.styleSheet?.replaceSync([...sheets].join(''));
 }

@@ -14,6 +14,9 @@ export const markdownStyles: CSSResult = css`
       font-weight: 650;
       line-height: 1.3;
     }
+    & :where(p:not(.t-plain)) {
+      white-space: pre-line;
+    }
     & h1 {
       font-size: 1.4em;
     }
@@ -63,6 +66,67 @@ export const markdownStyles: CSSResult = css`
       border-inline-start: 3px solid var(--_border);
       color: var(--_muted);
     }
+    & .t-alert {
+      --_tone: light-dark(#0b5fc0, #7db7ff);
+      border-color: var(--_tone);
+      color: inherit;
+
+      &[data-kind='tip'] {
+        --_tone: var(--_success);
+      }
+      &[data-kind='important'] {
+        --_tone: light-dark(#7638d0, #c7a6ff);
+      }
+      &[data-kind='warning'] {
+        --_tone: var(--_warning);
+      }
+      &[data-kind='caution'] {
+        --_tone: var(--_danger);
+      }
+      & > :first-child {
+        display: flex;
+        align-items: center;
+        gap: 6px;
+        color: var(--_tone);
+        font-weight: 600;
+      }
+      & > :nth-child(2) {
+        margin-top: 0.2em;
+      }
+    }
+    & .t-footnotes {
+      padding-top: 0.5em;
+      border-top: 1px solid var(--_border);
+      color: var(--_muted);
+      font-size: 0.9em;
+
+      & p:has(+ button) {
+        display: inline;
+      }
+    }
+    & sup {
+      line-height: 0;
+    }
+    & button[data-note] {
+      padding: 0 0.25em;
+      border: 0;
+      background: none;
+      color: var(--_accent);
+      font: inherit;
+      line-height: 1;
+      cursor: pointer;
+    }
+    & [data-joined] {
+      margin-top: -1lh;
+    }
+    & [data-joined]::before {
+      content: '\\200b';
+      padding-inline-start: var(--_indent, 0);
+      white-space: pre-wrap;
+    }
+    & [data-joined='spaced']::before {
+      content: '\\200b\\20';
+    }
     & hr {
       margin: 1.2em 0;
       border: 0;
@@ -84,6 +148,7 @@ export const markdownStyles: CSSResult = css`
       border-radius: 0.35em;
       background: var(--_hover);
       font: 0.88em var(--_mono);
+      white-space: pre-wrap;
       font-variant-ligatures: none;
     }
   }
@@ -112,6 +177,10 @@ export const markdownStyles: CSSResult = css`
     & :is(th, td) {
       padding: 6px 12px;
       vertical-align: top;
+    }
+    & table:not(.t-long) th {
+      box-sizing: content-box;
+      min-width: var(--_least);
     }
     & th {
       font-weight: 600;

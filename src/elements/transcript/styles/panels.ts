@@ -10,6 +10,17 @@ export const panelStyles: CSSResult = css`
   :is(.t-diff, .t-terminal) > pre {
     max-height: 26em;
   }
+  .t-verbatim .t-code > pre {
+    max-height: 26em;
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
+  .t-verbatim .t-code pre :is(code > span, span[data-skip]) {
+    width: auto;
+  }
+  .t-subagent > .t-callout {
+    margin-bottom: 6px;
+  }
   :is(.t-diff, .t-terminal) > .t-bar {
     border-bottom: 1px solid var(--_border);
   }
@@ -58,6 +69,28 @@ export const panelStyles: CSSResult = css`
     border-radius: 2px;
     background: color-mix(in srgb, var(--_tint) 30%, var(--_bg));
     color: inherit;
+  }
+  .t-line:not([data-number]) {
+    grid-template-columns: 0 3ch 1fr;
+  }
+  .t-invisible::before,
+  .t-line [data-note]::after {
+    content: attr(data-name) attr(data-note);
+    padding-inline: 2px;
+    color: var(--_muted);
+  }
+  .t-line [data-note]::after {
+    margin-inline-start: 1ch;
+    font: italic 0.95em var(--_font);
+  }
+  /* A direction override inside it ends there. */
+  .t-invisible {
+    display: inline-block;
+  }
+  [data-space]::before {
+    content: attr(data-space) / '';
+    display: inline-block;
+    width: 0;
   }
   .t-gap {
     display: block;

@@ -64,6 +64,9 @@ export const rowStyles: CSSResult = css`
     margin: 0;
     white-space: pre-wrap;
   }
+  .t-bubble .t-plain {
+    unicode-bidi: plaintext;
+  }
   .t-quiet {
     color: var(--_muted);
   }

@@ -2,17 +2,22 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { decodeHTMLStrict } from 'entities/decode';
 import fc from 'fast-check';
+import { baseName, toolTitle } from '../../../../src/elements/shared/names.ts';
+import { firstLineOf, readToolText } from '../../../../src/elements/transcript/cards/tool-text.ts';
 import { ansiRuns } from '../../../../src/elements/transcript/drawing/ansi.ts';
 import { diffOf } from '../../../../src/elements/transcript/drawing/diff.ts';
+import { typeset } from '../../../../src/elements/transcript/drawing/formula.ts';
 import { highlight } from '../../../../src/elements/transcript/drawing/highlight.ts';
 import { textOf } from '../../../../src/elements/transcript/drawing/nodes.ts';
 import { MarkdownStream } from '../../../../src/elements/transcript/markdown/stream.ts';
 import { chunkEnds, chunkSizes, documents, LONG } from '../../../fixtures/transcript/markdown.js';
 import { OVER_LIMIT, table } from '../../../fixtures/transcript/over-limit.js';
+import { WRITTEN } from '../../../fixtures/transcript/written.js';
 
 const context = {
   t: (key) => key,
   decode: decodeHTMLStrict,
+  typeset,
   allowed: new Set(),
   isLive: () => false,
 };
@@ -25,8 +30,9 @@ const named = (tags, name) => all(tags).filter((tag) => tag.name === name);
 function outline(tags) {
   const one = ({ name, attributes, children }) => {
     if (attributes.class === 't-bar' || name === 'svg') return '';
-    if (name === 'div' || (name === 'span' && !attributes.title)) return outline(children);
-    const shown = ['href', 'src', 'title', 'start', 'align', 'checked'].filter(
+    if (name === 'div' || name === 'bdi' || (name === 'span' && !attributes.title))
+      return outline(children);
+    const shown = ['href', 'src', 'title', 'start', 'value', 'align', 'checked'].filter(
       (key) => attributes[key] !== undefined,
     );
     return `${name}${shown.map((key) => `[${key}=${attributes[key]}]`).join('')}(${outline(children)})`;
@@ -40,7 +46,7 @@ describe('Markdown', () => {
     ['snake_case_name, 2 * 3 and \\*x\\*', 'p(snake_case_name, 2 * 3 and *x*)'],
     ['a  \nb<br>c', 'p(abr()bbr()c)'],
     ['&copy; &#38;amp; &nope; `&lt;`', 'p(© &amp; &nope; code(&lt;))'],
-    ['3. a\n   - b\n4. c', 'ol[start=3](li(p(a)ul(li(p(b))))li(p(c)))'],
+    ['3. a\n   - b\n4. c', 'ol[start=3](li(p(a)ul(li(p(b))))li[value=4](p(c)))'],
     ['- [x] a\n\n- [ ] b', 'ul(li(input[checked=]()p(a))li(input()p(b)))'],
     ['> a\nb', 'blockquote(p(a\nb))'],
     ['```js\n<b>\n\n*x*\n```', 'pre(code(<b>\n\n*x*))'],
@@ -69,6 +75,28 @@ describe('Markdown', () => {
     ],
   ]) {
     it(`draws ${JSON.stringify(source)}`, () => assert.equal(outline(whole(source)), expected));
+  }
+
+  for (const [source, expected] of WRITTEN) {
+    it(`keeps the meaning of ${JSON.stringify(source)}`, () => {
+      const stream = new MarkdownStream(context);
+      const streamed = [...source].map((character) => stream.write(character)).at(-1);
+      // A footnote that is defined after its use is known only to the final pass.
+      for (const tags of source.includes('[^') ? [whole(source)] : [whole(source), streamed]) {
+        (expected.test ? assert.match : assert.equal)(outline(tags), expected);
+      }
+    });
+  }
+
+  for (const [source, expected] of [
+    ['React هي مكتبة لبناء الواجهات', 'rtl'],
+    ['`npm install --save-dev it` ואז הרץ', 'rtl'],
+    ['- `a` ראשון\n- שני', 'rtl'],
+    ['The word שלום means peace.', 'ltr'],
+    ['```\nשלום עולם\n```', 'ltr'],
+  ]) {
+    it(`lays out ${JSON.stringify(source)} as ${expected}`, () =>
+      assert.equal(whole(source)[0].attributes.dir, expected));
   }
 
   it('shows text that is nested too deeply to parse as it is', () => {
@@ -172,6 +200,40 @@ describe('diffs', () => {
     );
   });
 
+  it('numbers a fragment from its place, or not at all', () => {
+    assert.deepEqual(lines(diffOf('a', 'b\nc', { firstLine: 40 })), ['40-a', '40+b', '41+c']);
+    assert.deepEqual(lines(diffOf('a', 'a\nb', { firstLine: null })), ['… a', '…+b']);
+    const diff = { type: 'diff', path: '/f', oldText: 'a\nb\nc', newText: 'a\nB\nc' };
+    const at = (line, item = diff) =>
+      firstLineOf(item, { content: [item], locations: [{ path: '/f', line }] });
+    assert.deepEqual([at(undefined), at(40), at(2)], [null, null, 1]);
+    assert.equal(at(40, { ...diff, newText: 'A\nb\nc' }), 40);
+    assert.equal(at(undefined, { ...diff, oldText: null }), 1);
+  });
+
+  for (const [before, after, signs] of [
+    ['a\n', 'a', ['no newline']],
+    ['a\r\n', 'a\n', ['␍']],
+    ['a\nb\r\n', 'A\nb\n', ['␍']],
+    ['a\n', 'a  \n', ['·', '·']],
+    ['\ta\n', '  a\n', ['→', '·', '·']],
+    ['a b\n', 'a\u00a0b\n', ['·', '‹U+00A0›']],
+    ['ab\n', '\ufeffa\u200bb\u202e\n', ['‹U+FEFF›', '‹U+200B›', '‹U+202E›']],
+    ['a\r\nb\r\n', 'a\r\nc\r\n', []],
+  ]) {
+    it(`shows what differs between ${JSON.stringify([before, after])}`, () => {
+      const shown = all(diffOf(before, after, { unended: 'no newline' }).rows).flatMap(
+        ({ attributes: a }) => a['data-name'] ?? a['data-space'] ?? a['data-note'] ?? [],
+      );
+      assert.deepEqual(shown, signs);
+    });
+  }
+
+  it('names a change of all line ends once, beside the real change', () => {
+    const { lineEnds, added } = diffOf('a\r\nb\r\nc\r\n', 'a\nB\nc\n');
+    assert.deepEqual([lineEnds, added], [{ from: 'CRLF', to: 'LF' }, 1]);
+  });
+
   it('shows a huge rewrite as all removed and all added', () => {
     const file = (word) => Array.from({ length: 1500 }, (_, n) => `${word} ${n}\n`).join('');
     const diff = diffOf(file('old'), file('new'));
@@ -191,6 +253,12 @@ describe('terminal output', () => {
       'a b',
     ],
     ['half \x1b[3', 'half '],
+    ['N\bNA\bA _\bx|\b/\bok\x07', 'NA xok'],
+    ['Total: 10\rTOTAL\r\n', 'TOTAL: 10\n'],
+    ['a 1%\nb 1%\n\x1b[2A\x1b[2Ka ok\n\x1b[Kb ok\n', 'a ok\nb ok\n'],
+    ['wait\x1b[1G\x1b[0Kgo', 'go'],
+    ['a\0b\x1bz\x7f\x0c\u202e', 'a␀b␛z␡␌‹U+202E›'],
+    ['\x1b]0;never ended\nkept', '␛]0;never ended\nkept'],
   ]) {
     it(`shows ${JSON.stringify(output)}`, () => assert.equal(textOf(ansiRuns(output)), expected));
   }
@@ -199,6 +267,35 @@ describe('terminal output', () => {
     const colored = all(ansiRuns('\x1b[38;2;1;2;3ma\nb\x1b[0mc')).filter(({ attributes }) =>
       attributes.style?.includes('1, 2, 3'),
     );
-    assert.equal(textOf(colored), 'a\nb');
+    assert.equal(textOf(colored), 'ab');
   });
+});
+
+for (const [text, call, expected] of [
+  ['w*h*2', { kind: 'read' }, ['verbatim', 'w*h*2']],
+  ['````py\n```\n````\n', { kind: 'read' }, ['verbatim', '```']],
+  ['```\na\n```\n```\nb\n```', { kind: 'read' }, ['verbatim', '```\na\n```\n```\nb\n```']],
+  ['a\rb', { kind: 'read' }, ['verbatim', 'a\rb']],
+  ['```console\na\rb\n```', { kind: 'execute' }, ['terminal', 'a\rb']],
+  ['{"__a__":1}', {}, ['verbatim', '{"__a__":1}']],
+  ['in __init__', { status: 'failed' }, ['verbatim', 'in __init__']],
+  ['**Found**', { kind: 'fetch' }, ['markdown', '**Found**']],
+]) {
+  it(`shows ${JSON.stringify(text)} of ${JSON.stringify(call)} as ${expected[0]}`, () => {
+    const read = readToolText(text, call);
+    assert.deepEqual([read.format, read.text], expected);
+  });
+}
+
+it('names tools and files for people', () => {
+  assert.deepEqual(['mcp__my_crm__find_contact', 'Read a__b.py'].map(toolTitle), [
+    'my_crm: find contact',
+    'Read a__b.py',
+  ]);
+  assert.deepEqual(
+    ['file:///a/my%20notes.md#L3', 'https://a.test/100%.txt?a=b/c', 'C:\\a\\b%20#1.md'].map(
+      baseName,
+    ),
+    ['my notes.md', '100%.txt', 'b%20#1.md'],
+  );
 });

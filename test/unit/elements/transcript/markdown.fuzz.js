@@ -2,7 +2,10 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Lexer } from 'marked';
 import { ansiRuns } from '../../../../src/elements/transcript/drawing/ansi.js';
+import { typeset } from '../../../../src/elements/transcript/drawing/formula.js';
 import { textOf as shownText } from '../../../../src/elements/transcript/drawing/nodes.js';
+import { DialectTokenizer } from '../../../../src/elements/transcript/markdown/dialect.js';
+import { extensionsFor } from '../../../../src/elements/transcript/markdown/extensions.js';
 import { lex } from '../../../../src/elements/transcript/markdown/lexer.js';
 import { MarkdownStream } from '../../../../src/elements/transcript/markdown/stream.js';
 import { fuzz, textOf } from '../../../support/fuzz.js';
@@ -12,10 +15,17 @@ const PIECES = [
   ...['> ', '- ', '1. ', '# ', '```', '~~~', '---', '===', '|', '|-|', '- [x] '],
   ...['*', '**', '_', '~~', '`', '[', ']', '](', ')', '![', '[a]: b', '<', '>', '<!--', '\\', '&'],
   ...['<script>', 'javascript:x', 'http://a.test/', 'a@b.test'],
+  ...['$', '$$', '\\(', '\\)', '\\[', '\\]', '[^1]', '[^1]: ', '[!TIP]', '重', '「', '<div>'],
 ];
 const NAMES =
-  /^(a|blockquote|br|button|code|del|div|em|h[1-6]|hr|input|li|[ou]l|p|path|pre|span|strong|svg|table|tbody|td|th|thead|tr)$/;
-const context = { t: (key) => key, decode: String, allowed: new Set(), isLive: () => false };
+  /^(a|bdi|sup|m[a-z]+|blockquote|br|button|code|del|div|em|h[1-6]|hr|input|li|[ou]l|p|path|pre|span|strong|svg|table|tbody|td|th|thead|tr)$/;
+const context = {
+  t: (key) => key,
+  decode: String,
+  typeset,
+  allowed: new Set(),
+  isLive: () => false,
+};
 
 function check(tags, depth = 0) {
   assert.ok(depth < 200, 'the tags nest too deeply');
@@ -37,7 +47,12 @@ function inPieces(text, size) {
 fuzz(
   'the limits change nothing in short text',
   fc.property(textOf(PIECES, 30), (text) => {
-    assert.deepEqual([...lex(text, {})], [...new Lexer({ gfm: true }).lex(text)]);
+    const options = {
+      gfm: true,
+      tokenizer: new DialectTokenizer(),
+      extensions: extensionsFor(text),
+    };
+    assert.deepEqual([...lex(text, {})], [...new Lexer(options).lex(text)]);
   }),
 );
 
@@ -46,7 +61,7 @@ fuzz(
   fc.property(
     // A definition hides its words, and a stream cannot see one that follows its use.
     textOf(
-      PIECES.filter((piece) => !piece.includes(']')),
+      PIECES.filter((piece) => !/[\]$(]/.test(piece)),
       80,
     ).filter((text) => !text.includes(']:')),
     fc.integer({ min: 1, max: 40 }),
