@@ -70,6 +70,8 @@ export interface ConversationOptions extends Pick<ClientOptions, 'WebSocket'> {
   token?: Token;
   agent?: string;
   cwd?: string;
+  instructions?: string;
+  mode?: string;
   sessionId?: string;
   client?: Client;
   replay?: string;

@@ -40,6 +40,7 @@ export type {
   PolicyRule,
   PromptOptions,
   Session,
+  SessionOptions,
   SessionSummary,
   TerminalCallback,
   Token,

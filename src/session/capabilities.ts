@@ -9,8 +9,9 @@ export function clientCapabilities({ fs, terminal }: ClientOptions): ClientCapab
     subagents: {},
     plan: {},
     elicitation: { form: {}, url: {} },
-    // Asks agents that run commands themselves to send the output as it comes.
-    _meta: { terminal_output: true },
+    auth: { terminal: true },
+    // Asks agents to send a command's output as it comes, and the whole command of a terminal sign-in.
+    _meta: { terminal_output: true, 'terminal-auth': true },
   };
 }
 

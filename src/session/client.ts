@@ -43,11 +43,11 @@ export function createClient(options: ClientOptions): Client {
     connect: () => core.link.connect(),
     close: () => core.close(),
 
-    newSession: ({ cwd } = {}) => core.sessions.create(cwd).then(signedIn),
-    loadSession: (id, { cwd = core.history.find(id)?.cwd } = {}) =>
-      core.sessions.load(id, cwd, true).then(signedIn),
-    resumeSession: (id, { cwd = core.history.find(id)?.cwd } = {}) =>
-      core.sessions.load(id, cwd, false).then(signedIn),
+    newSession: (options = {}) => core.sessions.create(options).then(signedIn),
+    loadSession: (id, { cwd = core.history.find(id)?.cwd, instructions } = {}) =>
+      core.sessions.load(id, { cwd, instructions }, true).then(signedIn),
+    resumeSession: (id, { cwd = core.history.find(id)?.cwd, instructions } = {}) =>
+      core.sessions.load(id, { cwd, instructions }, false).then(signedIn),
     async listSessions(listing) {
       await need('list', 'list its conversations');
       return core.history.list(listing);
@@ -61,8 +61,13 @@ export function createClient(options: ClientOptions): Client {
       core.emit('deleted', { sessionId });
     },
 
-    async authenticate(methodId) {
-      signedIn(await callOnce((agent) => agent.request('authenticate', { methodId })));
+    async authenticate(methodId, { apiKey } = {}) {
+      await client.connect();
+      const method = client.getSnapshot().authMethods.find(({ id }) => id === methodId);
+      // Gemini takes the key itself, and Codex an object.
+      const bare = Object(method?._meta?.['api-key']).provider === 'google';
+      const _meta = apiKey ? { 'api-key': bare ? apiKey : { apiKey } } : undefined;
+      signedIn(await callOnce((agent) => agent.request('authenticate', { methodId, _meta })));
     },
     async logout() {
       await need('logout', 'sign out');

@@ -1,6 +1,7 @@
 import type { LoadSessionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { checkUpdate } from './check-update.js';
 import { EMPTY, foldTurnEnd, foldUpdate, type Folded } from './fold.js';
+import { withoutInstructions } from './instructions.js';
 import type { LogRecord } from './state.js';
 
 const LOG_LENGTH = 100;
@@ -22,8 +23,12 @@ export class Ledger {
   /** Returns the update as it was folded, or undefined if it was skipped as malformed. */
   add(sessionId: string, raw: unknown, plainReplay: boolean): SessionUpdate | undefined {
     this.log = [...this.log.slice(1 - LOG_LENGTH), { time: Date.now(), update: raw }];
-    const update = checkUpdate(raw);
+    let update = checkUpdate(raw);
     if (!update) return undefined;
+    if (update.sessionUpdate === 'user_message_chunk') {
+      const content = withoutInstructions(update.content) ?? { type: 'text', text: '' };
+      update = { ...update, content };
+    }
     const path = this.paths.get(sessionId) ?? [];
     if (update.sessionUpdate === 'subagent_update' && !this.paths.has(update.sessionId)) {
       this.paths.set(update.sessionId, [...path, update.sessionId]);

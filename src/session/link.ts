@@ -27,6 +27,7 @@ import { PartJoiner } from '../transport/parts.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import { intercept, tapOutgoing, type WireEvent } from '../transport/streams.js';
 import { VERSION } from '../transport/version.js';
+import { ModelOption } from './model-option.js';
 
 export interface LinkHost {
   readonly capabilities: ClientCapabilities;
@@ -72,10 +73,19 @@ export const timedOut = (method: string, ms: number): ProblemError =>
   });
 const PASSING = ['unreachable', 'connection-lost', 'token-failed'];
 
+/** The traffic is shown and recorded. */
+function withoutApiKey(message: AnyMessage): AnyMessage {
+  const { method, params } = message as { method?: string; params?: object };
+  if (method !== 'authenticate') return message;
+  return { ...message, params: { ...params, _meta: undefined } } as AnyMessage;
+}
+
 /** Keeps one initialized ACP connection up: opens it, watches it, and opens it again when it drops. */
 export class Link {
   connection: ClientConnection | undefined;
   gateway: GatewayHello | undefined;
+  /** Otherwise, instructions go with a prompt. */
+  takesSystemPrompt = false;
   readonly #host: LinkHost;
   readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true };
   #ready: Promise<void> | undefined;
@@ -122,6 +132,7 @@ export class Link {
         this.connection?.close();
         if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
         const problem = toProblem(error, 'connect-failed', 'Check the agent, then try again.');
+        if (this.#host.endpoint?.tryHttp(problem)) continue;
         if (PASSING.includes(problem.code) && Date.now() < deadline) continue;
         if (await this.#host.endpoint?.retriesAsGuest(problem)) continue;
         this.#fail(problem);
@@ -135,12 +146,17 @@ export class Link {
     const app = await host.app();
     this.#farewell = undefined;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
-    const stream = tapOutgoing(await host.open(), (event) => host.wire(event));
+    const models = new ModelOption();
+    const stream = tapOutgoing(await host.open(), ({ direction, message }) => {
+      if (!this.gateway) models.outgoing(message);
+      host.wire({ direction, message: withoutApiKey(message) });
+    });
     const parts = new PartJoiner();
     const filter = (piece: AnyMessage): AnyMessage | undefined => {
       this.#heard = true;
       const whole = parts.take(piece);
       const message = whole === undefined ? whole : this.#limit(whole, stream.send);
+      if (!this.gateway) models.incoming(message);
       return message === undefined || this.#take(message) ? undefined : message;
     };
     const connection = app.connect(intercept(stream, filter));
@@ -149,6 +165,9 @@ export class Link {
 
     const response = await this.#initialize(connection, timeoutMs);
     this.gateway = ownMeta<GatewayHello>(response);
+    this.takesSystemPrompt = Boolean(
+      Object(response.agentCapabilities?.sessionCapabilities).systemPrompt,
+    );
     if (this.gateway) this.#beat(connection, this.gateway.heartbeatMs);
     await host.opened(response);
     if (connection.signal.aborted) throw new ProblemError(this.#farewell ?? CONNECTION_LOST);

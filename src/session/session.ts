@@ -25,6 +25,7 @@ import {
 } from './fold.js';
 import type { Folded, TurnOutcome } from './fold.js';
 import type { Hub } from './hub.js';
+import { instructionsBlock, takesInstructions, withoutInstructions } from './instructions.js';
 import { Ledger } from './ledger.js';
 import { PendingContext } from './pending-context.js';
 import { checkPrompt, toBlocks, withContext } from './prompts.js';
@@ -60,10 +61,16 @@ export class OpenSession implements Session {
   readonly subscribe: Session['subscribe'];
   cwd: string;
   ledger: Ledger;
+  instructions: string | undefined;
+  /** The instructions must still go with a prompt. */
+  #uninstructed = false;
+  /** They went with the prompt of the running turn. */
+  #instructing = false;
   readonly #hub: Hub;
   readonly #store: WritableStore<SessionState>;
   readonly #turns: Turns;
   readonly #asks: Asks;
+  readonly #ofSubagents = new WeakSet<object>();
   readonly #closer = new AbortController();
   #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
   #problem: Problem | undefined;
@@ -86,6 +93,9 @@ export class OpenSession implements Session {
       journaled: () => hub.link.gateway !== undefined,
       prepare: ({ content, context = [] }) => {
         const prompt = withContext(content, context);
+        if (this.#uninstructed && takesInstructions(prompt)) {
+          prompt.push(instructionsBlock(this.instructions!));
+        }
         checkPrompt(prompt, this.client.getSnapshot());
         return prompt;
       },
@@ -101,7 +111,9 @@ export class OpenSession implements Session {
         hub.abortWork(this);
       },
       started: (prompt, origin) => {
-        this.ledger.conversation = foldTurnStart(this.ledger.conversation, prompt, origin);
+        const shown = prompt.flatMap((block) => withoutInstructions(block) ?? []);
+        this.#instructing = shown.length < prompt.length;
+        this.ledger.conversation = foldTurnStart(this.ledger.conversation, shown, origin);
         this.#publish();
       },
       ended: (outcome) => this.#turnEnded(outcome),
@@ -227,7 +239,9 @@ export class OpenSession implements Session {
     const call = findToolCall(ledger.conversation, toolCall.toolCallId);
     if (!call) return { outcome: { outcome: 'cancelled' } };
     const stop = this.#turns.stopping ? AbortSignal.abort() : signal;
-    const { optionId } = await this.#asks.judge(agentRequest(this, call, options), this.cwd, stop);
+    const request = agentRequest(this, call, options);
+    if (path.length > 0) this.#ofSubagents.add(request);
+    const { optionId } = await this.#asks.judge(request, this.cwd, stop);
     return {
       outcome:
         optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
@@ -236,6 +250,12 @@ export class OpenSession implements Session {
 
   findToolCall(toolCallId: string): ToolCall | undefined {
     return findToolCall(this.#published, toolCallId);
+  }
+
+  instruct(instructions: string | undefined, isNew: boolean): void {
+    this.instructions = instructions;
+    this.#uninstructed =
+      isNew && Boolean(instructions?.trim()) && !this.#hub.link.takesSystemPrompt;
   }
 
   showTerminal(id: string, changes: Partial<Terminal>): void {
@@ -315,7 +335,12 @@ export class OpenSession implements Session {
   #turnEnded({ stopReason, problem }: TurnOutcome): void {
     this.ledger.conversation = foldTurnEnd(this.ledger.conversation, { stopReason, problem });
     if (this.#shown) return;
-    this.#asks.cancel(({ source }) => source === 'agent');
+    const broken = problem !== undefined || stopReason === 'cancelled';
+    if (this.#instructing && !broken) this.#uninstructed = false;
+    // A subagent may work on after its parent's turn, and still needs its answer.
+    this.#asks.cancel(
+      (request) => request.source === 'agent' && (broken || !this.#ofSubagents.has(request)),
+    );
     this.#publish();
     this.#hub.turnEnded({ session: this, ...given({ stopReason, problem }) });
   }

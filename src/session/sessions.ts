@@ -6,10 +6,12 @@ import {
 } from '@agentclientprotocol/sdk';
 import { META, TAKEN_OVER, TURN, type LoadMeta } from '../transport/extensions.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import { choicesOf } from './choices.js';
 import type { Hub } from './hub.js';
+import { toSystemPrompt } from './instructions.js';
 import { timedOut } from './link.js';
 import { OpenSession } from './session.js';
-import type { Session } from './types.js';
+import type { Session, SessionOptions } from './types.js';
 
 interface SessionsHost {
   /** The MCP servers to declare, once they are ready. */
@@ -39,6 +41,13 @@ const NOT_RESUMABLE: Problem = {
   remedy: 'Start a new conversation.',
 };
 
+const unknownMode = (mode: string, ids: readonly string[]): ProblemError =>
+  new ProblemError({
+    code: 'unknown-mode',
+    message: `The agent has no mode “${mode}”, so the conversation starts in its own.`,
+    remedy: ids.length > 0 ? `Set mode to one of: ${ids.join(', ')}.` : 'Leave mode unset.',
+  });
+
 /** A client's sessions: opens them, brings them back after a reconnection, and routes their updates. */
 export class Sessions {
   open: readonly OpenSession[] = [];
@@ -67,16 +76,31 @@ export class Sessions {
     return session;
   }
 
-  async create(given: string | undefined): Promise<OpenSession> {
+  async create({ mode, ...options }: SessionOptions): Promise<OpenSession> {
+    const session = await this.#create(options);
+    const modes = choicesOf(session, 'mode');
+    const ids = modes.available.map(({ id }) => id);
+    try {
+      if (mode && !ids.includes(mode)) throw unknownMode(mode, ids);
+      if (mode && mode !== modes.current) await modes.choose(mode);
+    } catch (error) {
+      this.#hub.emit('problem', toProblem(error, 'agent-error', 'Choose the mode yourself.'));
+    }
+    return session;
+  }
+
+  async #create({ cwd: given, instructions }: SessionOptions): Promise<OpenSession> {
     this.#creating++;
     try {
       const response = await this.#hub.call<NewSessionResponse>(async (agent) =>
         this.#open(agent, 'session/new', {
           cwd: this.#cwd(given),
           mcpServers: await this.#host.mcpServers(),
+          ...this.#systemPrompt(instructions),
         }),
       );
       const session = new OpenSession(this.#hub, response.sessionId, this.#cwd(given));
+      session.instruct(instructions, true);
       this.#known.set(session.id, session);
       session.attach(response);
       return this.#add(session);
@@ -86,10 +110,10 @@ export class Sessions {
     }
   }
 
-  load(id: string, cwd: string | undefined, history: boolean): Promise<OpenSession> {
+  load(id: string, options: SessionOptions, history: boolean): Promise<OpenSession> {
     let loading = this.#loading.get(id);
     if (!loading) {
-      loading = this.#load(id, cwd, history).finally(() => this.#loading.delete(id));
+      loading = this.#load(id, options, history).finally(() => this.#loading.delete(id));
       this.#loading.set(id, loading);
     }
     return loading;
@@ -128,11 +152,16 @@ export class Sessions {
     return true;
   }
 
-  async #load(id: string, cwd: string | undefined, history: boolean): Promise<OpenSession> {
+  async #load(
+    id: string,
+    { cwd, instructions }: SessionOptions,
+    history: boolean,
+  ): Promise<OpenSession> {
     await this.#hub.link.connect();
     const known = this.#known.get(id);
     if (known && known.getSnapshot().status !== 'detached') return known;
     const session = known ?? new OpenSession(this.#hub, id, this.#cwd(cwd));
+    if (!known) session.instruct(instructions, false);
     this.#known.set(id, session);
     try {
       await this.#hub.call((agent) => this.#attach(agent, session, history));
@@ -148,7 +177,8 @@ export class Sessions {
     const { capabilities, gateway } = this.#hub.client.getSnapshot();
     if (!(history ? capabilities.load : capabilities.resume)) throw new ProblemError(NOT_RESUMABLE);
     const mcpServers = await this.#host.mcpServers();
-    const params = { sessionId: session.id, cwd: session.cwd, mcpServers };
+    const kept = gateway ? undefined : this.#systemPrompt(session.instructions);
+    const params = { sessionId: session.id, cwd: session.cwd, mcpServers, ...kept };
     if (!history) return session.attach((await this.#open(agent, 'session/resume', params)) ?? {});
     // A journal goes on from the last record that we have; an agent replays everything.
     const catchingUp = gateway && this.open.includes(session);
@@ -166,6 +196,11 @@ export class Sessions {
       const timer = setTimeout(() => reject(timedOut(method, OPEN_TIMEOUT_MS)), OPEN_TIMEOUT_MS);
       answer.then(resolve, reject).finally(() => clearTimeout(timer));
     });
+  }
+
+  #systemPrompt(instructions: string | undefined): object | undefined {
+    if (!instructions?.trim() || !this.#hub.link.takesSystemPrompt) return undefined;
+    return { systemPrompt: toSystemPrompt(instructions) };
   }
 
   #add(session: OpenSession): OpenSession {

@@ -32,6 +32,15 @@ export function given<Fields extends object>(
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null)) as never;
 }
 
+/** `entry` after a patch, in which undefined keeps a field and null clears it. */
+function patched<Fields extends object>(
+  entry: Fields,
+  patch: { [Key in keyof Fields]?: Fields[Key] | null },
+): Fields {
+  const changes = Object.entries(patch).filter(([, value]) => value !== undefined);
+  return given({ ...entry, ...Object.fromEntries(changes) }) as Fields;
+}
+
 /** Ids come from the place, so a replay gives the same ones. `scope` tells subagents' timelines apart. */
 export const nextId = (timeline: Timeline, scope: string): string => scope + timeline.length;
 
@@ -113,11 +122,11 @@ export function putSessionMessage(
   if (update.sessionUpdate === 'session_message_chunk') {
     return put(timeline, index, { ...message, content: join(message.content, update.content) });
   }
-  const ends = given({ from: update.senderSessionId, to: update.recipientSessionId });
+  const ends = { from: update.senderSessionId, to: update.recipientSessionId };
   return put(timeline, index, {
     ...message,
-    content: update.content?.reduce(join, []) ?? message.content,
-    between: { ...message.between, ...ends },
+    content: update.content === null ? [] : (update.content?.reduce(join, []) ?? message.content),
+    between: patched(message.between ?? {}, ends),
   });
 }
 
@@ -168,8 +177,12 @@ export function putCompaction(
   const changes =
     update.sessionUpdate === 'compaction_summary_chunk'
       ? { summary: join(entry.summary, update.content) }
-      : given({ status: update.status, summary: update.summary, error: update.error });
-  return put(timeline, index, { ...entry, ...changes });
+      : {
+          status: update.status,
+          summary: update.summary === null ? [] : update.summary,
+          error: update.error,
+        };
+  return put(timeline, index, patched(entry, changes));
 }
 
 type SubagentFields = Omit<SubagentEntry, 'timeline'>;
@@ -198,20 +211,21 @@ export function putSubagent(
   { sessionId, title, description, state, capabilities }: Update<'subagent_update'>,
 ): Timeline {
   const [index, known, inner = EMPTY_TIMELINE] = findSubagent(timeline, sessionId);
-  const { stopReason, error, ...fields }: SubagentFields = known ?? {
+  const fields: SubagentFields = known ?? {
     type: 'subagent',
     id: nextId(timeline, scope),
     sessionId,
     cancelable: false,
   };
   const reported = state as { stopReason?: string; error?: unknown } | null | undefined;
-  const outcome = reported
-    ? { stopReason: reported.stopReason, error: describeError(reported.error) || undefined }
-    : { stopReason, error };
-  const cancelable = capabilities && Boolean(capabilities.cancel);
-  const changes = given({ title, description, status: state?.state, cancelable, ...outcome });
+  const activity = reported !== undefined && {
+    status: state?.state ?? null,
+    stopReason: reported?.stopReason ?? null,
+    error: describeError(reported?.error) || null,
+  };
+  const cancelable = capabilities === undefined ? undefined : Boolean(capabilities?.cancel);
   const entry = subagent(
-    { ...fields, ...changes },
+    patched(fields, { title, description, cancelable, ...activity }),
     state?.state === 'idle' ? settle(inner) : inner,
   );
   return put(timeline, index, entry);

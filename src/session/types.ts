@@ -184,6 +184,14 @@ export interface McpProvider {
   handle: McpHandler;
 }
 
+export interface SessionOptions {
+  cwd?: string;
+  /** For the agent, and not shown. A gateway keeps them; any other agent needs them at each load. */
+  instructions?: string;
+  /** The id of the mode in which a new conversation starts. */
+  mode?: string;
+}
+
 export interface Client extends Store<ClientState> {
   readonly connectionId: string;
   /** Can be replaced at any time. */
@@ -191,15 +199,16 @@ export interface Client extends Store<ClientState> {
   /** Connects, or after an error connects again and brings the open sessions back. Other methods call it. */
   connect(): Promise<void>;
   /** Rejects with the code `auth-required`, and sets that status, when the agent wants a sign-in. */
-  newSession(options?: { cwd?: string }): Promise<Session>;
+  newSession(options?: SessionOptions): Promise<Session>;
   /** Opens a conversation with its history. One that is open already is returned. */
-  loadSession(id: string, options?: { cwd?: string }): Promise<Session>;
+  loadSession(id: string, options?: SessionOptions): Promise<Session>;
   /** Opens a conversation without its history. */
-  resumeSession(id: string, options?: { cwd?: string }): Promise<Session>;
+  resumeSession(id: string, options?: SessionOptions): Promise<Session>;
   /** All pages so far, from the cache if there is one. */
   listSessions(options?: ListOptions): Promise<readonly SessionSummary[]>;
   deleteSession(id: string): Promise<void>;
-  authenticate(methodId: string): Promise<void>;
+  /** `apiKey` is for a method with `_meta['api-key']`. It goes to the agent, and is not kept here. */
+  authenticate(methodId: string, options?: { apiKey?: string }): Promise<void>;
   logout(): Promise<void>;
   /**
    * Says that someone will answer permission requests and elicitations, until the returned

@@ -14,7 +14,7 @@ export interface Diagnosis {
 const isAscii = (text: string): boolean => /^[ -~]*$/.test(text);
 
 /** A header cannot hold every character that a token can. */
-const authorization = (token: string): string =>
+export const authorization = (token: string): string =>
   isAscii(token) ? `Bearer ${token}` : `${ENCODED_BEARER} ${encodeURIComponent(token)}`;
 
 export async function diagnose(url: URL, token = ''): Promise<Diagnosis> {

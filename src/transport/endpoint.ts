@@ -3,7 +3,7 @@ import {
   createWebSocketStream,
   type WebSocketConstructor,
 } from '@agentclientprotocol/sdk/experimental/ws-client';
-import { diagnose } from './diagnosis.js';
+import { diagnose, type Diagnosis } from './diagnosis.js';
 import { RELAY_PATH, SUBPROTOCOL, TOKEN_PREFIX } from './extensions.js';
 import type { ClientHello } from './extensions.js';
 import { messageOf, ProblemError, type Problem } from './problem.js';
@@ -34,6 +34,12 @@ const STALL_MS = 2500;
 /** How long it may take where the gateway answers over HTTP. */
 const UPGRADE_LIMIT_MS = 7500;
 
+const TOKEN_REFUSED: Problem = {
+  code: 'bad-token',
+  message: 'The agent’s endpoint refused the token.',
+  remedy: 'Check the token, or sign in again.',
+};
+
 function base64url(text: string): string {
   return btoa(String.fromCharCode(...new TextEncoder().encode(text)))
     .replaceAll('+', '-')
@@ -41,7 +47,7 @@ function base64url(text: string): string {
     .replaceAll('=', '');
 }
 
-/** An ACP WebSocket address with its credentials. */
+/** An ACP address with its credentials: a WebSocket, or failing that Streamable HTTP. */
 export class Endpoint {
   readonly guest: GuestAccess;
   readonly #options: EndpointOptions;
@@ -49,6 +55,10 @@ export class Endpoint {
   #hasOpened = false;
   /** Why the last socket was given up while it was still opening. */
   #stalled: Problem | undefined;
+  /** Who answered when a socket did not open. */
+  #answer: Diagnosis['answer'] | undefined;
+  /** While HTTP is in use: why the socket was not, and the first and latest status. */
+  #http: { readonly cause: Problem; first?: number; latest?: number } | undefined;
 
   constructor(options: EndpointOptions) {
     this.#options = options;
@@ -76,6 +86,15 @@ export class Endpoint {
   async open(): Promise<Stream> {
     const url = this.#url();
     const protocols = await this.#protocols();
+    const http = this.#http;
+    if (http) {
+      const { openHttpStream } = await import('./http-stream.js');
+      url.searchParams.delete('connection');
+      return openHttpStream(url, this.#lastToken, (status) => {
+        http.first ??= status;
+        http.latest = status;
+      });
+    }
     const Socket = (this.#options.WebSocket ?? globalThis.WebSocket) as
       typeof WebSocket | undefined;
     if (!Socket) {
@@ -116,7 +135,25 @@ export class Endpoint {
 
   /** Why the last socket did not open. */
   async diagnose(): Promise<Problem> {
-    return this.#stalled ?? (await diagnose(this.#url(), this.#lastToken)).problem;
+    const http = this.#http;
+    if (http?.latest === 401) return TOKEN_REFUSED;
+    if (http && http.first !== 200) return http.cause;
+    if (this.#stalled) return this.#stalled;
+    const { problem, answer } = await diagnose(this.#url(), this.#lastToken);
+    this.#answer = answer;
+    return problem;
+  }
+
+  /** After a failure: whether to try again at once, over HTTP. A gateway has no such route. */
+  tryHttp(cause: Problem): boolean {
+    if (this.#http) {
+      if (this.#http.first !== 200) this.#http = undefined;
+      return false;
+    }
+    const refused = cause.code === 'unreachable' && this.#answer === 'refusal';
+    const possible = !this.#hasOpened && !/^\s*ws/i.test(this.#options.url);
+    if (possible && (refused || cause.code === 'no-websocket')) this.#http = { cause };
+    return this.#http !== undefined;
   }
 
   /**
@@ -130,7 +167,7 @@ export class Endpoint {
       if (answer === 'none' || (answer === 'gateway' && waitedMs < UPGRADE_LIMIT_MS)) {
         timer = setTimeout(check, STALL_MS, answer === 'none' ? 0 : waitedMs + STALL_MS);
       } else {
-        this.#stalled = problem;
+        [this.#stalled, this.#answer] = [problem, answer];
         socket.close();
       }
     };

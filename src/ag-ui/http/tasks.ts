@@ -5,13 +5,14 @@ import { z } from 'zod';
 import { given } from '../../session/timeline.js';
 import { toProblem } from '../../transport/problem.js';
 import { badField, problem } from '../../gateway/http/problems.js';
+import { choicesOf, type Category } from '../../session/choices.js';
 import type { ThreadRecord } from '../threads/records.js';
 import type { Thread } from '../threads/thread.js';
 import type { Threads } from '../threads/threads.js';
 import { messagesOf } from '../translate/history.js';
 import { chooseAgent, confined, PathText, readBody, ShortText } from './call.js';
 import type { Call, Handler, RouteTable } from './call.js';
-import { choicesOf, choose, type Category } from './choices.js';
+import { choose } from './choices.js';
 
 const NewTask = z.object({
   cwd: PathText.min(1),

@@ -67,8 +67,11 @@ export class Connection {
     this.#identity = new Identity(owner, client);
     this.#last = new LastSession(owner, client);
     this.#switcher = new Switcher(client, {
-      cwd: () => owner.options.cwd || undefined,
       identified: () => this.#identity.settled(),
+      options: () => {
+        const { cwd, instructions, mode } = owner.options;
+        return { cwd: cwd || undefined, ...(!player && { instructions, mode }) };
+      },
       first: () => (player ? { remembered: false } : this.#last.first()),
       missed: (id, problem) => this.#missed(id, problem),
       leaving: () => owner.leaving(),

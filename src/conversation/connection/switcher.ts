@@ -1,14 +1,14 @@
 import { CLIENT_CLOSED } from '../../session/link.js';
 import { SESSION_CLOSED } from '../../session/session.js';
 import { DELETED } from '../../session/sessions.js';
-import type { Client, Session } from '../../session/types.js';
+import type { Client, Session, SessionOptions } from '../../session/types.js';
 import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
 import type { SessionStatus } from '../types.js';
 
 interface SwitcherHost {
-  cwd(): string | undefined;
   /** Resolves once it is known who the user is, on which `first` depends. */
   identified(): Promise<unknown>;
+  options(): SessionOptions;
   /** The conversation to open first. One that is only `remembered` may be gone. */
   first(): { id?: string; remembered: boolean };
   /** The remembered conversation did not open, and a new one will. */
@@ -104,7 +104,7 @@ export class Switcher {
     const client = this.#client;
     const previous = this.session;
     const open = client.getSnapshot().sessions;
-    const options = { cwd: this.#host.cwd() };
+    const options = this.#host.options();
     this.#wanted = id;
     const wasOurs = id && this.#host.takeBack(id);
     const session = await (id ? client.loadSession(id, options) : client.newSession(options));

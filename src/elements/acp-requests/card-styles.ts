@@ -102,6 +102,16 @@ export const cardStyles: CSSResult = css`
     align-items: center;
     gap: 4px 10px;
   }
+  .s-method > .s-control {
+    flex: 1 1 160px;
+    width: 0;
+    max-width: 320px;
+  }
+  .s-command {
+    overflow-wrap: anywhere;
+    white-space: pre-wrap;
+    user-select: all;
+  }
   .s-form,
   .s-label {
     display: grid;

@@ -2,15 +2,29 @@ import { html, nothing } from 'lit';
 import type { Notice } from '../../conversation/types.js';
 import type { Problem } from '../../transport/problem.js';
 import type { ChatStringKey } from '../shared/chat-strings.js';
+import { localeOf } from '../shared/locale.js';
 import { button, renderProblem } from '../shared/problem.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
+const MINUTE = 60_000;
 const RETRY_WORDS: Record<string, ChatStringKey | undefined> = {
   'taken-over': 'action.takeBack',
   'agent-exited': 'action.restart',
   'guest-expired': 'action.startOver',
 };
+
+/** The gateway's own "in 12 minutes" would go stale on the page. */
+function timed(view: View, problem: Problem): Problem {
+  const at = Date.parse(problem.retryAt ?? '');
+  if (!at) return problem;
+  const soon = at - Date.now() < 2 * MINUTE;
+  const time = new Date(Math.ceil(at / (soon ? 1000 : MINUTE)) * (soon ? 1000 : MINUTE));
+  const shown = time.toLocaleTimeString(localeOf(view.host), {
+    timeStyle: soon ? 'medium' : 'short',
+  });
+  return { ...problem, remedy: wordsOf(view)('limit.retryAt', { time: shown }) };
+}
 
 function renderWaysOut(view: View, { code }: Problem): unknown {
   const { conversation, state } = view;
@@ -37,7 +51,7 @@ function renderWaysOut(view: View, { code }: Problem): unknown {
 function renderNotice(view: View, notice: Notice): unknown {
   const { conversation, t } = view;
   const { problem, severity, server } = notice;
-  return renderProblem(problem, view, {
+  return renderProblem(timed(view, problem), view, {
     mild: severity === 'warning',
     actions: server && button(t('action.retry'), 'retry', () => conversation.retry(server)),
     dismiss() {
@@ -56,6 +70,7 @@ export function renderProblems(view: View): unknown {
     </div>`;
   if (place) return waiting('waiting', t('session.inLine', { place }));
   if (status === 'reconnecting') return waiting('reconnecting', t('session.reconnecting'));
-  if (problem) return renderProblem(problem, view, { actions: renderWaysOut(view, problem) });
+  if (problem)
+    return renderProblem(timed(view, problem), view, { actions: renderWaysOut(view, problem) });
   return notices.map((notice) => renderNotice(view, notice));
 }

@@ -119,6 +119,8 @@ import type { SessionStatus } from './types.js';
  * @csspart waiting - A guest's place in line.
  * @csspart sign-in - The card that asks for a sign-in.
  * @csspart sign-in-method - One of its buttons.
+ * @csspart sign-in-key - Its field for an API key.
+ * @csspart sign-in-command - A command that signs in from a terminal.
  * @csspart server-sign-in - The card that asks for a sign-in to an MCP server, with `data-server`.
  * @csspart server-sign-in-button - The button that opens the server's sign-in window.
  * @csspart permission - A permission card.
@@ -175,6 +177,8 @@ export class AcpSession extends LitElement {
     token: {},
     agent: {},
     cwd: {},
+    instructions: {},
+    mode: {},
     sessionId: { attribute: 'session-id' },
     replay: {},
     sandboxUrl: { attribute: 'sandbox-url' },
@@ -221,6 +225,16 @@ export class AcpSession extends LitElement {
    * @attr cwd
    */
   declare cwd: string | undefined;
+  /**
+   * What the agent is told in each new conversation, beside the gateway's instructions. It is not shown.
+   * @attr instructions
+   */
+  declare instructions: string | undefined;
+  /**
+   * The id of the mode in which new conversations start, such as `plan`.
+   * @attr mode
+   */
+  declare mode: string | undefined;
   /**
    * The id of a conversation to open.
    * @attr session-id

@@ -36,6 +36,8 @@ export function optionsOf(element: OptionProperties): ConversationOptions {
   const { src, token, agent, cwd, sessionId, client, replay, servers, tools, policy } = element;
   return {
     ...{ src, token, agent, cwd, sessionId, client, replay, servers, tools, policy },
+    instructions: element.instructions,
+    mode: element.mode,
     workerUrl: element.workerUrl,
     id: element.id,
     storage: storageOf(element.persist ?? undefined),

@@ -107,6 +107,17 @@ export const chatStyles: CSSResult = css`
     gap: 8px;
     padding: 6px 9px 8px;
   }
+  /* A new token, or a short drop, is over before this shows. */
+  [part='reconnecting'] {
+    animation: s-wait 1s step-end;
+  }
+  @keyframes s-wait {
+    from {
+      height: 0;
+      padding: 0;
+      opacity: 0;
+    }
+  }
   .s-spinner {
     width: 12px;
     height: 12px;

@@ -1,7 +1,18 @@
 import { expect } from '@open-wc/testing';
 import { until } from '../../support/until.js';
-import { accessible, add, chat, gone, mockClient, named, part, parts } from './support.js';
-import { send, shows, words } from './support.js';
+import {
+  accessible,
+  add,
+  chat,
+  gone,
+  mockClient,
+  named,
+  part,
+  parts,
+  shows,
+  words,
+} from './support.js';
+import { send } from './support.js';
 
 const asking =
   (answers, ...calls) =>
@@ -183,4 +194,25 @@ describe('a sign-in', () => {
       await part(element, 'sign-in');
     });
   }
+
+  it('takes an API key, shows a terminal’s command, and then starts in the given mode', async () => {
+    const authMethods = [
+      { id: 'key', name: 'Use a key', _meta: { 'api-key': { provider: 'openai' } } },
+      { id: 'tui', name: 'Log in', type: 'terminal', args: ['login', 'a b'], env: { TUI: '1' } },
+    ];
+    const modes = ['code', 'plan'].map((id) => ({ id, name: id }));
+    const client = mockClient({ authMethods, modes, onPrompt: (turn) => turn.say('Done') });
+    const keys = [];
+    const { authenticate } = client;
+    client.authenticate = (id, options) => (keys.push(options.apiKey), authenticate(id, options));
+    const element = add('acp-session', { client, mode: 'plan', instructions: 'Be brief.' });
+    await shows(element, "TUI=1 <the agent’s command> login 'a b'", 'sign-in-command');
+    await accessible(element);
+    (await part(element, 'sign-in-key')).value = ' sk-1 ';
+    (await part(element, 'sign-in-method')).click();
+    await gone(element, 'sign-in');
+    expect(await element.prompt('Hello')).to.equal('end_turn');
+    expect([keys, element.session.getSnapshot().modeId]).to.eql([['sk-1'], 'plan']);
+    expect(words(await shows(element, 'Done'))).not.to.include('Be brief.');
+  });
 });
