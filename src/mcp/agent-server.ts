@@ -3,7 +3,7 @@ import type { McpCallContext, McpOutcome, McpRequest } from '../transport/mcp.js
 import { messageOf } from '../transport/problem.js';
 import { Listeners } from '../transport/store.js';
 import { VERSION } from '../transport/version.js';
-import { isVisibleTo, resultForAgent, toolForAgent } from './app-metadata.js';
+import { isAppUri, isVisibleTo, resultForAgent, toolForAgent } from './app-metadata.js';
 import { keepAlive } from './progress.js';
 import * as mcp from './protocol.js';
 import type { Json, List, Progress, ServerInfo } from './protocol.js';
@@ -32,6 +32,7 @@ export class AgentServer {
   readonly #upstreams: Upstreams;
   readonly #local = new Map<string, readonly LocalTool[]>();
   readonly #changes = new Listeners<{ server: string; list: List }>();
+  readonly #notices = new Listeners<{ server: string; method: string; params: Json }>();
   readonly #closing = new Listeners<void>();
 
   constructor(upstreams: Upstreams) {
@@ -47,6 +48,11 @@ export class AgentServer {
 
   changed(server: string, list: List): void {
     this.#changes.emit({ server, list });
+  }
+
+  /** A server's log message, or the update of one of its resources. */
+  notified(server: string, method: string, params: Json): void {
+    this.#notices.emit({ server, method, params });
   }
 
   close(): void {
@@ -81,6 +87,7 @@ export class AgentServer {
 
     if (method === 'server/discover') return describe(server, upstream?.info);
     if (method === 'subscriptions/listen') return this.#listen(request, context);
+    if (method === mcp.SUBSCRIBE || method === mcp.UNSUBSCRIBE) throw mcp.unknownMethod(method);
     if (method === 'tools/list') {
       const own = [...local].map(([name, { definition }]) => ({ ...definition, name }));
       const shown = tools.filter((tool) => isVisibleTo('model', tool));
@@ -96,6 +103,7 @@ export class AgentServer {
     const { signal } = context;
     const progress = keepAlive(params, context.notify);
     signal.addEventListener('abort', progress.stop);
+    const stopLogs = this.#passLogs(request, context);
     try {
       const tool = method === 'tools/call' ? local.get(params.name as string) : undefined;
       if (tool) return await callLocal(tool, request, signal);
@@ -106,9 +114,23 @@ export class AgentServer {
       if (method !== 'tools/call') throw mcp.unknownMethod(method);
       throw new mcp.RpcError(mcp.INVALID_PARAMS, `Unknown tool: ${String(params.name)}`);
     } finally {
+      stopLogs?.();
       progress.stop();
       signal.removeEventListener('abort', progress.stop);
     }
+  }
+
+  /** A log message does not say which request it belongs to, so each that asks for logs gets it. */
+  #passLogs(
+    { serverId, params: asked }: McpRequest,
+    { notify }: McpCallContext,
+  ): (() => void) | undefined {
+    const least = mcp.LOG_LEVELS.indexOf(mcp.asJson(asked?._meta)[mcp.LOG_LEVEL_KEY]);
+    if (least < 0) return undefined;
+    return this.#notices.add(({ server, method, params }) => {
+      const wanted = method === mcp.LOG && mcp.LOG_LEVELS.indexOf(params.level) >= least;
+      if (server === serverId && wanted) notify(method, params);
+    });
   }
 
   async #refreshTools(request: McpRequest, signal: AbortSignal): Promise<void> {
@@ -135,19 +157,42 @@ export class AgentServer {
   async #listen(request: McpRequest, { signal, notify }: McpCallContext): Promise<Json> {
     const lists = mcp.fromFilter(request.params?.notifications);
     const _meta = { [mcp.SUBSCRIPTION_KEY]: request.requestId };
+    const known = this.#upstreams.find(request.serverId) !== undefined;
+    const uris = mcp.urisOf(request.params?.notifications).filter((uri) => known && !isAppUri(uri));
     const stops = [
+      this.#notices.add(({ server, method, params: { uri } }) => {
+        // An update may name something below the resource that was asked for.
+        const wanted = method === mcp.UPDATED && uris.some((one) => String(uri).startsWith(one));
+        if (server === request.serverId && wanted) notify(method, { uri, _meta });
+      }),
       this.#changes.add(({ server, list }) => {
         if (server === request.serverId && lists.includes(list)) {
           notify(mcp.changeMethod(list), { _meta });
         }
       }),
     ];
-    await new Promise<unknown>((end) => {
+    const ended = new Promise<unknown>((end) => {
       stops.push(this.#closing.add(end));
       signal.addEventListener('abort', end);
-      notify(mcp.ACKNOWLEDGED, { notifications: mcp.toFilter(lists), _meta });
     });
-    for (const stop of stops) stop();
+    // With no signal, or the engine could count a subscription that is never taken back.
+    const send = (method: string, uri: string): Promise<Json> =>
+      this.#upstreams.forward(
+        { ...request, method, params: { uri } },
+        new AbortController().signal,
+        () => undefined,
+      );
+    try {
+      for (const uri of uris) {
+        await send(mcp.SUBSCRIBE, uri);
+        stops.push(() => void send(mcp.UNSUBSCRIBE, uri).catch(() => undefined));
+      }
+      const resources = uris.length > 0 && { resourceSubscriptions: uris };
+      notify(mcp.ACKNOWLEDGED, { notifications: { ...mcp.toFilter(lists), ...resources }, _meta });
+      await ended;
+    } finally {
+      for (const stop of stops) stop();
+    }
     return { _meta };
   }
 }
@@ -161,6 +206,10 @@ function describe(name: string, info: ServerInfo | undefined): Json {
     supportedVersions: [mcp.MODERN_VERSION],
     capabilities: {
       ...Object.fromEntries(lists),
+      ...(info?.capabilities.resources?.subscribe && {
+        resources: { listChanged: true, subscribe: true },
+      }),
+      ...(info?.capabilities.logging && { logging: {} }),
       ...(info?.capabilities.completions && { completions: {} }),
     },
     ...(info?.instructions && { instructions: info.instructions }),

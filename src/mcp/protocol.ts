@@ -32,6 +32,7 @@ export const VERSION_KEY = `${RESERVED}protocolVersion`;
 export const CAPABILITIES_KEY = `${RESERVED}clientCapabilities`;
 export const CLIENT_KEY = `${RESERVED}clientInfo`;
 export const SERVER_KEY = `${RESERVED}serverInfo`;
+export const LOG_LEVEL_KEY = `${RESERVED}logLevel`;
 export const SUBSCRIPTION_KEY = `${RESERVED}subscriptionId`;
 
 export const UNSUPPORTED_VERSION = -32022;
@@ -43,6 +44,16 @@ export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 /** The relay's last message on a channel, with a `Problem`: why its server has gone. */
 export const SERVER_GONE = 'notifications/acp-elements/server_gone';
 export const ELICIT = 'elicitation/create';
+export const SAMPLE = 'sampling/createMessage';
+export const LOG = 'notifications/message';
+export const SUBSCRIBE = 'resources/subscribe';
+export const UNSUBSCRIBE = 'resources/unsubscribe';
+export const UPDATED = 'notifications/resources/updated';
+/** Of the resources of one server. */
+export const MAX_SUBSCRIPTIONS = 256;
+/** The least severe first. */
+export const LOG_LEVELS: unknown[] =
+  'debug info notice warning error critical alert emergency'.split(' ');
 /** The result of an elicitation that no one has answered. */
 export const NO_ANSWER = { action: 'cancel' };
 
@@ -58,6 +69,12 @@ export const toFilter = (lists: readonly List[]): Json =>
   Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
 export const fromFilter = (filter: unknown): List[] =>
   LISTS.filter((list) => asJson(filter)[`${list}ListChanged`]);
+
+/** The resources whose updates a filter asks for. */
+export function urisOf(filter: unknown): string[] {
+  const { resourceSubscriptions: uris } = asJson(filter);
+  return Array.isArray(uris) ? [...new Set(uris.filter((uri) => typeof uri === 'string'))] : [];
+}
 
 /** The field that holds the items in the result of each list method. */
 export const LIST_FIELDS = new Map([

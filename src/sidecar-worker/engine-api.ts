@@ -32,6 +32,7 @@ export interface EngineApi {
 export interface FacadeApi {
   state(update: { state: ServerState; info?: ServerInfo }): void;
   changed(change: { server: string; list: List }): void;
+  notified(notice: { server: string; method: string; params: Json }): void;
   progress(report: { ticket: number; progress: Progress }): void;
   event(event: SidecarEvent): void;
   roots(): string[];

@@ -7,12 +7,14 @@ import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { startEngine } from './launcher.js';
 import { PortTransport } from './port-transport.js';
 import { SignInStorage } from './sign-in-storage.js';
+import type { AgentServer } from '../mcp/agent-server.js';
 import type { SignInAnswer, SignInCommand } from '../mcp/oauth/types.js';
 import { NO_ANSWER, settle, unwrap } from '../mcp/protocol.js';
-import type { Json, List, Progress, ServerInfo } from '../mcp/protocol.js';
+import type { Json, Progress, ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
 
-type OnChange = (server: string, list: List) => void;
+/** Where a server's notifications go. */
+type Agent = Pick<AgentServer, 'changed' | 'notified'>;
 type OnState = (state: api.ServerState, info?: ServerInfo) => void;
 
 interface Server {
@@ -23,12 +25,9 @@ interface Server {
 }
 
 /** Starts the engine and connects to it. */
-export async function linkEngine(
-  options: api.SidecarOptions,
-  onChange: OnChange,
-): Promise<EngineLink> {
+export async function linkEngine(options: api.SidecarOptions, agent: Agent): Promise<EngineLink> {
   const { port, stop } = await startEngine(options);
-  return new EngineLink(port, stop, options, onChange);
+  return new EngineLink(port, stop, options, agent);
 }
 
 /** The page's end of the engine: its calls as plain methods, and the answers to what it asks back. */
@@ -39,11 +38,12 @@ export class EngineLink {
   readonly #signIns: SignInStorage;
   #lastTicket = 0;
 
-  constructor(port: MessagePort, stop: () => void, options: api.SidecarOptions, changed: OnChange) {
+  constructor(port: MessagePort, stop: () => void, options: api.SidecarOptions, agent: Agent) {
     this.#signIns = new SignInStorage(() => options.signInScope?.());
     const facade: FacadeApi = {
       state: ({ state, info }) => this.#servers.get(state.name)?.onState(state, info),
-      changed: ({ server, list }) => changed(server, list),
+      changed: ({ server, list }) => agent.changed(server, list),
+      notified: ({ server, method, params }) => agent.notified(server, method, params),
       progress: ({ ticket, progress }) => this.#progress.get(ticket)?.(progress),
       event: (event) => options.onEvent(event),
       roots: () => options.roots?.() ?? [],

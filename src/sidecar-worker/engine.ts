@@ -85,6 +85,7 @@ class Engine {
         this.#tell('changed', { server: name, list });
         this.#apps.changed(name, list);
       },
+      notified: (method, params) => this.#tell('notified', { server: name, method, params }),
       elicit: (params, signal) => this.#facade.ask('elicit', { server: name, params }, signal),
       trace: this.#tracer('mcp', name),
     });

@@ -201,9 +201,7 @@ class Facade implements Sidecar {
     if (this.#closed) return Promise.reject(new Error('The sidecar is closed.'));
     return (this.#link ??= import('./engine-link.js')
       .then(async ({ linkEngine }) => {
-        const link = await linkEngine(this.#engineOptions(), (...change) =>
-          this.#agent.changed(...change),
-        );
+        const link = await linkEngine(this.#engineOptions(), this.#agent);
         link.trace(this.#tracing);
         return link;
       })

@@ -2,6 +2,7 @@ import { SIGN_IN_METHOD, SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
 import { Connection, type RequestOptions } from '../../mcp/upstream/connection.js';
+import { RELAY_CAPABILITY } from '../../mcp/upstream/questions.js';
 import type { Message } from '../../transport/json-rpc.js';
 import { Peer, type Incoming } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
@@ -99,6 +100,7 @@ export class SharedServer {
       signal,
       onprogress: progressToken === undefined ? undefined : onprogress,
       elicit: (asked, signal) => client.request(mcp.ELICIT, asked, signal),
+    sample: (asked, signal) => client.request(mcp.SAMPLE, asked, signal),
     };
     const send = async (sent: Json, options: RequestOptions): Promise<Json> => {
       const judged = { ...incoming, params: sent, signal: options.signal ?? signal };
@@ -116,6 +118,7 @@ export class SharedServer {
   #describe({ info }: Connection, { protocolVersion: wanted }: Json): Json {
     return {
       ...info,
+      capabilities: { ...info.capabilities, experimental: { [RELAY_CAPABILITY]: {} } },
       protocolVersion: mcp.legacyVersion(wanted),
       serverInfo: info.serverInfo ?? { name: this.#name, version: '' },
     };
@@ -139,6 +142,9 @@ export class SharedServer {
     const connection = new Connection(this.#name, source, {
       changed: (list) => {
         for (const client of this.#clients.keys()) client.notify(mcp.changeMethod(list));
+      },
+      notified: (method, params) => {
+        for (const client of this.#clients.keys()) client.notify(method, params);
       },
       elicit: async (params, signal) => {
         const latest = [...this.#clients.keys()].at(-1);

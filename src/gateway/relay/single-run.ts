@@ -64,6 +64,7 @@ export class SingleRun {
       signal: this.#signal,
       onprogress: (progress: Progress) => this.#callers.forEach((to) => to.onprogress?.(progress)),
       elicit: (asked, signal) => this.#elicit(caller, asked, signal),
+      sample: caller.sample,
     });
     this.#result.catch((error: unknown) => (this.#wasRefused = needsSignIn(error)));
     this.#wake?.();

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { McpCall } from '../../mcp/match.js';
 import * as mcp from '../../mcp/protocol.js';
 import { toolCallIdOf } from '../../mcp/proxy/calls.js';
+import { isOwnState } from '../../mcp/proxy/rounds.js';
 import type { SidecarEvent } from '../../mcp/types.js';
 import type { Elicit } from '../../mcp/upstream/connection.js';
 import { META } from '../../transport/extensions.js';
@@ -106,7 +107,7 @@ export class McpRouter {
     const parked = this.#parked.get(requestState);
     this.#parked.delete(requestState);
     if (parked) return this.#answer(parked, given, ask);
-    if (requestState !== undefined) return this.#host.asks.add(ask);
+    if (isOwnState(requestState)) return this.#host.asks.add(ask);
 
     const { serverId: server, requestId } = given;
     const call: McpCall = {

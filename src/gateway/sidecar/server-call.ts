@@ -1,5 +1,6 @@
 import * as mcp from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
+import { isOwnState } from '../../mcp/proxy/rounds.js';
 import type { SidecarEvent } from '../../mcp/types.js';
 import type { Elicit } from '../../mcp/upstream/connection.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
@@ -24,10 +25,11 @@ export interface ServerCallHost {
 const resultOf = (outcome: McpOutcome): Json | undefined =>
   'result' in outcome ? mcp.asJson(outcome.result) : undefined;
 
-/** The state that the agent sends back with the user's answer, if the outcome asks for one. */
+/** The state of a call that waits at the page for the agent's answer. A server's own state is not one. */
 export function requestStateOf(outcome: McpOutcome): unknown {
   const result = resultOf(outcome);
-  return result?.resultType === 'input_required' ? result.requestState : undefined;
+  const waits = result?.resultType === 'input_required' && isOwnState(result.requestState);
+  return waits ? result.requestState : undefined;
 }
 
 /**

@@ -18,6 +18,9 @@ export interface Call {
 /** Sends a request to the page. It can be used again for the same call, to bring an answer. */
 export type Ask = (method: string, params: Json, signal?: AbortSignal) => Promise<McpOutcome>;
 
+/** Follows a resource until `signal` aborts. Resolves once the subscription stands. */
+type Watch = (uri: string, updated: (uri: string) => void, signal: AbortSignal) => Promise<void>;
+
 /** An agent that began with `initialize`. Its requests go on in the newer MCP, which has no sessions. */
 export class LegacySession {
   readonly #envelope: Json;
@@ -25,23 +28,29 @@ export class LegacySession {
   readonly #questions = new Map<unknown, (answer: Json) => void>();
   /** Changes that wait for a stream to carry them. */
   readonly #unsent = new Set<List>();
+  readonly #subscriptions = new Map<string, AbortController>();
+  readonly #watch: Watch | undefined;
   #lists: List[] = [];
   #stream: Reply | undefined;
 
   /** Takes the params of its `initialize`, and keeps only what is short and of use. */
-  constructor({ clientInfo, capabilities }: Json) {
+  constructor({ clientInfo, capabilities }: Json, watch?: Watch) {
+    this.#watch = watch;
     const short = (text: unknown): string =>
       typeof text === 'string' && text.length <= MAX_NAME_LENGTH ? text : '';
     const { name, version } = mcp.asJson(clientInfo);
-    // Elicitation is the one request from a server that is translated.
-    const { elicitation } = mcp.asJson(capabilities);
+    // Not `roots`, which the sidecar answers.
+    const { elicitation, sampling } = mcp.asJson(capabilities);
     const modes = ['form', 'url'].filter((mode) => mcp.asJson(elicitation)[mode]);
     this.#envelope = {
       [mcp.VERSION_KEY]: mcp.MODERN_VERSION,
       [mcp.CLIENT_KEY]: clientInfo ? { name: short(name), version: short(version) } : undefined,
-      [mcp.CAPABILITIES_KEY]: mcp.isJson(elicitation)
-        ? { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) }
-        : {},
+      [mcp.CAPABILITIES_KEY]: {
+        ...(mcp.isJson(elicitation) && {
+          elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])),
+        }),
+        ...(mcp.isJson(sampling) && { sampling: sampling.tools ? { tools: {} } : {} }),
+      },
     };
   }
 
@@ -53,7 +62,10 @@ export class LegacySession {
     const { id, method, params } = call;
     this.#open.set(id, reply);
     const outcome = await mcp.settle(async () => {
-      if (method === 'ping' || method === 'logging/setLevel') return {};
+      if (method === 'ping') return {};
+      if (method === 'logging/setLevel') return this.#setLogLevel(params.level);
+      if (method === mcp.SUBSCRIBE) return this.#subscribe(params.uri);
+      if (method === mcp.UNSUBSCRIBE) return this.#unsubscribe(params.uri as string);
       if (method !== 'initialize') return toLegacy(await this.#converse(call, ask, reply));
       const found = mcp.unwrap(await ask('server/discover', { _meta: this.#envelope }));
       const capabilities = mcp.asJson(found.capabilities);
@@ -95,6 +107,40 @@ export class LegacySession {
   close(): void {
     this.#stream?.cancel();
     for (const reply of this.#open.values()) reply.cancel();
+    for (const uri of this.#subscriptions.keys()) this.#unsubscribe(uri);
+  }
+
+  #setLogLevel(level: unknown): Json {
+    if (!mcp.LOG_LEVELS.includes(level))
+      throw new mcp.RpcError(mcp.INVALID_PARAMS, 'There is no such log level.');
+    this.#envelope[mcp.LOG_LEVEL_KEY] = level;
+    return {};
+  }
+
+  async #subscribe(uri: unknown): Promise<Json> {
+    if (
+      !this.#watch ||
+      typeof uri !== 'string' ||
+      this.#subscriptions.size >= mcp.MAX_SUBSCRIPTIONS
+    ) {
+      const needs = `a session and a uri, and there may be ${mcp.MAX_SUBSCRIPTIONS}`;
+      throw new mcp.RpcError(mcp.INVALID_PARAMS, `A subscription needs ${needs}.`);
+    }
+    if (this.#subscriptions.has(uri)) return {};
+    const subscription = new AbortController();
+    this.#subscriptions.set(uri, subscription);
+    const updated = (changed: string): void => this.#stream?.notify(mcp.UPDATED, { uri: changed });
+    await this.#watch(uri, updated, subscription.signal).catch((error: unknown) => {
+      this.#unsubscribe(uri);
+      throw error;
+    });
+    return {};
+  }
+
+  #unsubscribe(uri: string): Json {
+    this.#subscriptions.get(uri)?.abort();
+    this.#subscriptions.delete(uri);
+    return {};
   }
 
   async #converse({ method, params }: Call, ask: Ask, reply: Reply): Promise<Json> {

@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from 'node:events';
+import type { IncomingHttpHeaders } from 'node:http';
 import { keepAlive } from '../../mcp/progress.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, List, Progress } from '../../mcp/protocol.js';
@@ -7,8 +8,9 @@ import { RpcError, toErrorObject } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { Listeners } from '../../transport/store.js';
 import { LegacySession, type Ask, type Call } from './legacy-session.js';
+import { checkEnvelope, isModern, statusFor } from './modern.js';
 import type { Reply } from './reply.js';
-import { watchLists } from './watch.js';
+import { watchLists, watchResources, type Listen } from './watch.js';
 
 /** Few agents end their sessions, so beyond this many the oldest without a stream are forgotten. */
 const MAX_SESSIONS = 256;
@@ -29,7 +31,8 @@ export class TunnelRoute {
     setMaxListeners(0, closing);
   }
 
-  async post(sessionId: string | undefined, message: Json, reply: Reply): Promise<void> {
+  async post(headers: IncomingHttpHeaders, message: Json, reply: Reply): Promise<void> {
+    const sessionId = headers['mcp-session-id']?.toString();
     const { id, method } = message;
     const params = mcp.asJson(message.params);
     const session = this.#sessions.get(sessionId);
@@ -41,6 +44,8 @@ export class TunnelRoute {
     if (typeof method !== 'string' || (typeof id !== 'string' && typeof id !== 'number')) {
       return reply.refuse(400, mcp.INVALID_REQUEST, 'The message is not a JSON-RPC request.');
     }
+    const error = checkEnvelope(headers, method, params);
+    if (error) return reply.end({ id, error }, 400);
 
     // Before the first list is asked for, so that no change after it is missed.
     this.#watch();
@@ -56,8 +61,7 @@ export class TunnelRoute {
     reply.signal.addEventListener('abort', progress.stop);
     try {
       const outcome = await this.#answer(call, session, ask, reply);
-      const refused = 'error' in outcome && outcome.error.code === mcp.UNSUPPORTED_VERSION;
-      reply.end({ id, ...outcome }, refused ? 400 : 200);
+      reply.end({ id, ...outcome }, isModern(params) ? statusFor(outcome) : 200);
     } finally {
       progress.stop();
     }
@@ -80,16 +84,20 @@ export class TunnelRoute {
     ask: Ask,
     reply: Reply,
   ): Promise<McpOutcome> {
-    if (mcp.VERSION_KEY in mcp.asJson(call.params._meta)) return ask(call.method, call.params);
+    if (isModern(call.params)) return ask(call.method, call.params);
     if (call.method !== 'initialize')
       return (known ?? new LegacySession({})).serve(call, ask, reply);
-    const session = new LegacySession(call.params);
+    const session = new LegacySession(call.params, (uri, updated, signal) =>
+      watchResources(this.#listenAtPage, [uri], updated, AbortSignal.any([signal, this.#closing])),
+    );
     const id = randomId();
     reply.header('mcp-session-id', id);
     this.#sessions.set(id, session);
     for (const [oldId, old] of this.#sessions) {
       if (this.#sessions.size <= MAX_SESSIONS) break;
-      if (old.idle && old !== session) this.#sessions.delete(oldId);
+      if (!old.idle || old === session) continue;
+      old.close();
+      this.#sessions.delete(oldId);
     }
     return session.serve(call, ask, reply);
   }
@@ -103,12 +111,14 @@ export class TunnelRoute {
     return error ? { error: toErrorObject(RpcError.from(error)) } : { result: mcp.asJson(result) };
   }
 
+  readonly #listenAtPage: Listen = (params, context) =>
+    this.#toPage({ id: 'watch', method: 'subscriptions/listen', params }, context);
+
   #watch(): void {
     if (this.#watching) return;
     this.#watching = true;
-    void watchLists(
-      (params, context) =>
-        this.#toPage({ id: 'watch', method: 'subscriptions/listen', params }, context),
+    watchLists(
+      this.#listenAtPage,
       (list) => {
         this.#changes.emit(list);
         for (const session of this.#sessions.values()) session.changed(list);
@@ -121,7 +131,22 @@ export class TunnelRoute {
   async #listen({ id, params }: Call, reply: Reply): Promise<void> {
     const lists = mcp.fromFilter(params.notifications);
     const _meta = { [mcp.SUBSCRIPTION_KEY]: id };
-    reply.notify(mcp.ACKNOWLEDGED, { notifications: mcp.toFilter(lists), _meta });
+    const uris = mcp.urisOf(params.notifications);
+    let acknowledged = false;
+    const updated = (uri: string): unknown =>
+      acknowledged && reply.notify(mcp.UPDATED, { uri, _meta });
+    if (uris.length > 0) {
+      const outcome = await mcp.settle(() =>
+        watchResources(this.#listenAtPage, uris, updated, reply.signal),
+      );
+      if ('error' in outcome) return reply.end({ id, ...outcome });
+    }
+    const resources = uris.length > 0 && { resourceSubscriptions: uris };
+    reply.notify(mcp.ACKNOWLEDGED, {
+      notifications: { ...mcp.toFilter(lists), ...resources },
+      _meta,
+    });
+    acknowledged = true;
     const stop = this.#changes.add((list) => {
       if (lists.includes(list)) reply.notify(mcp.changeMethod(list), { _meta });
     });

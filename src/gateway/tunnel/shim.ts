@@ -1,6 +1,10 @@
 // A stdio MCP server that only passes messages to and from the tunnel, for agents without HTTP MCP.
-import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { asJson, CANCEL, INTERNAL_ERROR } from '../../mcp/protocol.js';
+import {
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+  type JSONRPCMessage,
+} from '@modelcontextprotocol/client';
+import { asJson, CANCEL, INTERNAL_ERROR, METHOD_NOT_FOUND } from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
 import { errorResponse, PARSE_ERROR } from '../../transport/json-rpc.js';
 import { messageOf } from '../../transport/problem.js';
@@ -40,6 +44,10 @@ function pass(message: Json): void {
   if (request) open.set(id, request);
   const lost = (why: unknown = 'it closed the connection'): void => {
     if (!request || open.get(id) !== request) return;
+    // MCP 2026-07-28 says "method not found" with a 404, which the SDK takes for a failure of HTTP.
+    const unknown =
+      why instanceof SdkHttpError && String(why.data.text).includes(`"code":${METHOD_NOT_FOUND}`);
+    if (unknown) return fail(id, METHOD_NOT_FOUND, `Method not found: ${String(method)}`);
     fail(id, INTERNAL_ERROR, `The gateway did not answer: ${messageOf(why)}`);
   };
   const options = { requestSignal: request?.signal, onRequestStreamEnd: lost };

@@ -58,7 +58,8 @@ export function createTunnel({ send, listener, maxMessageBytes, log }: TunnelOpt
 
   async function serve(request: IncomingMessage, reply: Reply): Promise<void> {
     // Not 401, at which an agent would start looking for an OAuth server.
-    if (!admits(request) || request.headers.origin !== undefined) {
+    const { origin } = request.headers;
+    if (!admits(request) || (origin !== undefined && !isOwnOrigin(origin, request))) {
       return reply.refuse(403, INVALID_REQUEST, 'This endpoint is for the gateway’s agent alone.');
     }
     const route = routes.get(request.url);
@@ -85,7 +86,7 @@ export function createTunnel({ send, listener, maxMessageBytes, log }: TunnelOpt
     open.requests++;
     open.bytes += bytes;
     try {
-      await route.post(session, message, reply);
+      await route.post(request.headers, message, reply);
     } finally {
       open.requests--;
       open.bytes -= bytes;
@@ -133,5 +134,9 @@ export function createTunnel({ send, listener, maxMessageBytes, log }: TunnelOpt
     },
   };
 }
+
+/** No page has this origin, but some HTTP clients send that of the URL which they call. */
+const isOwnOrigin = (origin: string, { headers }: IncomingMessage): boolean =>
+  origin === `http://${headers.host}` && /^http:\/\/127\.0\.0\.1:\d+$/.test(origin);
 
 const shimPath = (): string => fileURLToPath(new URL('shim.js', import.meta.url));

@@ -6,20 +6,15 @@ import { callIdOf } from '../../transport/saved.js';
 import * as apps from '../app-metadata.js';
 import { SIGN_IN_FAILED } from '../oauth/problems.js';
 import { SIGN_IN_REQUIRED } from '../oauth/types.js';
-import {
-  asItems,
-  asJson,
-  INVALID_PARAMS,
-  RpcError,
-  toolError,
-  unknownMethod,
-} from '../protocol.js';
+import * as mcp from '../protocol.js';
+import { asItems, asJson, INVALID_PARAMS, RpcError, toolError } from '../protocol.js';
 import type { Json } from '../protocol.js';
 import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
 import type { RequestOptions } from '../upstream/connection.js';
 import { failure, SERVER_BUSY } from '../upstream/problems.js';
+import { AGENT_KEY, canAnswer, INPUT_KEY } from '../upstream/questions.js';
 import type { Upstream } from '../upstream/upstream.js';
-import { canElicit, Rounds, type Round } from './rounds.js';
+import { isOwnState, Rounds, type Round } from './rounds.js';
 
 const FORWARDED = [
   'tools/call',
@@ -52,28 +47,38 @@ export class Calls {
     const params = asJson(request.params);
     // `AgentServer` answers this itself, from the state that a new list leads to.
     if (method === 'tools/list') return upstream.refresh().then(() => ({}));
-    if (!FORWARDED.includes(method)) throw unknownMethod(method);
+    if (method === mcp.SUBSCRIBE) await upstream.subscriptions.add(String(params.uri));
+    if (method === mcp.UNSUBSCRIBE) await upstream.subscriptions.remove(String(params.uri));
+    if (method === mcp.SUBSCRIBE || method === mcp.UNSUBSCRIBE) return {};
+    if (!FORWARDED.includes(method)) throw mcp.unknownMethod(method);
     if (apps.isAppUri(params.uri ?? asJson(params.ref).uri)) {
       throw new RpcError(INVALID_PARAMS, 'Resource not found');
     }
-    if (params.requestState !== undefined) {
+    if (isOwnState(params.requestState)) {
       const resumed = this.#rounds.resume(params, round);
       if (resumed) return resumed;
       if (method === 'tools/call') return toolError(LOST);
       throw new RpcError(INVALID_PARAMS, 'This request has expired. Make it again.');
     }
     return this.#rounds.start(round, async (base, askAgent) => {
+      const agent = capabilitiesOf(params);
       const options: RequestOptions = {
         ...base,
         elicit: (asked, signal) =>
-          canElicit(params, asked) ? askAgent(asked, signal) : upstream.elicit(asked, signal),
+          canAnswer(agent, mcp.ELICIT, asked)
+            ? askAgent(mcp.ELICIT, asked)
+            : upstream.elicit(asked, signal),
+        sample: canAnswer(agent, mcp.SAMPLE)
+          ? (asked) => askAgent(mcp.SAMPLE, asked).then(checkSample)
+          : undefined,
       };
       if (method === 'tools/call') return this.#callTool(upstream, request, options);
       const send = async (): Promise<Json> =>
-        (await upstream.connection()).request(method, params, options);
+        (await upstream.connection()).request(method, leavingInputToAgent(params), options);
       // An agent lists as it starts, and must not wait for the user then.
       const waits = !method.endsWith('/list');
-      return apps.resultForAgent(await (waits ? upstream.whenSignedIn(send, base.signal) : send()));
+      const result = await (waits ? upstream.whenSignedIn(send, base.signal) : send());
+      return inputRequired(result) ?? apps.resultForAgent(result);
     });
   }
 
@@ -130,7 +135,9 @@ export class Calls {
       const result = await this.#runApp(upstream, { ...call, resourceUri }, params, options);
       return apps.appResultForAgent(result);
     }
-    const result = await run(upstream, params, options);
+    const result = await run(upstream, leavingInputToAgent(params), options);
+    const questions = inputRequired(result);
+    if (questions) return questions;
     const shown = apps.resultForAgent(result);
     if (!this.#showEmbedded(call, result, MAX_EMBEDDED)) return shown;
     // The agent knows this tool's output schema, so the structured result stays.
@@ -184,6 +191,22 @@ async function run(upstream: Upstream, params: Json, options: RequestOptions): P
     const lost = sent && !NOT_RUN.includes(error.problem.code);
     return toolError(lost ? `${error.problem.message} ${LOST}` : error.message);
   }
+}
+
+const capabilitiesOf = (params: Json): unknown => asJson(params._meta)[mcp.CAPABILITIES_KEY];
+
+/** Not for an App's tool, whose view follows one call from its input to its result. */
+const leavingInputToAgent = (params: Json): Json =>
+  mcp.withMeta(params, { [AGENT_KEY]: capabilitiesOf(params) });
+
+function inputRequired({ [INPUT_KEY]: input }: Json): Json | undefined {
+  const { inputRequests, requestState } = asJson(input);
+  return input ? { resultType: 'input_required', inputRequests, requestState } : undefined;
+}
+
+function checkSample(answer: Json): Json {
+  if (answer.content !== undefined) return answer;
+  throw new RpcError(mcp.INTERNAL_ERROR, 'The agent has declined to sample.');
 }
 
 /** Claude and Codex name their ACP tool call in the MCP call. */

@@ -1,23 +1,24 @@
 import { randomId } from '../../transport/id.js';
-import { asJson, CAPABILITIES_KEY, ELICIT, isJson, NO_ANSWER, type Json } from '../protocol.js';
-import type { Elicit, RequestOptions } from '../upstream/connection.js';
+import { asJson, isJson, NO_ANSWER, type Json } from '../protocol.js';
+import type { RequestOptions } from '../upstream/connection.js';
 
 /** How long a call waits for an agent to come back with the user's answer. */
 const PARKED_MS = 30 * 60_000;
 const MAX_PARKED = 256;
 const KEY = 'answer';
+const STATE_PREFIX = 'acp-elements:';
 
 /** One of the agent's requests for a call: the first, or one that brings an answer. */
 export type Round = Required<Pick<RequestOptions, 'signal' | 'onprogress'>>;
 
-export function canElicit(request: Json, { mode }: Json): boolean {
-  const { elicitation } = asJson(asJson(request._meta)[CAPABILITIES_KEY]);
-  if (!isJson(elicitation)) return false;
-  // Before there were modes, an empty object meant forms.
-  return mode === 'url' ? !!elicitation.url : !!elicitation.form || !elicitation.url;
-}
+type Ask = (method: string, params: Json) => Promise<Json>;
+
+/** False for a state that a server has given, which goes back to it. */
+export const isOwnState = (state: unknown): boolean =>
+  typeof state === 'string' && state.startsWith(STATE_PREFIX);
 
 interface Question {
+  readonly method: string;
   readonly params: Json;
   answer(result: Json): void;
 }
@@ -38,11 +39,11 @@ class Run {
 export class Rounds {
   readonly #parked = new Map<unknown, Run>();
 
-  start(round: Round, call: (options: Round, ask: Elicit) => Promise<Json>): Promise<Json> {
+  start(round: Round, call: (options: Round, ask: Ask) => Promise<Json>): Promise<Json> {
     const run = new Run();
-    const ask: Elicit = (params) =>
+    const ask: Ask = (method, params) =>
       new Promise((answer) => {
-        run.questions.push({ params, answer });
+        run.questions.push({ method, params, answer });
         run.wake?.();
         run.controller.signal.addEventListener('abort', () => answer(NO_ANSWER));
       });
@@ -82,10 +83,11 @@ export class Rounds {
     if (result) return result;
     const [oldest] = this.#parked.size >= MAX_PARKED ? this.#parked.keys() : [];
     this.#take(oldest)?.controller.abort();
-    const requestState = randomId();
+    const requestState = STATE_PREFIX + randomId();
     this.#parked.set(requestState, run);
     run.expiry = setTimeout(() => this.#take(requestState)?.controller.abort(), PARKED_MS);
-    const inputRequests = { [KEY]: { method: ELICIT, params: run.questions[0]?.params } };
+    const { method, params } = run.questions[0] ?? {};
+    const inputRequests = { [KEY]: { method, params } };
     return { resultType: 'input_required', inputRequests, requestState };
   }
 }

@@ -1,5 +1,4 @@
 import type { Client, StandardSchemaV1, Transport } from '@modelcontextprotocol/client';
-import { Backoff } from '../../transport/backoff.js';
 import { INTERNAL_ERROR, RpcError } from '../../transport/json-rpc.js';
 import type { ProblemError } from '../../transport/problem.js';
 import { Listeners } from '../../transport/store.js';
@@ -9,9 +8,12 @@ import type { Json, List, Progress, ServerInfo } from '../protocol.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
 import { ANSWER_MS, causeOf, handshake, supportedVersions } from './handshake.js';
 import type { Link, Source } from './handshake.js';
+import { keepListening, ResourceStream } from './listen.js';
+import { LogLevel } from './log-level.js';
 import { retryAfterLinks, runTask, sendWithInput, type Call } from './multi-step.js';
 import { paramHeaders } from './param-headers.js';
 import { Disconnected, explain, statusOf } from './problems.js';
+import { AGENT_KEY, forServer, RELAY_CAPABILITY, withDefaults } from './questions.js';
 import { repairResult } from './repair.js';
 import { Roots } from './roots.js';
 import { coalesced, throttled } from './throttle.js';
@@ -34,10 +36,14 @@ export interface RequestOptions {
   onprogress?(progress: Progress): void;
   /** Answers the questions that the server is known to ask for this request. */
   elicit?: Elicit;
+  /** Has the agent's model answer the server. Without it, sampling is refused. */
+  sample?: Elicit;
 }
 
 export interface ConnectionHandlers extends Pick<TransportHooks, 'trace'> {
   changed(list: List): void;
+  /** A log message, or the update of a resource. */
+  notified?(method: string, params: Json): void;
   /** Answers every other question. */
   elicit: Elicit;
   /** The folders of the open conversations. */
@@ -61,13 +67,17 @@ export class Connection {
   /** More than one during a handshake, and while an expired session still has requests open. */
   readonly #transports = new Set<CheckedTransport>();
   readonly #requests = new Set<Promise<unknown>>();
-  readonly #calls = new Set<{ elicit?: Elicit }>();
+  readonly #calls = new Set<Answerer>();
   readonly #tools = new Map<unknown, Json>();
   readonly #changed = coalesced<List>((list) => {
     if (!this.#ended.signal.aborted) this.#handlers.changed(list);
   });
   readonly #warnings = new Set<string>();
   readonly #completions = new Listeners<void>();
+  readonly #resources = new ResourceStream(() => this.#check());
+  readonly #log = throttled((params: Json) => this.#handlers.notified?.(mcp.LOG, params));
+  readonly #updated = coalesced((uri: string) => this.#handlers.notified?.(mcp.UPDATED, { uri }));
+  #logLevel = new LogLevel();
   #link: Link | undefined;
   #renewing: Promise<void> | undefined;
   #checking = false;
@@ -93,16 +103,25 @@ export class Connection {
    * with a `ProblemError` or the signal's reason.
    */
   async request(method: string, given: Json, options: RequestOptions): Promise<Json> {
-    const params = mcp.payloadOf(given);
+    if (this.#modern && [mcp.SUBSCRIBE, mcp.UNSUBSCRIBE].includes(method)) {
+      return this.#resources.set(this.#link!, String(given.uri), method === mcp.SUBSCRIBE);
+    }
+    const { [AGENT_KEY]: agent, [mcp.LOG_LEVEL_KEY]: level } = mcp.asJson(given._meta);
+    const params = this.#relayed
+      ? mcp.payloadOf(given)
+      : await forServer(mcp.payloadOf(given), this.#modern, () => this.#roots.list());
     const tool = method === 'tools/call' ? this.#tools.get(params.name) : undefined;
     const call = this.#startCall(options, paramHeaders(tool?.inputSchema, params.arguments));
-    const open = { elicit: options.elicit };
+    const open = { elicit: options.elicit, sample: options.sample };
     if (method === 'tools/call' || open.elicit) this.#calls.add(open);
     try {
       if (!this.#modern && (await this.#roots.changed())) await this.#announceRoots(call);
+      const hasLevel = !this.#modern && !this.#relayed && this.info.capabilities.logging;
+      if (hasLevel && this.#logLevel.lower(level))
+        await call.send('logging/setLevel', { level }).catch(unlessAnswered);
       const asTask = !this.#modern && mcp.asJson(tool?.execution).taskSupport === 'required';
       const { ttlMs, ...result } = await retryAfterLinks(call, () =>
-        asTask ? runTask(call, params) : sendWithInput(call, method, params),
+        asTask ? runTask(call, params) : sendWithInput(call, method, params, agent),
       );
       if (method === 'tools/list') this.#remember(mcp.asItems(result.tools));
       return { ...mcp.payloadOf(result), ...(typeof ttlMs === 'number' && { ttlMs }) };
@@ -119,6 +138,7 @@ export class Connection {
   async close(reason: Error = new Disconnected()): Promise<void> {
     const open = this.#link && !this.#ended.signal.aborted;
     this.#ended.abort(reason);
+    this.#resources.close();
     const closing = [...this.#transports].map((transport) => transport.close(reason));
     if (open) this.#handlers.closed(explain(this.name, reason));
     await Promise.all(closing);
@@ -128,18 +148,23 @@ export class Connection {
     return this.#link?.client.getProtocolEra() === 'modern';
   }
 
+  get #relayed(): boolean {
+    return this.info.capabilities.experimental?.[RELAY_CAPABILITY] !== undefined;
+  }
+
   async #connect(): Promise<void> {
     const link = await handshake(this.#source, (client, inner) => this.#prepare(client, inner));
     const { client, transport } = link;
     if (transport.reason) throw transport.reason;
     this.#link = link;
+    this.#logLevel = new LogLevel();
     client.onclose = () => void (this.#link === link && this.close(transport.reason));
     this.info = {
       capabilities: client.getServerCapabilities() ?? {},
       serverInfo: client.getServerVersion(),
       instructions: client.getInstructions(),
     };
-    if (this.#modern) void this.#listen(link);
+    if (this.#modern) this.#listen(link);
   }
 
   #prepare(client: Client, inner: Transport): CheckedTransport {
@@ -160,9 +185,12 @@ export class Connection {
     client.fallbackRequestHandler = ({ method, params }, { mcpReq: { signal } }) => {
       // Before MCP 2026-07-28, a question does not say which call it belongs to.
       const [only] = this.#calls.size === 1 ? this.#calls : [];
-      return this.#answer(method, params, signal, only?.elicit);
+      const sample = [...this.#calls].findLast((call) => call.sample)?.sample;
+      return this.#answer(method, params, signal, { elicit: only?.elicit, sample });
     };
-    client.fallbackNotificationHandler = async ({ method }) => {
+    client.fallbackNotificationHandler = async ({ method, params = {} }) => {
+      if (method === mcp.LOG) this.#log(mcp.withoutMeta(params, () => true));
+      if (method === mcp.UPDATED && typeof params.uri === 'string') this.#updated(params.uri);
       if (method === 'notifications/elicitation/complete') this.#completions.emit();
       const list = mcp.changedList(method);
       if (list) this.#changed(list);
@@ -170,7 +198,7 @@ export class Connection {
     return transport;
   }
 
-  #startCall({ signal: own, elicit, onprogress }: RequestOptions, headers: Headers): Call {
+  #startCall({ signal: own, onprogress, ...answerer }: RequestOptions, headers: Headers): Call {
     const signal = own ?? new AbortController().signal;
     const options = {
       onprogress: onprogress && throttled(onprogress),
@@ -181,7 +209,7 @@ export class Connection {
       onprogress: options.onprogress,
       send: (method, params, until = signal) =>
         this.#send(method, params, { ...options, signal: until }),
-      answer: (method, params) => this.#answer(method, params, signal, elicit),
+      answer: (method, params) => this.#answer(method, params, signal, answerer),
       linkCompleted: (ms) =>
         new Promise<void>((resolve, reject) => {
           const stop = this.#completions.add(resolve);
@@ -194,16 +222,17 @@ export class Connection {
     method: unknown,
     params: unknown,
     signal: AbortSignal,
-    own?: Elicit,
+    { elicit = this.#handlers.elicit, sample }: Answerer,
   ): Promise<Json> {
     if (method === 'roots/list') return this.#roots.list();
-    if (method !== mcp.ELICIT) throw mcp.unknownMethod(String(method));
+    const ask = method === mcp.ELICIT ? elicit : method === mcp.SAMPLE && sample;
+    if (!ask) throw mcp.unknownMethod(String(method));
     if (this.#questions >= MAX_QUESTIONS) {
       throw new RpcError(INTERNAL_ERROR, `${MAX_QUESTIONS} questions already wait for an answer.`);
     }
     this.#questions++;
-    const elicit = own ?? this.#handlers.elicit;
-    return elicit(mcp.asJson(params), signal).finally(() => this.#questions--);
+    const answer = await ask(mcp.asJson(params), signal).finally(() => this.#questions--);
+    return withDefaults(mcp.asJson(params), answer);
   }
 
   async #send(method: string, params: Json, options: SendOptions): Promise<Json> {
@@ -270,28 +299,19 @@ export class Connection {
       .finally(() => (this.#checking = false));
   }
 
-  async #listen({ client, transport }: Link): Promise<void> {
+  #listen(link: Link): void {
     const lists = mcp.LISTS.filter((list) => this.info.capabilities[list]?.listChanged);
-    const backoff = new Backoff(1000, 30_000);
-    for (let again = false; lists.length > 0 && !transport.reason; again = true) {
-      try {
-        const { closed } = await client.listen(mcp.toFilter(lists));
-        backoff.connected();
-        if (again) for (const list of lists) this.#changed(list);
-        await closed;
-      } catch (error) {
-        const status = statusOf(error);
-        const refused = causeOf(error, transport) instanceof RpcError || (status && status < 429);
-        if (refused) return;
-      }
-      this.#check();
-      await mcp.delay(backoff.next(), this.#ended.signal).catch(() => undefined);
-    }
+    const hooks = {
+      opened: (again: boolean) => again && lists.forEach((list) => this.#changed(list)),
+      lost: () => this.#check(),
+    };
+    if (lists.length > 0) void keepListening(link, mcp.toFilter(lists), hooks, this.#ended.signal);
   }
 }
 
 type Headers = Record<string, string>;
-type SendOptions = Omit<RequestOptions, 'elicit'> & { headers?: Headers };
+type Answerer = Pick<RequestOptions, 'elicit' | 'sample'>;
+type SendOptions = Omit<RequestOptions, keyof Answerer> & { headers?: Headers };
 
 /** A server that answers with an error, wants a sign-in or says to slow down is there. */
 function unlessAnswered(error: unknown): void {

@@ -18,7 +18,8 @@ import { Disconnected, statusOf } from './problems.js';
 /** Long, because a command such as `npx` may have to install the server first. */
 export const ANSWER_MS = 60_000;
 
-const CAPABILITIES = {
+/** No `sampling`: only some agents have it, so it is added to their requests alone. */
+export const CAPABILITIES = {
   elicitation: { form: {}, url: {} },
   roots: { listChanged: true },
   extensions: { [UI_EXTENSION]: { mimeTypes: [APP_MIME_TYPE] } },

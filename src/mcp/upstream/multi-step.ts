@@ -2,6 +2,7 @@
 import { Backoff } from '../../transport/backoff.js';
 import { INTERNAL_ERROR, RpcError } from '../../transport/json-rpc.js';
 import { asItems, asJson, delay, ELICIT, type Json, type Progress } from '../protocol.js';
+import { canAnswer, INPUT_KEY } from './questions.js';
 
 const MAX_ROUNDS = 16;
 const MIN_PAUSE_MS = 250;
@@ -22,19 +23,34 @@ export interface Call {
   linkCompleted(ms: number): Promise<void>;
 }
 
-/** MCP 2026-07-28 asks its questions by answering `input_required`, and is then asked again. */
-export async function sendWithInput(call: Call, method: string, params: Json): Promise<Json> {
+/**
+ * MCP 2026-07-28 asks its questions by answering `input_required`, and is then asked again.
+ * If an `agent` with these capabilities can answer them all, that is left to it.
+ */
+export async function sendWithInput(
+  call: Call,
+  method: string,
+  params: Json,
+  agent?: unknown,
+): Promise<Json> {
   let retry: Json = {};
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const result = await call.send(method, { ...params, ...retry });
     if (result.resultType !== 'input_required') return result;
+    const { inputRequests, requestState } = result;
+    const questions = Object.entries(asJson(inputRequests));
+    const forAgent = ([, asked]: [string, unknown]): boolean =>
+      canAnswer(agent, asJson(asked).method, asJson(asked).params);
+    if (questions.length > 0 && questions.every(forAgent)) {
+      return { [INPUT_KEY]: { inputRequests, requestState } };
+    }
     const answers = new Map<string, Json>();
-    for (const [key, asked] of Object.entries(asJson(result.inputRequests))) {
+    for (const [key, asked] of questions) {
       call.signal.throwIfAborted();
       answers.set(key, await call.answer(asJson(asked).method, asJson(asked).params));
     }
     if (answers.size === 0) await delay(MIN_PAUSE_MS, call.signal);
-    retry = { inputResponses: Object.fromEntries(answers), requestState: result.requestState };
+    retry = { inputResponses: Object.fromEntries(answers), requestState };
   }
   throw new RpcError(INTERNAL_ERROR, `Input was required ${MAX_ROUNDS} times in a row.`);
 }

@@ -7,10 +7,11 @@ import { needsSignIn, SignInTracker } from '../oauth/tracker.js';
 import type { SignInAnswer, SignInCommand, SignInControl } from '../oauth/types.js';
 import { LISTS, type Json, type List, type ServerInfo } from '../protocol.js';
 import type { ServerState } from '../types.js';
-import { Connection, type ConnectionHandlers, type Elicit } from './connection.js';
+import { Connection, inTime, type ConnectionHandlers, type Elicit } from './connection.js';
 import type { Source } from './handshake.js';
 import { listAll } from './lists.js';
 import { Disconnected, explain, RELAY_REFUSED, SERVER_EXITED, UNAUTHORIZED } from './problems.js';
+import { Subscriptions } from './subscriptions.js';
 import { Templates } from './templates.js';
 
 /** How many Apps are read ahead of any call. */
@@ -30,6 +31,11 @@ export interface UpstreamHost extends Omit<ConnectionHandlers, 'closed'> {
 export class Upstream {
   readonly name: string;
   readonly templates: Templates;
+  readonly subscriptions = new Subscriptions(async (method, uri) => {
+    const connection = await this.#ready;
+    if (!connection?.info.capabilities.resources?.subscribe) return;
+    await connection.request(method, { uri }, inTime());
+  });
   /** Asks the user directly. */
   readonly elicit: Elicit;
   readonly #host: UpstreamHost;
@@ -139,6 +145,7 @@ export class Upstream {
     this.#backoff.connected();
     ready = true;
     this.templates.clear();
+    this.subscriptions.renew();
     this.#report('ready');
     for (const list of LISTS) this.#host.changed(list);
     this.#prefetch();
@@ -163,7 +170,10 @@ export class Upstream {
   }
 
   #changed(list: List): void {
-    if (list === 'resources') this.templates.clear();
+    if (list === 'resources') {
+      this.templates.clear();
+      this.subscriptions.renew();
+    }
     if (list === 'tools') void this.#queueListing(false);
     else this.#host.changed(list);
   }

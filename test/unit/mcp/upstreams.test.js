@@ -124,7 +124,12 @@ for (const [title, way] of Object.entries(WAYS)) {
       const inputResponses = { [key]: { action: 'accept', content: { city: 'Bern' } } };
       const retry = { name: 'ask', arguments: {}, requestState, inputResponses };
       assert.equal(textOf(await ask('weather', 'tools/call', retry, able)), 'accept Bern');
-      assert.match(textOf(await ask('weather', 'tools/call', retry, able)), /outcome .* was lost/);
+      // A server of MCP 2026-07-28 has asked in its own name, and keeps no call waiting.
+      if (requestState)
+        assert.match(
+          textOf(await ask('weather', 'tools/call', retry, able)),
+          /outcome .* was lost/,
+        );
       assert.equal(textOf(await call('weather', 'ask')), 'accept weather town');
     });
 
