@@ -100,7 +100,7 @@ export class SharedServer {
       signal,
       onprogress: progressToken === undefined ? undefined : onprogress,
       elicit: (asked, signal) => client.request(mcp.ELICIT, asked, signal),
-    sample: (asked, signal) => client.request(mcp.SAMPLE, asked, signal),
+      sample: (asked, signal) => client.request(mcp.SAMPLE, asked, signal),
     };
     const send = async (sent: Json, options: RequestOptions): Promise<Json> => {
       const judged = { ...incoming, params: sent, signal: options.signal ?? signal };
