@@ -71,7 +71,8 @@ export function createStore(read: () => ConversationOptions): {
       ),
     submit() {
       core.sync();
-      outbox.submit();
+      if (store.getSnapshot().editing) connector.connection?.withEditor((one) => one.submit());
+      else outbox.submit();
     },
     submitText(text) {
       core.sync();
@@ -84,6 +85,8 @@ export function createStore(read: () => ConversationOptions): {
       if (outbox.waiting.length > 0 && !connector.started) void connector.restart();
       return turn;
     },
+    edit: (id) => connector.connection?.withEditor((one) => one.edit(id)),
+    retryTurn: () => connector.connection?.withEditor((one) => one.retry()),
     unqueue(id) {
       outbox.remove((prompt) => prompt.id === id);
       connector.connection?.session?.unqueue(id);

@@ -75,7 +75,7 @@ export class Draft {
   restore(content: readonly ContentBlock[]): void {
     const files = content
       .filter(({ type }) => type !== 'text')
-      .map((block) => ({ name: fileNames.get(block), content: block }));
+      .map((block) => ({ name: fileNames.get(block) ?? Object(block).name, content: block }));
     this.set(joinTexts(this.text, textOf(content)), [...this.files, ...files]);
   }
 }

@@ -3,6 +3,7 @@ import type { GatewayHello } from '../transport/extensions.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
 import type { Draft } from './draft.js';
+import type { Outbox } from './outbox.js';
 import type { Records } from './records.js';
 import type { ConversationEvents, ConversationOptions, ConversationState } from './types.js';
 
@@ -25,6 +26,7 @@ export interface Owner {
   readonly store: Store<ConversationState>;
   readonly records: Records;
   readonly draft: Draft;
+  readonly outbox: Outbox;
   readonly choices: Choices;
   /** The agent to connect to; empty for the gateway's default. */
   readonly agent: string;

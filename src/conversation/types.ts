@@ -111,6 +111,24 @@ export interface Attachment {
   readonly content?: ContentBlock;
 }
 
+/** Something that a prompt can point at. */
+export interface Mention {
+  readonly name: string;
+  readonly uri: string;
+  /** Embedded in the prompt, if the agent takes embedded context. Otherwise it describes the link. */
+  readonly text?: string;
+}
+
+/** The draft is a new version of an earlier prompt. */
+export interface Editing {
+  /** The prompt's id in the timeline. */
+  readonly id: string;
+  /** `submit` goes on in a new conversation that ends before that prompt. Otherwise it adds to this one. */
+  readonly forks: boolean;
+  /** The agent is making that conversation. */
+  readonly forking?: boolean;
+}
+
 /** A problem that does not stop the conversation. */
 export interface Notice {
   readonly problem: Problem;
@@ -160,6 +178,7 @@ export interface ConversationState
   readonly empty: boolean;
   readonly draft: string;
   readonly files: readonly Attachment[];
+  readonly editing?: Editing;
   /** Prompts that wait for the connection, for the running turn or, if `held`, for `sendHeld`. */
   readonly queue: readonly QueuedPrompt[];
   readonly permissions: readonly PermissionRequest[];
@@ -212,12 +231,16 @@ export interface ConversationStore extends Store<ConversationState> {
   close(): void;
 
   setDraft(text: string): void;
-  attach(files: Iterable<File>): void;
+  attach(files: Iterable<File | Mention>): void;
   removeFile(file: Attachment): void;
   /** Sends the draft once its files are read. If it fails, it is the draft again. */
   submit(): void;
   /** Sends a prompt behind the running turn, and resolves when its own turn ends. */
   prompt(content: string | readonly ContentBlock[]): Promise<StopReason>;
+  /** Puts an earlier prompt in the draft, and sets `editing`. Without an id, it ends that. */
+  edit(id?: string): void;
+  /** Sends the last prompt again, if its turn failed or was stopped. */
+  retryTurn(): void;
   unqueue(id: string): void;
   /** Sends the prompts in `queue` that are `held`. */
   sendHeld(): void;

@@ -3,12 +3,19 @@
 import { chatStyles } from './shared/chat-styles.js';
 import { transcriptStyles } from './transcript/transcript.js';
 
-export { commandsOf, renderAbove, renderInside, renderTools } from './acp-composer/parts.js';
+export {
+  completionOf,
+  handleKey,
+  renderAbove,
+  renderInside,
+  renderTools,
+} from './acp-composer/parts.js';
 export { renderUsage } from './acp-composer/usage.js';
 export { renderOptions } from './acp-options/pickers.js';
 export { renderRequests } from './acp-requests/requests.js';
 export { renderActions, renderAgent } from './acp-session/header.js';
 export { followActivity } from './shared/notifications.js';
+export { openClickedPath } from './shared/open-file.js';
 export { Stage } from './acp-transcript/stage.js';
 
 export const styles = [transcriptStyles, chatStyles];

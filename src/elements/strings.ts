@@ -1,3 +1,5 @@
+import type { ComposerStringKey } from './acp-composer/strings.js';
+import type { ViewerStringKey } from './file-viewer/strings.js';
 import type { DevtoolsStringKey } from './acp-devtools/strings.js';
 import type { HistoryStringKey } from './acp-history/strings.js';
 import type { AnswerStringKey } from './acp-requests/answer-strings.js';
@@ -12,6 +14,8 @@ export type StringKey =
   | ChatStringKey
   | HistoryStringKey
   | AnswerStringKey
+  | ComposerStringKey
+  | ViewerStringKey
   | TranscriptStringKey
   | ViewStringKey
   | DevtoolsStringKey

@@ -22,6 +22,7 @@ export type {
   SamplingHandler,
 } from '../elements/mcp-app-view/types.js';
 export type {
+  OpenFileDetail,
   PermissionDetail,
   PromptDetail,
   SessionStatus,
@@ -30,7 +31,8 @@ export type {
   TurnEndDetail,
   UpdateDetail,
 } from '../elements/acp-session/types.js';
+export type { MessageAction, Renderers } from '../elements/transcript/extensions.js';
 export type { StringKey, Strings } from '../elements/strings.js';
-export type { ConversationStore, ConversationState } from '../conversation/types.js';
+export type { ConversationStore, ConversationState, Mention } from '../conversation/types.js';
 export type { PageTool, Servers } from '../apps/types.js';
 export type { Problem } from '../transport/problem.js';

@@ -7,6 +7,7 @@ export type {
   ConversationOptions,
   ConversationState,
   ConversationStorage,
+  Mention,
   Notice,
 } from '../conversation/types.js';
 export type { Recording } from '../replay/format.js';

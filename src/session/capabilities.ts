@@ -1,11 +1,14 @@
 import type { ClientCapabilities, InitializeResponse } from '@agentclientprotocol/sdk';
+import { ownMeta, type GatewayHello } from '../transport/extensions.js';
 import type { ClientOptions, ClientState } from './types.js';
 
 export function clientCapabilities({ fs, terminal }: ClientOptions): ClientCapabilities {
+  // The stable SDK has no type for `cursors`.
+  const session = { compaction: {}, notices: {}, configOptions: { boolean: {} }, cursors: {} };
   return {
     fs: { readTextFile: Boolean(fs?.readTextFile), writeTextFile: Boolean(fs?.writeTextFile) },
     terminal: Boolean(terminal),
-    session: { compaction: {}, notices: {}, configOptions: { boolean: {} } },
+    session,
     subagents: {},
     plan: {},
     elicitation: { form: {}, url: {} },
@@ -29,5 +32,8 @@ export function agentCapabilities(response?: InitializeResponse): ClientState['c
     close: Boolean(sessionCapabilities?.close),
     delete: Boolean(sessionCapabilities?.delete),
     logout: Boolean(auth?.logout),
+    fork: Boolean(
+      ownMeta<GatewayHello>(response)?.fork ?? (loadSession && Object(sessionCapabilities).fork),
+    ),
   };
 }

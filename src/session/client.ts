@@ -82,6 +82,7 @@ export function createClient(options: ClientOptions): Client {
     identify: () => core.identify(),
     elicit: (question, signal) => core.elicitations.ask(question, signal),
     request: (method, params) => callOnce((agent) => agent.request(method, params)),
+    mcpServers: () => core.mcpServers(),
     secrets: () => [core.endpoint?.token ?? '', client.connectionId],
     relay: async () => core.endpoint?.relay(),
     provide(provider) {

@@ -86,7 +86,7 @@ export class Core implements Hub {
       },
     });
     this.sessions = new Sessions(this, {
-      mcpServers: () => this.#mcpServers(),
+      mcpServers: () => this.mcpServers(),
       publish: (sessions) => this.store.patch({ sessions }),
     });
     this.link = new Link({
@@ -284,7 +284,7 @@ export class Core implements Hub {
     return true;
   }
 
-  async #mcpServers(): Promise<McpServer[]> {
+  async mcpServers(): Promise<McpServer[]> {
     const names = this.#state.capabilities.mcp ? await this.mcp.provider?.servers() : undefined;
     // The stable SDK has no type for an MCP-over-ACP declaration.
     return (names ?? []).map((name) => ({ type: 'acp', name, serverId: name }) as never);

@@ -2,7 +2,7 @@ import type { LoadSessionResponse, SessionUpdate } from '@agentclientprotocol/sd
 import { checkUpdate } from './check-update.js';
 import { EMPTY, foldTurnEnd, foldUpdate, type Folded } from './fold.js';
 import { withoutInstructions } from './instructions.js';
-import type { LogRecord } from './state.js';
+import type { Cursor, LogRecord } from './state.js';
 
 const LOG_LENGTH = 100;
 
@@ -11,6 +11,7 @@ export class Ledger {
   conversation: Folded = EMPTY;
   log: readonly LogRecord[] = [];
   readonly planHistory: { position: number; update: SessionUpdate }[] = [];
+  readonly cursors = new Map<string, Cursor>();
   /** The number of the last journal record that was taken. */
   seq = 0;
   /** For each session id in this conversation, the subagents that lead to it. */
@@ -46,6 +47,20 @@ export class Ledger {
     }
     this.conversation = foldUpdate(this.conversation, update, path);
     return update;
+  }
+
+  /** Takes a `cursor_update`, which changes nothing on show. Returns false for any other update. */
+  addCursor(raw: unknown, isOwn: boolean): boolean {
+    const update = Object(raw) as Cursor & { sessionUpdate?: string };
+    if (update.sessionUpdate !== 'cursor_update') return false;
+    const { cursorId } = update;
+    const known = this.cursors.get(cursorId);
+    const { anchor, position } = known ?? {
+      ...update,
+      position: this.conversation.timeline.length,
+    };
+    if (isOwn) this.cursors.set(cursorId, { ...known, ...update, anchor, position });
+    return true;
   }
 
   /** An agent's own replay does not mark turns, so one ends at the next prompt and at the replay's end. */

@@ -132,6 +132,10 @@ export class OpenSession implements Session {
     return this.ledger.planHistory;
   }
 
+  get cursors(): Session['cursors'] {
+    return this.ledger.cursors.values();
+  }
+
   get promptQueue(): PromptQueue {
     return this.#turns;
   }
@@ -281,6 +285,7 @@ export class OpenSession implements Session {
     const replay = this.#shown !== undefined;
     const plain = this.#hub.link.gateway === undefined;
     if (plain && sessionId === this.id && this.ledger.echoes(raw)) return;
+    if (this.ledger.addCursor(raw, sessionId === this.id)) return;
     const update = this.ledger.add(sessionId, raw, replay && plain);
     this.#publish();
     if (update) this.#hub.updated({ session: this, sessionId, update, replay });

@@ -174,6 +174,15 @@ export interface RememberedAnswer {
   readonly scope: AnswerScope;
 }
 
+/** @internal An ACP session cursor: a place in the history that the agent can return to. */
+export interface Cursor {
+  readonly cursorId: string;
+  readonly capabilities?: { readonly fork?: object | null } | null;
+  readonly anchor?: Readonly<Record<string, unknown>> | null;
+  /** The length of the timeline when it was announced. */
+  readonly position: number;
+}
+
 export interface LogRecord {
   readonly time: number;
   readonly update: unknown;

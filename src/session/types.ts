@@ -3,6 +3,7 @@ import type {
   AuthMethod,
   CreateTerminalRequest,
   ElicitationSchema,
+  McpServer,
   ReadTextFileRequest,
   SessionUpdate,
   Stream,
@@ -16,6 +17,7 @@ import type { Store } from '../transport/store.js';
 import type { WireEvent } from '../transport/streams.js';
 import type {
   ContentBlock,
+  Cursor,
   PermissionRequest,
   PermissionSource,
   PromptContext,
@@ -101,7 +103,8 @@ export type Capability =
   | 'resume'
   | 'close'
   | 'delete'
-  | 'logout';
+  | 'logout'
+  | 'fork';
 
 export interface ClientState {
   readonly status:
@@ -233,6 +236,8 @@ export interface Client extends Store<ClientState> {
   identify(): Promise<string | undefined>;
   /** @internal Asks the user on behalf of an MCP server. */
   elicit(question: ElicitationQuestion, signal?: AbortSignal): Promise<ElicitationAnswer>;
+  /** @internal What a session that opens now declares. */
+  mcpServers(): Promise<McpServer[]>;
   /** @internal What must never be written to a recording. */
   secrets(): string[];
   /** @internal Where the gateway's MCP relay is, with a fresh token. Undefined without `url`. */
@@ -296,6 +301,8 @@ export interface Session extends Store<SessionState> {
   close(): Promise<void>;
   /** @internal */
   readonly promptQueue: PromptQueue;
+  /** @internal */
+  readonly cursors: Iterable<Cursor>;
   /** @internal Each plan update, with the length of the timeline when it came. */
   readonly planHistory: readonly { position: number; update: SessionUpdate }[];
   /** @internal The latest call with the agent's id, found without building `toolCalls`. */

@@ -34,6 +34,12 @@ export const ACTIVITY = '_acp-elements/activity';
 export const PING = '_acp-elements/ping';
 /** Request from the client, answered with `{ user }` as in {@link GatewayHello}. It needs no `initialize`. */
 export const USER = '_acp-elements/user';
+/** Request from the client, with `{ sessionId, query }`, answered with {@link FoundFiles}. */
+export const FIND_FILES = '_acp-elements/find_files';
+/** Request from the client, with `{ sessionId, path }`, answered with `{ text }`. */
+export const READ_FILE = '_acp-elements/read_file';
+/** Request from the client, with a session's setup and a {@link ForkPoint}, answered with `{ sessionId }`. */
+export const FORK = '_acp-elements/fork';
 
 /** Notification to a new guest, with `{ token }`, before the answer to its `initialize`. */
 export const GUEST = '_acp-elements/guest';
@@ -84,6 +90,10 @@ export interface GatewayHello {
   servers: string[];
   /** It takes {@link WATCH}, {@link STOP} and {@link RENAME}, and searches in `session/list`. */
   history?: boolean;
+  /** It takes {@link FIND_FILES} and {@link READ_FILE}. */
+  files?: boolean;
+  /** It takes {@link FORK}, since the agent can fork and reopen sessions. */
+  fork?: boolean;
   heartbeatMs: number;
   maxMessageBytes: number;
 }
@@ -97,6 +107,21 @@ export interface ActiveConversation {
   readonly agent: string;
   readonly status: ConversationStatus;
   readonly title?: string;
+}
+
+export interface FoundFiles {
+  /** The best first. A `name` is a path from the conversation's folder. */
+  files: { name: string; uri: string }[];
+  /** The folder has more files than the gateway searches. */
+  partial: boolean;
+}
+
+/** A place between two turns. The agent knows it by a session cursor, or by the reply before it. */
+export interface ForkPoint {
+  /** How many turns come before it. */
+  turns: number;
+  cursorId?: string;
+  messageId?: string;
 }
 
 /** Who wrote a prompt, when the user did not. */

@@ -212,7 +212,7 @@ test('the demo’s custom layout', async (t) => {
   await page.getByText('Not helpful: “Pack a light coat').waitFor();
 
   await page.getByRole('button', { name: 'New trip' }).click();
-  await page.getByRole('button', { name: 'Sketch a route' }).click();
+  await page.getByRole('button', { name: 'Map a route' }).click();
   await page.locator('.diagram', { hasText: /flowchart LR.*Mermaid did not load/s }).waitFor();
   await part('history-item').filter({ hasText: 'Oslo' }).click();
   await page.locator('.weather li').first().waitFor();

@@ -1,6 +1,7 @@
 import type { ContentBlock } from '../../session/state.js';
 import type { ClientState } from '../../session/types.js';
 import { ProblemError } from '../../transport/problem.js';
+import type { Mention } from '../types.js';
 
 const MESSAGE_BYTES = 32 * 2 ** 20;
 /** Base64 makes four bytes of three. */
@@ -51,8 +52,15 @@ async function toBlock(file: File, { capabilities, gateway }: ClientState): Prom
   return { type: 'resource', resource };
 }
 
+function mentionBlock({ name, uri, text }: Mention, { capabilities }: ClientState): ContentBlock {
+  return typeof text === 'string' && capabilities.embeddedContext
+    ? { type: 'resource', resource: { uri, mimeType: 'text/plain', text } }
+    : { type: 'resource_link', name, uri, ...(text ? { description: text } : {}) };
+}
+
 /** Rejects with a `ProblemError` for a file that the agent does not accept, or that cannot be read. */
-export async function readFile(file: File, client: ClientState): Promise<ContentBlock> {
+export async function readFile(file: File | Mention, client: ClientState): Promise<ContentBlock> {
+  if ('uri' in file) return mentionBlock(file, client);
   try {
     return await toBlock(file, client);
   } catch (error) {

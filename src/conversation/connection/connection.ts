@@ -7,8 +7,9 @@ import type { Client, ClientState, Session } from '../../session/types.js';
 import { ProblemError, type Problem } from '../../transport/problem.js';
 import type { Outgoing } from '../outbox.js';
 import type { Owner } from '../owner.js';
-import type { ConversationState } from '../types.js';
+import type { ConversationState, Mention } from '../types.js';
 import { Activity, isBusy } from './activity.js';
+import type { PromptEditor } from './editor.js';
 import { Identity } from './identity.js';
 import { LastSession } from './last-session.js';
 import { LiveOptions } from './options.js';
@@ -46,6 +47,7 @@ export class Connection {
   readonly #last: LastSession;
   readonly #stops: (() => void)[] = [];
   #shown?: ShownSession;
+  #editor?: PromptEditor;
   /** It is on its way out, and what it closes is no news to the user or the page. */
   #leaving = false;
   #keepsTurn = false;
@@ -133,6 +135,7 @@ export class Connection {
       playback: player?.getSnapshot(),
       empty: this.#isEmpty,
       activity: player ? [] : this.activity.list(session),
+      editing: this.#editor?.editing,
       queue: session?.getSnapshot().queue,
       permissions: this.#leaving ? [] : this.requests.permissions(session),
       elicitations: state.elicitations.filter(({ sessionId }) => isOurs(sessionId)),
@@ -240,7 +243,21 @@ export class Connection {
     this.session?.promptQueue.sendHeld();
   }
 
-  async read(file: File): Promise<ContentBlock> {
+  /** Loads the editor of the session on show. A failure becomes a notice. */
+  withEditor(use: (editor: PromptEditor) => unknown): void {
+    const { session } = this;
+    const isShown = (): boolean => session === this.session && !this.#leaving;
+    const host = { isShown, open: (id?: string) => this.open(id, { carry: true }) };
+    import('./editor.js')
+      .then(({ PromptEditor }) => {
+        if (session && isShown())
+          return use((this.#editor ??= new PromptEditor(session, this.#owner, host)));
+        return undefined;
+      })
+      .catch((error: unknown) => this.problems.report(error));
+  }
+
+  async read(file: File | Mention): Promise<ContentBlock> {
     this.#source.guest?.wake();
     try {
       const [{ readFile }] = await Promise.all([import('./attachments.js'), this.client.connect()]);
@@ -375,6 +392,7 @@ export class Connection {
     const kept = keepRunning && before && isBusy(before.session.getSnapshot()) ? before : undefined;
     if (!kept) before?.unsent?.leave();
     before?.close();
+    this.#editor = undefined;
     this.#shown = new ShownSession(session, {
       owner: this.#owner,
       problems,

@@ -28,6 +28,9 @@ const isTouchScreen = (): boolean => matchMedia('(pointer: coarse)').matches;
  * @csspart composer - The box around the input.
  * @csspart input - The text area. Enter sends.
  * @csspart commands - The list of slash commands.
+ * @csspart mentions - The list of what `@` offers.
+ * @csspart editing - The note over an earlier prompt that is being edited, with `data-forks` if sending will fork.
+ * @csspart cancel-edit - The button that ends the editing.
  * @csspart attachment - A file in the draft.
  * @csspart context - What an App adds to the next prompt.
  * @csspart remove - The button that removes a queued prompt, a file or a context.
@@ -60,7 +63,7 @@ export class AcpComposer extends ConversationElement {
    */
   declare for: string | undefined;
 
-  /** The text as the user last typed it. Commands are completed only for that. */
+  /** The text as the user last typed it. Commands and mentions are completed only for that. */
   #typed?: string;
   #options?: AcpOptions;
 
@@ -98,8 +101,9 @@ export class AcpComposer extends ConversationElement {
     const { t, state, link } = view;
     const { draft } = state;
     const code = connected(view);
-    const commands = draft === this.#typed ? code?.commandsOf(view) : undefined;
-    const option = commands?.activeId;
+    const completion = code?.completionOf(view, draft === this.#typed);
+    const option = completion?.activeId;
+    const caretMoved = (): void => this.requestUpdate();
     const drag = (event: DragEvent): void => handleDrag(view, event);
     // An office program puts a picture of the copied text beside the text.
     const paste = (event: ClipboardEvent): void => {
@@ -118,7 +122,7 @@ export class AcpComposer extends ConversationElement {
         @dragleave=${drag}
         @drop=${drag}
       >
-        ${commands?.render()}${code?.renderInside(view)}
+        ${completion?.render()}${code?.renderInside(view)}
         <div class="s-field" data-text=${draft}>
           <textarea
             class="s-input"
@@ -128,12 +132,14 @@ export class AcpComposer extends ConversationElement {
             enterkeyhint=${isTouchScreen() ? 'enter' : 'send'}
             aria-label=${t('composer.label')}
             aria-autocomplete=${option ? 'list' : nothing}
-            aria-controls=${option ? 's-commands' : nothing}
+            aria-controls=${option ? 's-completions' : nothing}
             aria-activedescendant=${option ?? nothing}
             placeholder=${link.element.placeholder ?? t('composer.placeholder')}
             .defaultValue=${this.#input?.defaultValue ?? draft}
             @input=${this.#read}
             @keydown=${this.#keydown}
+            @keyup=${caretMoved}
+            @click=${caretMoved}
             @paste=${paste}
           ></textarea>
         </div>
@@ -195,8 +201,8 @@ export class AcpComposer extends ConversationElement {
   #keydown(event: KeyboardEvent): void {
     const view = this.view!;
     if (event.isComposing || event.keyCode === IME_KEY) return;
-    const commands = view.state.draft === this.#typed && connected(view)?.commandsOf(view);
-    if (commands && commands.keydown(event)) return event.preventDefault();
+    const isTyped = view.state.draft === this.#typed;
+    if (connected(view)?.handleKey(view, event, isTyped)) return event.preventDefault();
     if (event.key !== 'Enter' || event.shiftKey) return;
     if (isTouchScreen() && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

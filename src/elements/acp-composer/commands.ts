@@ -55,7 +55,7 @@ export class Commands {
     if (matches.length === 0) return nothing;
     return html`<div
       class="s-menu"
-      id="s-commands"
+      id="s-completions"
       part="commands"
       role="listbox"
       tabindex="0"

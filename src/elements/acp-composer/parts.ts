@@ -7,7 +7,9 @@ import { iconButton } from '../shared/problem.js';
 import type { View } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import type { Commands } from './commands.js';
+import type { Mentions } from './mentions.js';
 import { renderQueue } from './queue.js';
+import { recall } from './recall.js';
 
 const CLIP =
   'm13 7.6-4.9 4.9a3.2 3.2 0 0 1-4.6-4.6l5-5a2.1 2.1 0 0 1 3 3l-4.9 4.9a1 1 0 0 1-1.5-1.5L9.6 4.8';
@@ -16,17 +18,35 @@ const SHIELD = 'M8 1.8 3 3.7v4c0 3 2 5.3 5 6.5 3-1.2 5-3.5 5-6.5v-4zM6 8l1.5 1.5
 const answers = new Lazy(() => import('../acp-requests/answers.js'));
 const chips = new Lazy(() => import('./chips.js'));
 const commands = new Lazy(() => import('./commands.js'));
+const editing = new Lazy(() => import('./editing.js'));
+const mentions = new Lazy(() => import('./mentions.js'));
 const entrypoints = new Lazy(() => import('./entrypoints.js'));
 const replayBar = new Lazy(() => import('./replay-bar.js'));
 
-const completions = new WeakMap<View, Commands>();
+const completions = new WeakMap<View, { commands?: Commands; mentions?: Mentions }>();
 
-/** The completion of slash commands, for a draft that starts with a slash. */
-export function commandsOf(view: View): Commands | undefined {
-  const isWanted = view.state.draft.startsWith('/') && view.state.commands?.length;
-  const module = isWanted ? view.need(commands) : undefined;
-  if (module && !completions.has(view)) completions.set(view, new module.Commands(view));
-  return module && completions.get(view);
+/** What completes the text that the user is typing: slash commands at its start, mentions after an `@`. */
+export function completionOf(view: View, isTyped: boolean): Commands | Mentions | undefined {
+  const { draft, client } = view.state;
+  const made = completions.get(view) ?? {};
+  completions.set(view, made);
+  const hasSource = Boolean(view.link.element.mentions ?? client?.getSnapshot().gateway?.files);
+  const mentioning = isTyped && hasSource && /[@＠]/.test(draft) && view.need(mentions);
+  if (mentioning) made.mentions ??= new mentioning.Mentions(view);
+  const isCommand = isTyped && draft.startsWith('/') && view.state.commands?.length;
+  const commanding = isCommand ? view.need(commands) : undefined;
+  return (
+    made.mentions?.update(Boolean(mentioning)) ??
+    (commanding && (made.commands ??= new commanding.Commands(view)))
+  );
+}
+
+/** Returns true if the key was for a completion, for ending an edit or for recalling a prompt. */
+export function handleKey(view: View, event: KeyboardEvent, isTyped: boolean): boolean {
+  if (completionOf(view, isTyped)?.keydown(event)) return true;
+  if (event.key !== 'Escape' || !view.state.editing) return recall(view, event);
+  view.conversation.edit();
+  return true;
 }
 
 export function renderAbove(view: View): unknown {
@@ -35,8 +55,9 @@ export function renderAbove(view: View): unknown {
 }
 
 export function renderInside(view: View): unknown {
-  const { files, context } = view.state;
-  return files.length > 0 || context?.length ? view.need(chips)?.renderChips(view) : nothing;
+  const { files, context, editing: edit } = view.state;
+  return html`${edit && view.need(editing)?.renderEditing(view, edit)}
+  ${files.length > 0 || context?.length ? view.need(chips)?.renderChips(view) : nothing}`;
 }
 
 function renderAttachButton(view: View): unknown {

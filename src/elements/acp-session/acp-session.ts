@@ -8,7 +8,7 @@ import type { Client, Policy, Session, Token } from '../../session/types.js';
 import type { AppMessages, AppSandbox, SamplingHandler } from '../mcp-app-view/types.js';
 import { ignoreRepeatedClicks } from '../shared/clicks.js';
 import { controls } from '../shared/controls.js';
-import { LINK, type ConversationLink } from '../shared/conversation.js';
+import { LINK, type ConversationLink, type MentionSource } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
 import { containKeys } from '../shared/keys.js';
 import { MorphGuard } from '../shared/morph-guard.js';
@@ -43,6 +43,7 @@ import type { SessionStatus } from './types.js';
  * @fires {CustomEvent<PromptDetail>} acp-prompt - The user or the page is about to send a prompt. Cancel the event to hold it back.
  * @fires {CustomEvent<PermissionDetail>} acp-permission - A request waits for the user. Cancel the event to hide its card, and call `respond` yourself.
  * @fires {CustomEvent<ToggleDetail>} acp-toggle - The floating panel has opened or closed.
+ * @fires {CustomEvent<OpenFileDetail>} acp-open-file - The user has chosen a file's path. Cancel the event to show the file yourself.
  * @fires {CustomEvent<AppMessageDetail>} mcp-app-message - An App wants to send a prompt. Cancel the event to refuse.
  * @fires {CustomEvent<AppOpenLinkDetail>} mcp-app-open-link - An App wants to open a link. Cancel the event to refuse, or to open it yourself.
  * @fires {CustomEvent<AppLogDetail>} mcp-app-log - An App has logged something.
@@ -82,7 +83,13 @@ import type { SessionStatus } from './types.js';
  * @csspart tool-call - A tool card, with `data-status`.
  * @csspart tool-title - Its title.
  * @csspart status - The mark of a tool call's or a subagent's status.
- * @csspart location - A file that a tool call names.
+ * @csspart location - A file that a tool call names. It is a button.
+ * @csspart path - The file's name over a diff. It is a button.
+ * @csspart file-viewer - The dialog that shows a file.
+ * @csspart file-line - The mark on its line.
+ * @csspart file-close - The button that closes it.
+ * @csspart edit - The button that edits a prompt.
+ * @csspart retry-turn - The button that sends the prompt of a failed or stopped turn again.
  * @csspart code - A code block.
  * @csspart table - A table.
  * @csspart formula - A typeset formula.
@@ -133,6 +140,9 @@ import type { SessionStatus } from './types.js';
  * @csspart composer - The box around the input.
  * @csspart input - The text area. Enter sends.
  * @csspart commands - The list of slash commands.
+ * @csspart mentions - The list of what `@` offers.
+ * @csspart editing - The note over an earlier prompt that is being edited, with `data-forks` if sending will fork.
+ * @csspart cancel-edit - The button that ends the editing.
  * @csspart attachment - A file in the draft.
  * @csspart context - What an App adds to the next prompt.
  * @csspart remove - The button that removes a queued prompt, a file or a context.
@@ -199,6 +209,7 @@ export class AcpSession extends LitElement {
     sampling: { attribute: false },
     renderers: { attribute: false },
     actions: { attribute: false },
+    mentions: { attribute: false },
     draft: { attribute: false, noAccessor: true },
   };
 
@@ -308,6 +319,8 @@ export class AcpSession extends LitElement {
   declare renderers: Renderers | undefined;
   /** Your own buttons under each reply. */
   declare actions: readonly MessageAction[] | undefined;
+  /** What `@` offers in the composer, beside the workspace's files. It gets the text after the `@`. */
+  declare mentions: MentionSource | undefined;
 
   /** @internal */
   readonly [LINK]: ConversationLink = new SessionController(this).link;

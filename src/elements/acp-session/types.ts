@@ -22,6 +22,13 @@ export interface ToggleDetail {
   readonly open: boolean;
 }
 
+export interface OpenFileDetail {
+  /** As the agent gave it, which is usually absolute. */
+  readonly path: string;
+  /** Counted from 1. */
+  readonly line?: number;
+}
+
 declare global {
   interface HTMLElementEventMap {
     'acp-status': CustomEvent<StatusDetail>;
@@ -30,6 +37,7 @@ declare global {
     'acp-error': CustomEvent<Problem>;
     'acp-prompt': CustomEvent<PromptDetail>;
     'acp-permission': CustomEvent<PermissionDetail>;
+    'acp-open-file': CustomEvent<OpenFileDetail>;
     'acp-toggle': CustomEvent<ToggleDetail>;
   }
 }

@@ -45,7 +45,13 @@ function renderEmpty(view: View): unknown {
  * @csspart tool-call - A tool card, with `data-status`.
  * @csspart tool-title - Its title.
  * @csspart status - The mark of a tool call's or a subagent's status.
- * @csspart location - A file that a tool call names.
+ * @csspart location - A file that a tool call names. It is a button.
+ * @csspart path - The file's name over a diff. It is a button.
+ * @csspart file-viewer - The dialog that shows a file.
+ * @csspart file-line - The mark on its line.
+ * @csspart file-close - The button that closes it.
+ * @csspart edit - The button that edits a prompt.
+ * @csspart retry-turn - The button that sends the prompt of a failed or stopped turn again.
  * @csspart code - A code block.
  * @csspart table - A table.
  * @csspart formula - A typeset formula.

@@ -114,9 +114,21 @@ export class Stage {
   }
 
   #createTranscript(): Transcript {
-    const { link } = this.#view;
+    const view = this.#view;
+    const { link, conversation } = view;
     const { element } = link;
+    const again = {
+      editPrompt(id: string) {
+        conversation.edit(id);
+        view.focusInput();
+      },
+      retryTurn() {
+        conversation.retryTurn();
+        view.focusInput();
+      },
+    };
     return new Transcript(this.#scroller, {
+      ...(view.state.replaying ? {} : again),
       strings: () => element.strings,
       renderers: () => element.renderers,
       actions: () => element.actions,

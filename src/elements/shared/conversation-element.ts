@@ -1,5 +1,6 @@
 import { ContextConsumer, ContextRoot } from '@lit/context';
 import { css, html, LitElement, nothing, type CSSResult, type PropertyDeclarations } from 'lit';
+import { connected } from '../load-connected.js';
 import { adopt } from './adopt.js';
 import { ignoreRepeatedClicks } from './clicks.js';
 import { ColorScheme } from './color-scheme.js';
@@ -134,8 +135,11 @@ export abstract class ConversationElement extends LitElement {
         store.subscribe(() => this.requestUpdate()),
       );
     }
+    const view = this.view!;
+    const open = (event: Event): void => connected(view)?.openClickedPath(view, event);
+    this.renderRoot?.addEventListener('click', open, { signal });
     if (this.shadowRoot) link.watch(this, signal);
-    this.linked?.(this.view!, signal);
+    this.linked?.(view, signal);
   }
 
   #renderMissing(): unknown {

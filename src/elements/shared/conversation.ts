@@ -1,6 +1,6 @@
 import { createContext } from '@lit/context';
 import type { AppHost } from '../../apps/types.js';
-import type { ConversationStore } from '../../conversation/types.js';
+import type { ConversationStore, Mention } from '../../conversation/types.js';
 import type { Client, Session } from '../../session/types.js';
 import type { Store } from '../../transport/store.js';
 import type { AppSandbox } from '../mcp-app-view/types.js';
@@ -24,6 +24,9 @@ export interface ConversationParts {
   readonly user?: string;
 }
 
+/** Gives what the page offers for the text after an `@`. */
+export type MentionSource = (query: string) => readonly Mention[] | Promise<readonly Mention[]>;
+
 /** The properties of `<acp-session>` that the elements of its conversation read. */
 export interface SessionSettings {
   readonly src?: string;
@@ -35,6 +38,7 @@ export interface SessionSettings {
   readonly strings?: StringOverrides;
   readonly renderers?: Renderers;
   readonly actions?: readonly MessageAction[];
+  readonly mentions?: MentionSource;
 }
 
 /** Its listeners are also called when a setting of `element` changes. */

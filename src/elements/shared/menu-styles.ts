@@ -26,10 +26,10 @@ export const menuStyles: CSSResult = css`
     inset-inline: auto 8px;
     width: min(360px, 100% - 16px);
   }
-  #s-commands {
+  #s-completions {
     width: 100%;
   }
-  .s-composer:not(:focus-within) #s-commands {
+  .s-composer:not(:focus-within) #s-completions {
     display: none;
   }
   .s-menu-title {

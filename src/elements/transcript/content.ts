@@ -119,7 +119,11 @@ export function toolContent(
   switch (item.type) {
     case 'diff':
       return diffPanel(
-        shortPath(item.path, cwd),
+        {
+          name: shortPath(item.path, cwd),
+          path: item.path,
+          line: call.locations?.find(({ path }) => path === item.path)?.line,
+        },
         item.oldText ?? undefined,
         item.newText,
         t,

@@ -42,5 +42,6 @@ export interface EntryContext extends ContentContext {
   cards(): Cards | undefined;
   /** A subagent's title, or the agent's name for any other session. */
   nameOf(sessionId: string | undefined): string;
+  readonly editPrompt?: (id: string) => void;
   cancelSubagent(sessionId: string): void;
 }

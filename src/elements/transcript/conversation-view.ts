@@ -206,6 +206,7 @@ export class ConversationView {
       isEchoed: this.#echoed.includes(row),
       cards: () => cards(this.#cardsLoaded) ?? void this.#waiting.add(row),
       nameOf: (id) => this.#names.get(id) ?? t('transcript.agent'),
+      editPrompt: row.isNested ? undefined : this.#host.editPrompt,
       cancelSubagent: (id) => this.#host.cancelSubagent(id),
       terminal: (id) => {
         const terminal = terminals[id];

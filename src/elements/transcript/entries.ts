@@ -2,6 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Entry, MessageEntry, TurnEndEntry } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
+import { iconButton } from '../shared/problem.js';
 import { wordProblem } from '../shared/strings.js';
 import { markdownOf } from './actions.js';
 import type { EntryContext } from './context.js';
@@ -30,8 +31,8 @@ export function blocks(
 
 /** A prompt is shown as it was typed, not as Markdown. */
 function prompt(
-  { content, origin, context = [] }: MessageEntry,
-  { t, cards }: EntryContext,
+  { id, content, origin, context = [] }: MessageEntry,
+  { t, cards, editPrompt }: EntryContext,
 ): TemplateResult {
   return html`<div class="t-prompt" part="message user-message">
     ${
@@ -48,6 +49,7 @@ function prompt(
           : cards()?.renderBlock(block, t),
       )}
     </div>
+    ${editPrompt && !origin ? iconButton(t('transcript.edit'), 'edit', icons.pencil, () => editPrompt(id)) : nothing}
     ${context.map((label) => html`<div class="t-from" part="origin">${t('transcript.context', { label })}</div>`)}
   </div>`;
 }

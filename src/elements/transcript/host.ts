@@ -14,6 +14,9 @@ export interface TranscriptHost {
   createAppView(call: AppCall): HTMLElement;
   /** Gets each reply as it finishes, but none from a conversation that is being opened. */
   announce(text: string): void;
+  /** Takes a prompt's id. Without these two, as in a recording, there are no buttons for them. */
+  editPrompt?(id: string): void;
+  retryTurn?(): void;
   /** Takes the subagent's session id. */
   cancelSubagent(id: string): void;
 }

@@ -59,6 +59,8 @@ export const defaults = {
     'The turn reached its limit of model requests. Ask the agent to continue.',
   'transcript.refusal': 'The agent refused to continue.',
   'transcript.other-stop': 'The turn ended: {reason}',
+  'transcript.edit': 'Edit',
+  'transcript.retry': 'Retry',
   'transcript.details': 'Details',
 };
 

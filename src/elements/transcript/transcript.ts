@@ -21,6 +21,11 @@ function isQuiet({ status, timeline, permissions }: SessionState): boolean {
   return !(last && 'status' in last && /^(in_progress|running)$/.test(last.status ?? ''));
 }
 
+function canRetry({ status, timeline }: SessionState): boolean {
+  const last = status === 'running' ? undefined : timeline.findLast((e) => e.type !== 'notice');
+  return last?.type === 'turn-end' && (last.stopReason === 'cancelled' || Boolean(last.problem));
+}
+
 /** Shows a conversation in a scroller, and follows its end while the reader is there. */
 export class Transcript {
   readonly #host: TranscriptHost;
@@ -52,6 +57,7 @@ export class Transcript {
     const isWorking = Boolean(state && isQuiet(state));
     if (isWorking !== this.#foot.hasAttribute('data-working'))
       this.#foot.toggleAttribute('data-working');
+    this.#foot.toggleAttribute('data-retry', Boolean(state && canRetry(state)));
     if (!state) return;
     if (!this.#view)
       this.#foot.before((this.#view = new ConversationView(this.#host, this.#column)).element);
@@ -81,10 +87,12 @@ export class Transcript {
     if (this.#words && strings === this.#words.strings) return this.#words.t;
     const t = wordsFor(strings);
     this.#words = { strings, t };
+    const { retryTurn } = this.#host;
     const working = t('transcript.working');
     const latest = t('transcript.latest');
     render(
-      html`<span part="working" role="img" aria-label=${working}><i></i><i></i><i></i></span>`,
+      html`<span part="working" role="img" aria-label=${working}><i></i><i></i><i></i></span>
+        ${retryTurn && html`<button class="s-button" part="retry-turn" @click=${retryTurn}>${icon(icons.again)}${t('transcript.retry')}</button>`}`,
       this.#foot,
     );
     render(

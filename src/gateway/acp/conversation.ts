@@ -15,7 +15,7 @@ import {
 } from '../problems.js';
 import { Journal } from '../store/journal.js';
 import { factsOfPrompt, factsOfUpdate } from '../store/records.js';
-import type { Facts, Lease } from '../store/types.js';
+import type { Facts, JournalRecord, Lease } from '../store/types.js';
 import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
@@ -108,6 +108,11 @@ export class Conversation {
 
   congestion(): Promise<void> | undefined {
     return this.#journal.congestion() ?? this.holder?.congestion();
+  }
+
+  async *records(): AsyncIterable<JournalRecord> {
+    await this.#journal.flush();
+    if (this.#journal.seq > 0) yield* this.#journal.read();
   }
 
   closeJournal(): Promise<void> {

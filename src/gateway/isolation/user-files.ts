@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import type { Stats } from 'node:fs';
+import type { Dirent, Stats } from 'node:fs';
 import { lstat, mkdir, open, readdir, readlink, rm, rmdir, unlink } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
@@ -32,6 +32,12 @@ export class UserFiles {
   async readdir(path: string): Promise<string[]> {
     this.#require(path, 'read');
     return this.#inFolder(path, (folder) => readdir(folder));
+  }
+
+  /** As {@link readdir}, with each entry's type. */
+  async entries(path: string): Promise<Dirent[]> {
+    this.#require(path, 'read');
+    return this.#inFolder(path, (folder) => readdir(folder, { withFileTypes: true }));
   }
 
   /** Does not wait for a pipe or a device, so check the handle's `stat()` before using it. */

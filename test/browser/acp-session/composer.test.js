@@ -1,7 +1,7 @@
 import { expect } from '@open-wc/testing';
 import { until } from '../../support/until.js';
 import { accessible, add, chat, gone, mockClient, named, part, parts } from './support.js';
-import { pick, press, send, shows, type, words } from './support.js';
+import { heard, held, pick, press, send, shows, type, words } from './support.js';
 
 function transfer(...files) {
   const data = new DataTransfer();
@@ -149,5 +149,123 @@ describe('the composer', () => {
     await accessible(element);
     const [toolbar] = parts(element, 'toolbar');
     expect(toolbar.scrollWidth).to.equal(toolbar.clientWidth);
+  });
+});
+
+describe('mentions', () => {
+  const people = [
+    { name: 'Ada', uri: 'crm://people/1', text: 'Ada, admin' },
+    { name: 'Alan', uri: 'crm://people/2' },
+  ];
+  const mentions = async (query) => people.filter(({ name }) => name.startsWith(query));
+  const options = (element) => [...element.shadowRoot.querySelectorAll('[role=option]')].map(words);
+  const offers = (element, names) =>
+    until(() => options(element).join() === names.join(), `the options ${names}`);
+
+  for (const [embeddedContext, ada] of [
+    [
+      true,
+      {
+        type: 'resource',
+        resource: { uri: people[0].uri, mimeType: 'text/plain', text: 'Ada, admin' },
+      },
+    ],
+    [false, { type: 'resource_link', name: 'Ada', uri: people[0].uri, description: 'Ada, admin' }],
+  ]) {
+    it(`are sent as a ${ada.type} if they have text and embeddedContext is ${embeddedContext}`, async () => {
+      const prompts = [];
+      const onPrompt = (turn) => void prompts.push(turn.prompt);
+      const capabilities = { promptCapabilities: { embeddedContext } };
+      const element = await chat({ onPrompt, capabilities }, { mentions });
+      const input = await type(element, 'Ask @A');
+      await offers(element, ['Ada', 'Alan']);
+      if (embeddedContext) await accessible(element);
+      for (const key of ['ArrowDown', 'Enter']) press(input, key);
+      await type(element, `${input.value}と@Ad`);
+      await offers(element, ['Ada']);
+      element.shadowRoot.querySelector('[role=option]').click();
+      press(input, 'Enter');
+      await until(() => prompts[0]);
+      const text = { type: 'text', text: 'Ask @Alan と@Ada ' };
+      expect(prompts).to.eql([[text, { type: 'resource_link', ...people[1] }, ada]]);
+    });
+  }
+
+  it('show the answer to the latest query, close on Escape, and leave an address alone', async () => {
+    const waiting = new Map();
+    const slow = (query) => new Promise((resolve) => waiting.set(query, resolve));
+    const element = await chat({}, { mentions: slow });
+    for (const query of ['A', 'Al']) {
+      await type(element, `@${query}`);
+      await until(() => waiting.has(query));
+    }
+    waiting.get('Al')([people[1]]);
+    waiting.get('A')(people);
+    await offers(element, ['Alan']);
+    press(await part(element, 'input'), 'Escape');
+    await gone(element, 'mentions');
+    await type(element, 'ada@A');
+    expect(parts(element, 'mentions')).to.be.empty;
+  });
+
+  it('report a function that fails, and the prompt can still be sent', async () => {
+    const element = await chat({}, { mentions: () => [{ name: 'No address' }] });
+    const errors = heard(element, 'acp-error');
+    const input = await type(element, '@x');
+    await shows(element, 'mentions function failed', 'mentions');
+    expect(errors[0].code).to.equal('mentions-failed');
+    press(input, 'Enter');
+    await shows(element, '@x', 'agent-message');
+  });
+});
+
+describe('earlier prompts', () => {
+  it('come back with the arrow keys, but never over typed text', async () => {
+    const element = await chat();
+    for (const text of ['one', 'two\nlines', 'two\nlines']) await element.prompt(text);
+    const input = await type(element, '');
+    const after = (key) => (press(input, key), element.draft);
+    const keys = ['ArrowUp', 'ArrowUp', 'ArrowUp', 'ArrowDown', 'ArrowDown'];
+    expect(keys.map(after)).to.eql(['two\nlines', 'one', 'one', 'two\nlines', '']);
+    after('ArrowUp');
+    input.setSelectionRange(5, 5);
+    expect(press(input, 'ArrowUp')).to.be.true;
+    await type(element, 'mine');
+    expect(after('ArrowUp')).to.equal('mine');
+  });
+
+  it('go to the composer where the agent cannot fork, which says so', async () => {
+    const element = await chat();
+    await element.prompt('first');
+    const input = await type(element, 'A draft');
+    (await part(element, 'edit')).click();
+    await shows(element, 'still remember', 'editing');
+    expect(element.draft).to.equal('A draft\n\nfirst');
+    await accessible(element);
+    press(input, 'Escape');
+    await gone(element, 'editing');
+    expect(element.draft).to.equal('A draft');
+
+    (await part(element, 'edit')).click();
+    await part(element, 'editing');
+    await send(element, 'second');
+    await shows(element, 'second', 'agent-message');
+    expect(parts(element, 'bubble').map(words)).to.eql(['first', 'second']);
+    await gone(element, 'editing');
+  });
+
+  it('can be retried after a stop, until a turn succeeds', async () => {
+    const agent = held();
+    const element = await chat(agent);
+    await send(element, 'go');
+    await until(() => agent.prompts.length === 1);
+    const retry = await part(element, 'retry-turn');
+    expect(retry.checkVisibility()).to.be.false;
+    element.cancel();
+    await until(() => retry.checkVisibility());
+    agent.release();
+    retry.click();
+    await until(() => agent.prompts.length === 2 && !retry.checkVisibility());
+    expect(agent.prompts).to.eql(['go', 'go']);
   });
 });

@@ -22,7 +22,7 @@ async function build(shop, name, { source, flags = '' }) {
 const example = (source, more) => async (shop, t) => {
   const page = await visit(shop, t, await build(shop, t.name, { source }));
   await useExample(page);
-  await page.locator('acp-history [part="history-item"]', { hasText: '/time' }).waitFor();
+  await page.locator('acp-history [part="history-item"]', { hasText: '/time' }).first().waitFor();
   await more?.(page);
 };
 

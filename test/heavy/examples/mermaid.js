@@ -15,7 +15,7 @@ async function mermaid(shop, t) {
   await page.route(url, (route) =>
     route.fulfill({ path: join(shop.folder, 'package', file), headers }),
   );
-  await page.getByRole('button', { name: 'Sketch a route' }).click();
+  await page.getByRole('button', { name: 'Map a route' }).click();
   await page.locator('.diagram > svg .node', { hasText: 'Coimbra' }).waitFor();
 }
 

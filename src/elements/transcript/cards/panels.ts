@@ -16,13 +16,13 @@ const label = (text: string): Tag =>
 
 /** `firstLine` is the number of the texts' first line, or null if that is not known. */
 export function diffPanel(
-  path: string,
+  { name, path, line }: { name: string; path: string; line?: number | null },
   before: string | undefined,
   after: string,
   t: Words,
   firstLine: number | null = 1,
 ): unknown {
-  return draw([path, before, after, t, firstLine], (redraw) => {
+  return draw([name, line, before, after, t, firstLine], (redraw) => {
     const unended = t('transcript.no-final-newline');
     const diff = differ(redraw)?.diffOf(before ?? '', after, { firstLine, unended });
     const notes = [
@@ -36,7 +36,17 @@ export function diffPanel(
       tag('div', { class: 't-box t-diff', part: 'diff' }, [
         tag('div', { class: 't-bar' }, [
           glyph(icons.file),
-          label(path),
+          tag(
+            'button',
+            {
+              class: 't-path t-label',
+              part: 'path',
+              title: name,
+              'data-path': path,
+              'data-line': line?.toString(),
+            },
+            [tag('bdi', {}, [name])],
+          ),
           ...notes,
           copyButton(t, 'transcript.copy', () => after),
         ]),

@@ -57,9 +57,11 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
   const { t, cwd } = context;
   const { content, status, kind = 'other' } = call;
   const title = call.title || call.name || t('transcript.tool');
-  const places = call.locations.map(
-    ({ path, line }) => shortPath(path, cwd) + (line == null ? '' : `:${line}`),
-  );
+  const places = call.locations.map(({ path, line }) => ({
+    path,
+    line,
+    name: shortPath(path, cwd) + (line == null ? '' : `:${line}`),
+  }));
   const file = call.locations[0]?.path.split(/[\\/]/).at(-1);
   const isVisual = content.some(
     (item) => item.type !== 'content' || /image|audio/.test(item.content.type),
@@ -71,7 +73,8 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
 
   const input = raw(call.input, 'transcript.input', t);
   const unsaid = places.filter(
-    (place) => !content.some((item) => item.type === 'diff' && shortPath(item.path, cwd) === place),
+    ({ name }) =>
+      !content.some((item) => item.type === 'diff' && shortPath(item.path, cwd) === name),
   );
   return html`<details
     class="t-fold t-tool"
@@ -83,14 +86,14 @@ export function toolCard(call: ToolCall, context: EntryContext): TemplateResult 
     <summary part="tool-title">
       ${icon(Object.hasOwn(icons, kind) ? icons[kind] : icons.other)}
       <span class="t-title" dir="auto" title=${title}>${toolTitle(title)}</span>
-      ${file && !title.includes(file) ? html`<bdi class="t-place">${places[0]}</bdi>` : nothing}
+      ${file && !title.includes(file) ? html`<bdi class="t-place">${places[0]!.name}</bdi>` : nothing}
       <span class="t-chevron"></span>${statusMark(status, t)}
     </summary>
     <div class="t-body t-stack">
       ${
         unsaid.length > 0
           ? html`<div class="t-chips">
-              ${unsaid.map((place) => html`<bdi class="t-chip" part="location">${place}</bdi>`)}
+              ${unsaid.map(({ path, line, name }) => html`<button class="t-chip t-path" part="location" data-path=${path} data-line=${line ?? nothing}><bdi>${name}</bdi></button>`)}
             </div>`
           : nothing
       }

@@ -62,6 +62,18 @@ export const cardStyles: CSSResult = css`
     flex-shrink: 100;
     font: 0.9em var(--_mono);
   }
+  .t-path:not(.t-chip) {
+    padding: 0;
+    border: 0;
+    background: none;
+    color: inherit;
+    font: inherit;
+    text-align: start;
+    cursor: pointer;
+  }
+  .t-path:not(.t-chip):hover {
+    text-decoration: underline;
+  }
   .t-chevron {
     flex: none;
     width: 6px;

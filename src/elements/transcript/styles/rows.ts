@@ -83,6 +83,28 @@ export const rowStyles: CSSResult = css`
     border-radius: calc(var(--_radius) * 1.5);
     background: var(--_hover);
   }
+  .t-prompt > [part='edit'] {
+    grid-area: 1 / 1;
+    align-self: end;
+    margin-inline-end: 2px;
+    opacity: 0;
+  }
+  .t-prompt:has(> [part='edit']) {
+    grid-template-columns: minmax(12%, 1fr) minmax(0, auto);
+    column-gap: 0;
+  }
+  .t-prompt:has(> [part='edit']) > :is(.t-bubble, .t-from) {
+    grid-column: 2;
+    max-width: 100%;
+  }
+  .t-prompt:is(:hover, :focus-within) > [part='edit'] {
+    opacity: 1;
+  }
+  @media (hover: none) {
+    .t-prompt > [part='edit'] {
+      opacity: 1;
+    }
+  }
   [part='origin'] + .t-bubble {
     background: color-mix(in srgb, var(--_accent) 12%, var(--_bg));
   }
@@ -208,8 +230,13 @@ export const rowStyles: CSSResult = css`
     height: 28px;
     padding-inline: 16px;
   }
-  .t-foot > span {
+  .t-foot > span,
+  .t-foot:not([data-retry]) > button {
     display: none;
+  }
+  .t-foot[data-retry]:has(button) {
+    height: 46px;
+    padding-top: 6px;
   }
   .t-foot[data-working] > span {
     display: flex;
