@@ -153,18 +153,18 @@ function renderControls(view: View, row: Row): unknown {
       ${agentTitle ? html`<span class="s-tag s-line">${agentTitle}</span>` : nothing}
       ${
         status
-          ? html`<span class="s-mark" part="history-status" data-status=${status}
+          ? html`<span class="s-activity" part="history-status" data-status=${status}
               >${t(`history.${status}`)}</span
             >`
           : html`<span class="s-muted s-time">${time}</span>`
       }
     </button>
+    ${renderTools(view, row, title)}
     ${
       status && status !== 'unread'
         ? iconButton(t('history.stop', { title }), 'history-stop', SQUARE, stop)
         : nothing
-    }
-    ${renderTools(view, row, title)}`;
+    }`;
 }
 
 export function renderRow(view: View, row: Row): unknown {

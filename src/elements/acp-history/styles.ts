@@ -45,6 +45,7 @@ export const historyStyles: CSSResult = css`
     font-weight: 600;
   }
   .s-row {
+    position: relative;
     min-height: 34px;
   }
   .s-row > .s-item:hover {
@@ -57,13 +58,13 @@ export const historyStyles: CSSResult = css`
     font-variant-numeric: tabular-nums;
     white-space: nowrap;
   }
-  .s-mark {
+  .s-activity {
     color: var(--_accent);
     font-size: 0.86em;
     font-weight: 500;
     white-space: nowrap;
   }
-  .s-mark::before {
+  .s-activity::before {
     content: '';
     display: inline-block;
     box-sizing: border-box;
@@ -73,13 +74,13 @@ export const historyStyles: CSSResult = css`
     border: 4px solid;
     border-radius: 50%;
   }
-  .s-mark[data-status='running']::before {
+  .s-activity[data-status='running']::before {
     border-width: 1.5px;
   }
-  .s-mark[data-status='needs-user'] {
+  .s-activity[data-status='needs-user'] {
     color: var(--_warning);
   }
-  .s-mark[data-status='unread'] {
+  .s-activity[data-status='unread'] {
     color: var(--_success);
   }
   .s-row-tools {
@@ -89,9 +90,18 @@ export const historyStyles: CSSResult = css`
   .s-row [part='history-stop'] .s-icon {
     fill: currentColor;
   }
-  /* Their room is kept, so that nothing moves under the pointer. */
+  /* They cover the time or the mark, so that a narrow list has room for titles. */
   @media (hover: hover) {
-    .s-row:not(:hover, :focus-within) .s-row-tools {
+    .s-row-tools {
+      position: absolute;
+      inset-inline-end: 0;
+      border-radius: inherit;
+      background: var(--_hover);
+    }
+    .s-row-tools:has(+ button) {
+      inset-inline-end: 30px;
+    }
+    .s-row:not(:hover) .s-row-tools:not(:focus-within) {
       opacity: 0;
     }
   }

@@ -120,10 +120,9 @@ export class Layout {
     return html`<button
       class="s-launcher"
       part="launcher"
-      aria-label=${label}
+      aria-label=${count > 0 ? `${label}. ${t('session.attention', { count })}` : label}
       aria-expanded=${open}
       title=${label}
-      aria-description=${count > 0 ? t('session.attention', { count }) : nothing}
       ?data-asking=${isAsking}
       @click=${() => this.#setOpen(!open)}
     >

@@ -20,7 +20,7 @@ export function renderBadge(all: readonly Pick<ActiveConversation, 'status'>[]):
   const count = countOf(all);
   return status
     ? html`<span class="s-badge" part="badge" data-status=${status} aria-hidden="true"
-        >${count > 9 ? '9+' : count || ''}</span
+        >${count || ''}</span
       >`
     : nothing;
 }

@@ -48,8 +48,7 @@ export function renderMenu(view: View, menu: Menu, content: () => unknown): Temp
     <button
       class="s-quiet"
       part="${name}-button"
-      aria-label=${label}
-      aria-description=${menu.description ?? nothing}
+      aria-label=${menu.description ? `${label}. ${menu.description}` : label}
       aria-expanded=${isOpen}
       title=${label}
       @click=${toggle}

@@ -1,6 +1,6 @@
 // The browser's notifications, for a user who has asked for them in the history.
 import type { ActiveConversation } from '../../transport/extensions.js';
-import { ProblemError } from '../../transport/problem.js';
+import { messageOf, ProblemError, type Problem } from '../../transport/problem.js';
 import { chatStrings } from './chat-strings.js';
 import type { ConversationLink } from './conversation.js';
 import { translator } from './strings.js';
@@ -9,6 +9,11 @@ const KEY = 'acp-elements:notifications';
 const ON = '{"version":1}';
 /** Another tab may be about to say that it has shown the turn's end, or a queued prompt to start. */
 const CONFIRM_MS = 1000;
+const BLOCKED: Problem = {
+  code: 'notifications-blocked',
+  message: 'The browser does not let this site show notifications.',
+  remedy: 'Allow them in the browser’s settings for this site, or turn them off in the history.',
+};
 
 /** For a page that may not, or cannot, store the choice. */
 let chosen: boolean | undefined;
@@ -30,11 +35,7 @@ export function wantsNotifications(link: ConversationLink): boolean {
 /** Call it from a click: browsers ask for the permission only then. */
 export async function setNotifying(link: ConversationLink, isOn: boolean): Promise<void> {
   if (isOn && (await Notification.requestPermission()) !== 'granted') {
-    throw new ProblemError({
-      code: 'notifications-blocked',
-      message: 'The browser does not let this site show notifications.',
-      remedy: 'Allow them in the browser’s settings for this site, then try again.',
-    });
+    throw new ProblemError(BLOCKED);
   }
   chosen = isOn;
   try {
@@ -60,7 +61,13 @@ export function followActivity(link: ConversationLink): void {
   ): void => {
     if (!document.hidden || !element.isConnected || !wantsNotifications(link)) return;
     const options = { body: t(`notification.${what}`), tag: `acp-elements ${id} ${what}` };
-    const notification = new Notification(title || t('history.untitled'), options);
+    let notification: Notification;
+    try {
+      notification = new Notification(title || t('history.untitled'), options);
+    } catch (error) {
+      // Chrome on Android has the class, and shows notifications only from a service worker.
+      return conversation.report({ problem: { ...BLOCKED, detail: messageOf(error) } });
+    }
     shown.add(notification);
     notification.onclose = () => shown.delete(notification);
     notification.onclick = () => {

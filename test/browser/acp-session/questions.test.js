@@ -55,6 +55,28 @@ describe('a permission request', () => {
     expect(element.shadowRoot.activeElement.localName).to.equal('textarea');
   });
 
+  it('says what “always” covers, and the answer is listed until it is taken back', async () => {
+    const answers = [];
+    const other = { ...edit, content: [{ ...diff, path: '/.env' }] };
+    const element = await chat((turn) => asking(answers, turn.text === 'env' ? other : edit)(turn));
+    const answer = async (prompt, covered, button) => {
+      const turn = element.prompt(prompt);
+      await shows(element, `only changes to ${covered}, in this conversation`, 'permission');
+      named(await part(element, 'permission'), button).click();
+      await turn;
+    };
+    await answer('go', '/a.js', 'Always allow');
+    await element.prompt('again');
+    await answer('env', '/.env', 'Deny');
+    (await part(element, 'answers-button')).click();
+    await shows(element, 'Always allow changes to /a.js', 'answer');
+    await accessible(element);
+    (await part(element, 'forget-answer')).click();
+    await gone(element, 'answers-button');
+    await answer('once more', '/a.js', 'Deny');
+    expect(answers.map(([, option]) => option)).to.eql(['allow', 'allow', 'deny', 'deny']);
+  });
+
   it('is cancelled by Stop', async () => {
     const answers = [];
     const element = await chat(asking(answers, run));
