@@ -5,13 +5,17 @@ import { z } from 'zod';
 import { messageOf } from '../transport/problem.js';
 import type { Settings } from './config/settings.js';
 import type { User } from './core.js';
+import { parseJson, readText } from './store/files/disk.js';
+import type { Store } from './store/types.js';
 
 const keyFile = z.object({ version: z.literal(1), key: z.string().min(32) });
+export const USER_KEY = 'user-key';
+const FILE = 'user-key.json';
 const keys = new WeakMap<Settings, string>();
 
 /** The key in `dataDir`, which is made if there is none. */
 function loadKey({ dataDir, log }: Settings): string {
-  const path = join(dataDir, 'user-key.json');
+  const path = join(dataDir, FILE);
   const key = randomBytes(32).toString('hex');
   try {
     if (!existsSync(path)) {
@@ -36,6 +40,27 @@ function loadKey({ dataDir, log }: Settings): string {
     );
     return key;
   }
+}
+
+/** The key in `dataDir`, if there is a readable one. */
+export function readUserKey(dataDir: string): string | undefined {
+  return keyFile.safeParse(parseJson(readText(join(dataDir, FILE)) ?? '')).data?.key;
+}
+
+/** Resolves with the key `id` that all gateways on a store share. The first to ask sets it. */
+export async function sharedKey(
+  store: Store,
+  id: string,
+  key = randomBytes(32).toString('hex'),
+): Promise<string> {
+  const documents = store.documents('keys', '');
+  await documents.update(id, (stored) => keyFile.safeParse(stored).data ?? { version: 1, key });
+  return keyFile.parse(await documents.get(id)).key;
+}
+
+/** Makes this gateway give users the same ids as the others on its store. */
+export async function shareUserKey(settings: Settings, store: Store): Promise<void> {
+  keys.set(settings, await sharedKey(store, USER_KEY, readUserKey(settings.dataDir)));
 }
 
 /**

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { journalFailed } from '../problems.js';
 import type { Documents } from '../types.js';
+import { UpdateQueue } from '../update-queue.js';
 import { fileName, namesIn, parseJson, readText, removeFile, replaceFile } from './disk.js';
 import type { Locks } from './locks.js';
 
@@ -17,8 +18,7 @@ function read(path: string): unknown {
 export class FileDocuments {
   readonly #locks: Locks;
   readonly #waitMs: number;
-  /** The last update that waits or runs, by file. */
-  readonly #updates = new Map<string, Promise<unknown>>();
+  readonly #updates = new UpdateQueue();
 
   /** `waitMs` must outlast a lock that nobody renews. */
   constructor(locks: Locks, waitMs: number) {
@@ -33,12 +33,12 @@ export class FileDocuments {
     };
     return {
       get: (id) =>
-        Promise.resolve(this.#updates.get(pathOf(id)))
+        this.#updates.settled(pathOf(id))
           .then(() => read(pathOf(id)))
           .catch(fail),
       list: () => this.#list(folder).catch(fail),
       update: (id, change) =>
-        this.#inOrder(pathOf(id), async () => {
+        this.#updates.add(pathOf(id), async () => {
           const lock = await this.#locks.acquire(folder, fileName(id), this.#waitMs);
           try {
             const value = change(read(pathOf(id)));
@@ -54,7 +54,7 @@ export class FileDocuments {
 
   /** Resolves when the updates that have been asked for are done. */
   async settled(): Promise<void> {
-    await Promise.all(this.#updates.values());
+    await this.#updates.settled();
   }
 
   async #list(folder: string): Promise<unknown[]> {
@@ -65,14 +65,5 @@ export class FileDocuments {
       if (value !== undefined) values.push(value);
     }
     return values;
-  }
-
-  #inOrder(path: string, update: () => Promise<void>): Promise<void> {
-    const done = Promise.resolve(this.#updates.get(path)).then(update);
-    const forget = (): void =>
-      void (this.#updates.get(path) === last && this.#updates.delete(path));
-    const last = done.then(forget, forget);
-    this.#updates.set(path, last);
-    return done;
   }
 }

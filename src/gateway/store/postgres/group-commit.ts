@@ -1,0 +1,145 @@
+import type { Database } from './database.js';
+
+/** The least time between the starts of two commits, which bounds their rate. */
+const SPACING_MS = 2;
+/** More than one, so that a large write does not hold up the small ones. */
+const MAX_COMMITS = 3;
+const MAX_GROUP_LENGTH = 4 * 1024 * 1024;
+
+/** One change to one conversation. */
+export interface Write {
+  readonly id: string;
+  readonly fence: number;
+  readonly lease: string;
+  /** Rises with each write of a lease, so that one sent twice is applied once. */
+  readonly revision: number;
+  readonly seq: number;
+  /** Whether the conversation moves to the top of the list even if it did a moment ago. */
+  readonly touch?: boolean;
+  readonly lines?: string;
+  readonly tail?: string;
+  readonly passages?: readonly string[];
+  /** As `factColumns` gives them. */
+  readonly facts?: readonly unknown[];
+  readonly value?: readonly [key: string, name: string, json: string];
+}
+
+interface Waiting {
+  readonly write: Write;
+  resolve(applied: boolean): void;
+  reject(error: unknown): void;
+}
+
+// `updated_at` is indexed. Changing it at most once a second keeps most updates heap-only.
+const COMMIT = `
+WITH applied AS (
+  UPDATE acp_elements.conversations c SET
+    revision = w.revision,
+    seq = w.seq,
+    bytes = c.bytes + coalesce(octet_length(w.lines), 0),
+    updated_at = CASE WHEN w.touch OR (w.lines IS NOT NULL AND c.updated_at < now() - interval '1s')
+      THEN now() ELSE c.updated_at END,
+    search_tail = coalesce(w.tail, c.search_tail),
+    facts = coalesce(w.facts, c.facts),
+    cwd_key = coalesce(w.cwd_key, c.cwd_key),
+    prompted = coalesce(w.prompted, c.prompted),
+    marked = coalesce(w.marked, c.marked),
+    search_title = coalesce(w.title, c.search_title)
+  FROM unnest($1::bigint[], $2::integer[], $3::uuid[], $4::integer[], $5::bigint[], $6::boolean[],
+    $7::text[], $8::text[], $9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::text[],
+    $14::text[], $15::text[], $16::text[])
+    AS w (id, fence, lease, revision, seq, touch, lines, tail, facts, cwd_key, prompted, marked,
+      title, name_key, name, json)
+  WHERE c.id = w.id AND c.fence = w.fence AND c.lease = w.lease AND c.revision < w.revision
+  RETURNING c.user_key, w.id, w.fence, w.lease, w.seq, w.lines, w.name_key, w.name, w.json
+), records AS (
+  INSERT INTO acp_elements.records (conversation, last_seq, fence, lines)
+  SELECT id, seq, fence, lines FROM applied WHERE lines IS NOT NULL
+), vals AS (
+  INSERT INTO acp_elements.conversation_values (conversation, name_key, name, json)
+  SELECT id, name_key, name, json FROM applied WHERE name_key IS NOT NULL
+  ON CONFLICT (conversation, name_key) DO UPDATE SET json = excluded.json
+), passages AS (
+  INSERT INTO acp_elements.passages (conversation, user_key, passage)
+  SELECT id, user_key, passage
+  FROM applied JOIN unnest($17::uuid[], $18::text[]) AS p (lease, passage) USING (lease)
+)
+SELECT lease FROM applied`;
+
+function parametersOf(writes: readonly Write[]): unknown[] {
+  const rows = writes.map(({ facts = Array(5), value = Array(3), ...write }) => {
+    const { id, fence, lease, revision, seq, touch, lines, tail } = write;
+    return [id, fence, lease, revision, seq, touch, lines, tail, ...facts, ...value];
+  });
+  return [
+    ...rows[0]!.map((_, column) => rows.map((row) => row[column] ?? null)),
+    writes.flatMap(({ lease, passages = [] }) => passages.map(() => lease)),
+    writes.flatMap(({ passages = [] }) => passages),
+  ];
+}
+
+const lengthOf = ({ lines, value }: Write): number => (lines ?? value?.[2] ?? '').length;
+
+/** Commits the writes of all of a gateway's conversations together, each fenced by its lease. */
+export class GroupCommit {
+  readonly #database: Database;
+  readonly #waiting: Waiting[] = [];
+  #commits = 0;
+  #startedAt = -Infinity;
+  #scheduled = false;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Resolves with false if the lease has passed on. A lease has one write here at a time. */
+  add(write: Write): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ write, resolve, reject });
+      this.#schedule();
+    });
+  }
+
+  #schedule(): void {
+    if (this.#scheduled || this.#commits >= MAX_COMMITS || this.#waiting.length === 0) return;
+    this.#scheduled = true;
+    const waitMs = this.#startedAt + SPACING_MS - performance.now();
+    if (waitMs > 0) setTimeout(() => void this.#commitNext(), waitMs);
+    else setImmediate(() => void this.#commitNext());
+  }
+
+  async #commitNext(): Promise<void> {
+    let length = 0;
+    const last = this.#waiting.findIndex(({ write }) => (length += lengthOf(write)) > MAX_GROUP_LENGTH);
+    const group = this.#waiting.splice(0, last < 0 ? Infinity : Math.max(last, 1));
+    this.#scheduled = false;
+    this.#startedAt = performance.now();
+    this.#commits++;
+    this.#schedule();
+    try {
+      const applied = await this.#commit(group.map(({ write }) => write));
+      for (const { write, resolve } of group) resolve(applied.has(write.lease));
+    } catch (error) {
+      for (const { reject } of group) reject(error);
+    }
+    this.#commits--;
+    this.#schedule();
+  }
+
+  /** Resolves with the leases whose writes are stored. */
+  async #commit(writes: readonly Write[]): Promise<Set<string>> {
+    const statement = { name: 'acp-elements-commit', text: COMMIT };
+    const rows = await this.#database.query<{ lease: string }>(statement, parametersOf(writes));
+    if (rows.length < writes.length) {
+      // An earlier attempt may have been committed, and its answer lost with the connection.
+      const stored = await this.#database.query<{ lease: string }>(
+        `SELECT lease FROM acp_elements.conversations
+        JOIN unnest($1::bigint[], $2::uuid[], $3::integer[]) AS w (id, lease, revision)
+        USING (id, lease, revision)`,
+        (['id', 'lease', 'revision'] as const).map((key) => writes.map((write) => write[key])),
+      );
+      rows.push(...stored);
+    }
+    return new Set(rows.map(({ lease }) => lease));
+  }
+}

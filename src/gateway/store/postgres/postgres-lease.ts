@@ -1,0 +1,146 @@
+import { ownMeta, TURN } from '../../../transport/extensions.js';
+import type { RecordMeta } from '../../../transport/extensions.js';
+import { journalFailed, leaseLost } from '../problems.js';
+import type { Facts, JournalRecord, Lease } from '../types.js';
+import { factColumns, keyOf, toPassages } from './columns.js';
+import type { Database } from './database.js';
+import type { GroupCommit, Write } from './group-commit.js';
+
+const PAGE_ROWS = 2000;
+const PAGE_BYTES = 1024 * 1024;
+
+/** The columns of a conversation that a lease starts from. */
+export const LEASE_COLUMNS = 'id, fence, lease, seq, facts, search_tail';
+
+export interface LeaseRow {
+  readonly id: string;
+  readonly fence: number;
+  /** Random, and chosen by the gateway, so that it can ask again for a lease that it was granted. */
+  readonly lease: string;
+  readonly seq: string;
+  readonly facts: string;
+  readonly search_tail: string;
+}
+
+type TextRow = Record<string, string>;
+
+function parseRecord(line: string): JournalRecord {
+  const { method, params } = JSON.parse(line) as JournalRecord;
+  return { seq: ownMeta<RecordMeta>(params)!.seq, method, params, line };
+}
+
+/** A conversation's rows, while this gateway is their owner. */
+export class PostgresLease implements Lease {
+  readonly fence: number;
+  readonly facts: Facts;
+  readonly seq: number;
+  readonly #lost = new AbortController();
+  readonly lost = this.#lost.signal;
+  readonly #row: LeaseRow;
+  readonly #database: Database;
+  readonly #commits: GroupCommit;
+  readonly #onEnd: () => void;
+  #stored: { seq: number; facts: Facts; tail: string };
+  #revision = 0;
+  #removing = false;
+
+  constructor(row: LeaseRow, database: Database, commits: GroupCommit, onEnd: () => void) {
+    this.#row = row;
+    this.#database = database;
+    this.#commits = commits;
+    this.#onEnd = onEnd;
+    this.fence = row.fence;
+    this.facts = JSON.parse(row.facts) as Facts;
+    this.seq = Number(row.seq);
+    this.#stored = { seq: this.seq, facts: this.facts, tail: row.search_tail };
+  }
+
+  async write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void> {
+    const before = this.#stored;
+    if (records.some(({ seq }, index) => seq !== before.seq + index + 1)) {
+      throw journalFailed(new Error('its records are out of order'));
+    }
+    const marksTurn = records.some(({ method }) => method === TURN);
+    const { passages, tail } = toPassages(before.tail, records, marksTurn);
+    const seq = before.seq + records.length;
+    const facts = { ...before.facts, ...changes };
+    await this.#commit({
+      seq,
+      touch: marksTurn,
+      lines: records.map(({ line }) => line).join('\n') || undefined,
+      tail,
+      passages,
+      facts: changes && factColumns(facts),
+    });
+    this.#stored = { seq, facts, tail };
+  }
+
+  put(key: string, json: string): Promise<void> {
+    return this.#commit({ seq: this.#stored.seq, value: [keyOf(key), JSON.stringify(key), json] });
+  }
+
+  async *read(after = 0): AsyncGenerator<JournalRecord> {
+    for await (const { lines } of this.#rows('records', 'last_seq', 'lines', after)) {
+      for (const line of lines!.split('\n')) {
+        const record = parseRecord(line);
+        if (record.seq > after) yield record;
+      }
+    }
+  }
+
+  async *values(): AsyncGenerator<[key: string, json: string]> {
+    for await (const row of this.#rows('conversation_values', 'name_key', 'json', '')) {
+      yield [JSON.parse(row.name!) as string, row.json!];
+    }
+  }
+
+  async remove(): Promise<void> {
+    const { id, lease } = this.#row;
+    this.#removing = true;
+    const [row] = await this.#database.query<{ removed: boolean }>(
+      `WITH removed AS (DELETE FROM acp_elements.conversations WHERE id = $1 AND lease = $2 RETURNING id)
+      SELECT EXISTS (SELECT FROM removed) AS removed FROM acp_elements.conversations WHERE id = $1`,
+      [id, lease],
+    );
+    if (row && !row.removed) throw leaseLost();
+    this.#onEnd();
+  }
+
+  async release(): Promise<void> {
+    const { id, lease } = this.#row;
+    this.#onEnd();
+    await this.#database.query(
+      'UPDATE acp_elements.conversations SET owner = NULL, lease = NULL WHERE id = $1 AND lease = $2',
+      [id, lease],
+    );
+  }
+
+  /** The store has found that it is no longer the owner. */
+  revoke(): void {
+    this.#onEnd();
+    if (!this.#removing) this.#lost.abort(leaseLost());
+  }
+
+  async #commit(change: Omit<Write, 'id' | 'fence' | 'lease' | 'revision'>): Promise<void> {
+    const { id, fence, lease } = this.#row;
+    const revision = ++this.#revision;
+    if (!(await this.#commits.add({ ...change, id, fence, lease, revision }))) throw leaseLost();
+  }
+
+  /** Its rows of `table` in the order of `key`, fetched in pages of a bounded size of `text`. */
+  async *#rows(table: string, key: string, text: string, after: unknown): AsyncGenerator<TextRow> {
+    for (;;) {
+      const rows = await this.#database.query<TextRow>(
+        `SELECT * FROM (
+          SELECT *, sum(octet_length(${text})) OVER (ORDER BY ${key}) - octet_length(${text}) AS before
+          FROM acp_elements.${table} WHERE conversation = $1 AND ${key} > $2
+          ORDER BY ${key} LIMIT ${PAGE_ROWS}
+        ) page WHERE before < ${PAGE_BYTES} ORDER BY ${key}`,
+        [this.#row.id, after],
+      );
+      if (rows.length === 0) return;
+      yield* rows;
+      after = rows.at(-1)![key];
+    }
+  }
+}
