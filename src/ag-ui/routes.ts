@@ -1,6 +1,7 @@
 import type { GatewayCore, Routes } from '../gateway/core.js';
 import { byMethod } from '../gateway/http/router.js';
 import type { RouteTable } from './http/call.js';
+import { onThreadsGateway } from './http/forward.js';
 import { runRoutes } from './http/runs.js';
 import { taskRunRoutes } from './http/task-runs.js';
 import { taskRoutes } from './http/tasks.js';
@@ -20,7 +21,8 @@ export function createAgUiRoutes(core: GatewayCore): Routes {
   };
   const table: Routes['table'] = {};
   for (const [path, methods] of Object.entries(all)) {
-    table[path] = (exchange) => byMethod(methods)({ ...exchange, core });
+    const handler = onThreadsGateway(threads, runs, byMethod(methods));
+    table[path] = (exchange) => handler({ ...exchange, core });
   }
   return { table, close: () => threads.close() };
 }

@@ -46,6 +46,21 @@ export interface LocalConnection {
   end(): Promise<void>;
 }
 
+/** What lives in one gateway's memory, so that its requests must go there: a connection or a thread. */
+export interface Resident {
+  readonly user: User;
+  /** Names it among its user's. */
+  readonly name: readonly (string | undefined)[];
+  /** Whether it has its place among `limits.maxProcesses`. */
+  started(): boolean;
+  /** Whether moving it would cut a turn. */
+  running(): boolean;
+  /** Whether anything of it is left to read, such as the events of a finished run. */
+  readable(): boolean;
+  /** It belongs to another gateway now. */
+  end(): void;
+}
+
 /** What the gateway gives to routes beside its own. */
 export interface GatewayCore {
   readonly store: Store;
@@ -59,6 +74,8 @@ export interface GatewayCore {
   readonly log: Logger;
   /** Aborts when the gateway closes. */
   readonly signal: AbortSignal;
+  /** Resolves with true once another gateway, which has the resident or room for it, has answered. */
+  forward(exchange: UserExchange, resident: Resident): Promise<boolean>;
   /** Starts nothing until it is used. Throws the problem `unknown-agent`. */
   connect(user: User, agent: string | undefined, connectionId: string): LocalConnection;
   /**

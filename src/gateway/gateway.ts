@@ -1,6 +1,7 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { ProblemError } from '../transport/problem.js';
 import { localChannel } from './acp/channel.js';
@@ -8,9 +9,12 @@ import { Connections } from './acp/connections.js';
 import { Endpoint } from './acp/endpoint.js';
 import type { Services } from './acp/endpoint.js';
 import { OpenConversations } from './acp/open-conversations.js';
+import { Cluster } from './cluster/cluster.js';
+import { DRAIN_MS } from './config/cluster.js';
 import type { Settings } from './config/settings.js';
 import { confine } from './confine.js';
 import type { GatewayCore, RoutePlugin } from './core.js';
+import { Drain } from './drain.js';
 import { Guests } from './guests/guests.js';
 import { toAddress } from './http/address.js';
 import { Authenticator } from './http/authenticator.js';
@@ -22,8 +26,11 @@ import { createMiddleware } from './http/requests.js';
 import type { Edge } from './http/requests.js';
 import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
+import { statusRoutes } from './http/status-routes.js';
 import { isolate } from './isolation/sandbox.js';
 import { UserFiles } from './isolation/user-files.js';
+import { instrumentStore } from './metrics/instrument-store.js';
+import { Metrics } from './metrics/metrics.js';
 import { AccessChecks } from './operator/access-checks.js';
 import type { GatewayEvents } from './operator/events.js';
 import { signedOut } from './operator/problems.js';
@@ -31,6 +38,7 @@ import { signInRoutes } from './oauth/routes.js';
 import { signInsOf } from './oauth/sign-ins.js';
 import { gatewayStopped } from './problems.js';
 import { FileStore } from './store/files/file-store.js';
+import { PostgresStore } from './store/postgres/postgres-store.js';
 
 /** Its functions are bound, so they can be passed on alone. */
 export interface Gateway {
@@ -47,9 +55,9 @@ export interface Gateway {
   readonly upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => boolean;
   /** Starts a server of its own on `port` and `host`. Resolves with its URL, `path` included. */
   readonly listen: () => Promise<string>;
-  /** Closes a user's sockets and streams, and ends their turns. Resolves once their processes have ended. */
+  /** Closes a user's sockets and streams, and ends their turns. On every gateway of a `database`. Resolves once their processes have ended. */
   readonly disconnect: (userId: string) => Promise<void>;
-  /** Closes every socket and ends every process. A server that it is mounted on stays up. */
+  /** Lets turns finish for `limits.drainMs`, then closes every socket and ends every process. A server that it is mounted on stays up. */
   readonly close: () => Promise<void>;
 }
 
@@ -60,7 +68,14 @@ const NO_PATH =
 export function assembleGateway(settings: Settings, plugins: readonly RoutePlugin[]): Gateway {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
-  const store = new FileStore(settings.dataDir);
+  const { database, limits, log } = settings;
+  const shared = database
+    ? new PostgresStore(database, { outageMs: limits.databaseOutageMs, log })
+    : undefined;
+  const draining = (): boolean => drain.started;
+  const processes = (): number => connections.size;
+  const metrics = new Metrics({ processes, maxProcesses: limits.maxProcesses, draining });
+  const store = instrumentStore(shared ?? new FileStore(settings.dataDir), metrics);
   const conversations = new OpenConversations(store, settings.log);
   const events: GatewayEvents = new EventEmitter();
   const guests = settings.guests
@@ -69,28 +84,55 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   const connections = new Connections({ settings, store, events, guests });
   const services = { settings, store, events, guests, conversations, connections };
   const authenticator = new Authenticator(settings, guests);
+  const drain = new Drain(connections);
+  const cluster =
+    shared &&
+    new Cluster({
+      settings,
+      store: shared,
+      connections,
+      signal: shutdown.signal,
+      draining,
+      signOut,
+    });
+  events.on('refused', (_, { code }) => metrics.refused(code));
   const edge: Edge = {
+    drain,
+    cluster,
     settings,
     authenticator,
     guests,
     access: new AccessChecks(settings, (request) => authenticator.admit(request)),
     limit: new ConnectionLimit(settings),
-    logRefusal: createRefusalLog(settings.log),
+    logRefusal: createRefusalLog(settings.log, (code) => metrics.refusedAtEdge(code)),
     signal: shutdown.signal,
   };
   const sockets = new Sockets(services, edge);
-  const core = createCore(services, shutdown.signal);
+  const core = createCore(services, edge);
   const routes = plugins.map((plugin) => plugin(core));
+  /** Requests that pass through a site on which the gateway is mounted with no path. */
+  const onSite = new WeakSet<IncomingMessage>();
+  const status = statusRoutes({
+    metrics,
+    whyNotReady: async () => (drain.started ? 'draining' : cluster?.whyNotReady()),
+    checkOperator: (request) => authenticator.checkOperator(request),
+    isShadowed: (request) => onSite.has(request),
+  });
   const serve = createMiddleware(
     edge,
     Object.assign({}, socketProbes, ...routes.map(({ table }) => table)),
-    signInRoutes(signInsOf(services), settings, authenticator),
+    {
+      ...status,
+      ...cluster?.routes,
+      ...signInRoutes(signInsOf(services), settings, authenticator),
+    },
   );
   let server: Server | undefined;
   let closing: Promise<void> | undefined;
   let warned = false;
 
   const handle: Gateway['handle'] = (request, response, next) => {
+    if (next && !settings.path) onSite.add(request);
     if (next && !settings.path && !warned) {
       warned = true;
       settings.log.warn(NO_PATH);
@@ -121,6 +163,12 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
   }
 
   async function close(): Promise<void> {
+    const { drainMs = database ? DRAIN_MS : 0 } = limits;
+    drain.started = true;
+    if (drainMs > 0) {
+      log.info({ drainMs }, 'draining');
+      if (!(await drain.run(drainMs))) log.warn('turns are cut, since limits.drainMs has passed');
+    }
     server?.close();
     const socketsClosed = sockets.close();
     shutdown.abort(gatewayStopped());
@@ -137,21 +185,24 @@ export function assembleGateway(settings: Settings, plugins: readonly RoutePlugi
     agents: settings.agents.map(({ name, title }) => ({ name, title })),
     handle,
     upgrade,
-    listen() {
+    async listen() {
+      await cluster?.join();
       server ??= createServer(serve)
         .on('connection', (socket) => edge.limit.add(socket))
         .on('upgrade', upgrade);
-      return listen(server, settings);
+      const url = await listen(server, settings);
+      await cluster?.listensAt(server.address() as AddressInfo);
+      return url;
     },
-    disconnect(userId) {
+    async disconnect(userId) {
       events.emit('disconnect', userId);
-      return signOut(userId);
+      await Promise.all([signOut(userId), cluster?.disconnect(userId)]);
     },
     close: () => (closing ??= close()),
   };
 }
 
-function createCore(services: Services, signal: AbortSignal): GatewayCore {
+function createCore(services: Services, { cluster, drain, signal }: Edge): GatewayCore {
   const { settings, store, connections } = services;
   const { path, limits, workspace, env, log } = settings;
   return {
@@ -165,12 +216,23 @@ function createCore(services: Services, signal: AbortSignal): GatewayCore {
     confine,
     files: (user) => new UserFiles(settings, user),
     isolate: (...command) => isolate(settings, ...command),
+    async forward(exchange, resident) {
+      if (cluster) return cluster.routeRequest(exchange, resident);
+      if (drain.started && exchange.request.method !== 'GET' && !resident.running())
+        throw gatewayStopped();
+      return false;
+    },
     connect(user, agent, connectionId) {
       const address = toAddress(user, agent, connectionId);
       return {
         stream() {
           const { channel, stream } = localChannel();
-          new Endpoint(channel, address, services);
+          new Endpoint(
+            channel,
+            address,
+            services,
+            (local, ...client) => cluster?.attach(local, ...client) ?? local,
+          );
           return stream;
         },
         server: (name) => connections.claim(address).relay.server(name),

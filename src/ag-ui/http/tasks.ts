@@ -1,5 +1,4 @@
 // /v2/tasks: making, listing, configuring and ending threads.
-import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { given } from '../../session/timeline.js';
@@ -66,7 +65,7 @@ export function taskRoutes(threads: Threads): RouteTable {
     const body = await readBody(call, NewTask);
     const agent = agentOf(call, body);
     const cwd = await confined(call, 'cwd', body.cwd);
-    const taskId = randomUUID();
+    const taskId = call.id;
     const facts = given({ title: body.title, sessionId: body.resumeSessionId });
     const thread = threads.create(call.user, { id: taskId, agent, cwd, ...facts });
     const created = thread.use(async ({ session }) => {

@@ -18,6 +18,12 @@ export class KeptRuns {
     return this.#runs.get(JSON.stringify(key));
   }
 
+  /** Whether any run of the thread is kept. A key names its user second, and its thread third. */
+  hasAny(userId: string, threadId: string): boolean {
+    const thread = `,${JSON.stringify([userId, threadId]).slice(1, -1)},`;
+    return [...this.#runs.keys()].some((key) => key.startsWith(thread, key.indexOf(',')));
+  }
+
   keep(key: readonly string[], run: Run): void {
     const id = JSON.stringify(key);
     this.#runs.set(id, run);

@@ -75,6 +75,10 @@ export class Thread {
     return this.#run?.ended === false || this.live?.busy === true;
   }
 
+  get hasProcess(): boolean {
+    return this.#process !== undefined;
+  }
+
   /** The id of the run in progress. */
   get runId(): string | undefined {
     return this.#run?.ended === false ? this.#run.id : undefined;

@@ -3,6 +3,8 @@ import { gatewayStopped } from '../../gateway/problems.js';
 import { ThreadRecords, type ThreadRecord } from './records.js';
 import { Thread } from './thread.js';
 
+const MAX_MARKED = 1000;
+
 const keyOf = (user: User, id: string): string => JSON.stringify([user.id, id]);
 
 /** Every user's threads: those in use are in memory, and all are in the store. */
@@ -19,6 +21,11 @@ export class Threads {
     return record && this.#add(user, record);
   }
 
+  /** Only if it is in memory. */
+  peek(user: User, id: string): Thread | undefined {
+    return this.#inUse.get(keyOf(user, id));
+  }
+
   /** Returns the thread with this id instead, if another request has just made it. */
   create(user: User, facts: Omit<ThreadRecord, 'createdAt' | 'updatedAt'>): Thread {
     const now = new Date().toISOString();
@@ -26,9 +33,21 @@ export class Threads {
   }
 
   async list(user: User): Promise<{ record: ThreadRecord; running: boolean }[]> {
-    return (await this.#records(user).list()).map((record) => ({
+    const records = await this.#records(user).list();
+    // The store knows of turns on other gateways.
+    const busy = new Set<string>();
+    for (const agent of new Set(records.map((record) => record.agent))) {
+      const { conversations } = await this.#core.store.list(
+        { user: user.id, agent },
+        { limit: MAX_MARKED, marked: true },
+      );
+      for (const { sessionId, status } of conversations)
+        if (status !== 'unread') busy.add(`${agent} ${sessionId}`);
+    }
+    return records.map((record) => ({
       record,
-      running: this.#inUse.get(keyOf(user, record.id))?.running ?? false,
+      running:
+        this.peek(user, record.id)?.running ?? busy.has(`${record.agent} ${record.sessionId}`),
     }));
   }
 

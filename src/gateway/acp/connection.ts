@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
-import { CLOSE_PROBLEM } from '../../transport/extensions.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
@@ -13,7 +12,7 @@ import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
 import { signInsOf, type SignIns } from '../oauth/sign-ins.js';
 import { createRelay } from '../relay/relay.js';
 import { AgentProcess } from './agent-process.js';
-import { closeSocket } from './socket.js';
+import { closeCodeOf, closeSocket } from './socket.js';
 import type { Page } from './page.js';
 import { unattendedTooLong } from './unattended.js';
 import type { Params } from '../../transport/json-rpc.js';
@@ -34,6 +33,8 @@ export interface Address {
   readonly id: string;
   /** The gateway made the id, so no client can come back with it. */
   readonly anonymous: boolean;
+  /** Another gateway has its process, and asks here about a conversation that this one owns. */
+  readonly visitor?: boolean;
 }
 
 /** What outlives a socket: an agent process and the configured MCP servers. */
@@ -93,11 +94,11 @@ export class Connection {
     const lent = conversations.some(({ holder }) => holder && holder !== this.#page);
     const dormant = this.#address.user.guest && Date.now() - this.activeAt > GUEST_IDLE_MS;
     const yields = this.yielding || Boolean(dormant);
-    return (!this.attended || (yields && !lent)) && !this.#busy;
+    return (!this.attended || (yields && !lent)) && !this.busy;
   }
 
   /** Its servers may be running a call for a turn in another connection's process. */
-  get #busy(): boolean {
+  get busy(): boolean {
     return Boolean(this.#process?.busy || this.#relay?.busy);
   }
 
@@ -150,7 +151,7 @@ export class Connection {
     const process = this.#process;
     if (this.attended) this.#attendedAt = now;
     const { unattendedMs } = this.#settings.limits;
-    const busy = this.#busy;
+    const busy = this.busy;
     if (busy) this.#busyAt = now;
     for (const conversation of process?.conversations ?? []) {
       const { holder, turns, releasedAt } = conversation;
@@ -181,7 +182,7 @@ export class Connection {
   async end(reason: ProblemError): Promise<void> {
     this.endProcess(reason);
     for (const socket of this.#relaySockets)
-      closeSocket(socket, CLOSE_PROBLEM, reason.problem.code);
+      closeSocket(socket, closeCodeOf(reason), reason.problem.code);
     await Promise.allSettled([...this.#endings, this.#relay?.close()]);
   }
 
@@ -196,7 +197,7 @@ export class Connection {
     );
     const process = this.#process;
     const prompted = [...(process?.conversations ?? [])].some(({ facts }) => facts.prompted);
-    if (this.#busy) return limits.unattendedMs;
+    if (this.busy) return limits.unattendedMs;
     if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
     if (!process && !this.#relay) return 0;
     return prompted ? graceMs : Math.min(graceMs, LINGER_MS);

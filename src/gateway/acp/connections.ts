@@ -45,6 +45,14 @@ export class Connections {
     this.#sweeper = setInterval(() => this.#sweep(), period).unref();
   }
 
+  get size(): number {
+    return this.#all.size;
+  }
+
+  get busy(): boolean {
+    return [...this.#all.values()].some(({ busy }) => busy);
+  }
+
   /** The connection at this address, which is made if there is room. */
   claim(address: Address): Connection {
     if (this.#closed) throw gatewayStopped();
@@ -52,8 +60,8 @@ export class Connections {
     let connection = this.#all.get(key);
     if (!connection) {
       this.#makeRoomFor(address.user);
-      if (address.user.guest) this.#line.pass(address.user.id, this.#room);
-      this.#makeRoom();
+      if (address.user.guest) this.#line.pass(address.user.id, this.room);
+      this.#makeRoom(address.user);
       connection = new Connection(address, this.#services, logFor(address, this.#settings));
       this.#all.set(key, connection);
       if (address.user.limits.maxProcessesPerUser) void this.#countElsewhere(address);
@@ -63,11 +71,11 @@ export class Connections {
   }
 
   hasRoomFor(guest: User): boolean {
-    return this.#room > this.#line.aheadOf(guest.id);
+    return this.room > this.#line.aheadOf(guest.id);
   }
 
   /** How many more fit, if the spare ones are ended. */
-  get #room(): number {
+  get room(): number {
     const kept = [...this.#all.values()].filter(({ spare }) => !spare);
     return this.#settings.limits.maxProcesses - kept.length;
   }
@@ -78,6 +86,10 @@ export class Connections {
 
   async endAllOf(userId: string, reason: ProblemError): Promise<void> {
     await Promise.all(this.#of(userId).map(([key]) => this.#end(key, reason)));
+  }
+
+  endSpare(reason: ProblemError): void {
+    for (const key of longestIdleFirst([...this.#all])) void this.#end(key, reason);
   }
 
   setSpare(address: Address, spare: boolean): void {
@@ -126,12 +138,16 @@ export class Connections {
     }
   }
 
-  #makeRoom(): void {
+  #makeRoom(user: User): void {
     const { maxProcesses } = this.#settings.limits;
     if (this.#all.size >= maxProcesses) this.#sweep();
     if (this.#all.size < maxProcesses) return;
     const [longestIdle] = longestIdleFirst([...this.#all]);
-    if (!longestIdle) throw tooManyProcesses(maxProcesses);
+    if (!longestIdle) {
+      const refusal = tooManyProcesses(maxProcesses);
+      this.#services.events.emit('refused', user, refusal.problem);
+      throw refusal;
+    }
     void this.#end(
       longestIdle,
       this.#all.get(longestIdle)?.enforcer.user.guest ? madeRoom() : abandoned(),

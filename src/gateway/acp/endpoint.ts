@@ -3,12 +3,13 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
-import { READ, RENAME, STOP, WATCH } from '../../transport/extensions.js';
+import { READ, RENAME, STOP, TAKEN_OVER, WATCH } from '../../transport/extensions.js';
 import type { LoadMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import { SAVE, type OpenedMeta } from '../../transport/saved.js';
+import { conversationMoved } from '../cluster/problems.js';
 import type { Settings } from '../config/settings.js';
 import type { GatewayEvents } from '../operator/events.js';
 import { startInMode } from '../operator/session-start.js';
@@ -38,6 +39,7 @@ import type { HistoryAccess } from './history-requests.js';
 import { listSessions } from './list-sessions.js';
 import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
+import type { PageHandlers } from './page.js';
 import { settingsOf } from './session-settings.js';
 import { StorageBudget } from './storage-budget.js';
 
@@ -75,6 +77,13 @@ export interface Services {
   readonly conversations: OpenConversations;
 }
 
+/** Comes between a page and its endpoint. `page` may be called once the endpoint has been made. */
+export type Interceptor = (
+  handlers: PageHandlers,
+  address: Address,
+  page: () => Page<Conversation>,
+) => PageHandlers;
+
 /** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
 export class Endpoint {
   readonly page: Page<Conversation>;
@@ -86,7 +95,7 @@ export class Endpoint {
   /** The process of its own connection, from `initialize` on. */
   #process: AgentProcess | undefined;
 
-  constructor(channel: Channel, address: Address, services: Services) {
+  constructor(channel: Channel, address: Address, services: Services, intercept: Interceptor) {
     const { settings } = services;
     this.#address = address;
     this.#services = services;
@@ -101,7 +110,12 @@ export class Endpoint {
         this.#process?.asks.deliver();
       },
     };
-    this.page = new Page(channel, handlers, settings, this.#log);
+    this.page = new Page(
+      channel,
+      intercept(handlers, address, () => this.page),
+      settings,
+      this.#log,
+    );
   }
 
   get #history(): HistoryAccess {
@@ -118,12 +132,13 @@ export class Endpoint {
     this.#log.debug({ method: method.slice(0, 100) }, 'request');
     if (method === 'initialize') return this.#initialize(incoming);
     const process = this.#process;
-    if (!process) throw badRequest('initialize must come first');
-    if (!page.present) await process.initialized;
-    if (OPENING.includes(method)) process.enforcer.checkRequest(method, params);
+    if (!process && !this.#address.visitor) throw badRequest('initialize must come first');
+    if (!page.present) await process?.initialized;
+    if (process && OPENING.includes(method)) process.enforcer.checkRequest(method, params);
 
     switch (method) {
       case 'session/new':
+        if (!process) throw methodNotAllowed(method);
         return this.#create(incoming, process);
       case 'session/load':
         return this.#open(incoming, process, checked(loadMeta, ownMeta(params)));
@@ -177,6 +192,7 @@ export class Endpoint {
     const { user } = this.#address;
     const hello = checked(clientHello, ownMeta(params));
     page.introduce(hello);
+    if (this.#address.visitor) return void (page.present = true);
     if (user.guest && !this.#process) await greetGuest(this.#services, user, page, hello?.standby);
     let connection;
     try {
@@ -216,12 +232,23 @@ export class Endpoint {
     });
   }
 
-  async #open(incoming: Incoming, process: AgentProcess, from: Partial<LoadMeta>): Promise<void> {
+  async #open(
+    incoming: Incoming,
+    own: AgentProcess | undefined,
+    from: Partial<LoadMeta>,
+  ): Promise<void> {
     const { settings, conversations } = this.#services;
     const { sessionId } = checked(ofSession, incoming.params);
     const given = readSetup(incoming.params, settings);
     const { user } = this.#address;
     await conversations.use(this.#scope, sessionId, (conversation) => {
+      const process = own ?? conversation.process;
+      if (!process) {
+        // With no process to keep it here, it goes to the visitor's gateway.
+        conversation.holder?.tell(TAKEN_OVER, { sessionId });
+        conversation.release();
+        throw conversationMoved();
+      }
       const { facts } = conversation;
       const { cwd = user.cwd } = facts;
       const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
@@ -265,7 +292,7 @@ export class Endpoint {
       .catch(() => store.remove(this.#scope, sessionId));
   }
 
-  #pass({ method, params, signal }: Incoming, process: AgentProcess): Promise<unknown> {
+  #pass({ method, params, signal }: Incoming, process?: AgentProcess): Promise<unknown> {
     const safe = withSafeMeta(params, this.#services.settings);
     const vendor = method.startsWith('_');
     if (ON_SESSION.includes(method) || (vendor && params.sessionId !== undefined)) {
@@ -273,7 +300,7 @@ export class Endpoint {
       if (!conversation) throw sessionNotOpen(String(params.sessionId));
       return conversation.request(method, safe, signal);
     }
-    if (!vendor && !SESSIONLESS.includes(method)) throw methodNotAllowed(method);
+    if (!process || (!vendor && !SESSIONLESS.includes(method))) throw methodNotAllowed(method);
     process.enforcer.checkRequest(method, safe);
     const sent = method === 'authenticate' ? withApiKey(safe, params) : safe;
     return process.link.peer.request(method, sent, signal);

@@ -10,6 +10,7 @@ import { tooLarge } from '../problems.js';
 import { Quota } from '../quota.js';
 import { Batch } from './batch.js';
 import type { Channel } from './channel.js';
+import { closeCodeOf } from './socket.js';
 
 const POLICY_VIOLATION = 1008;
 const NOT_JSON_RPC = 'Invalid request: not a JSON-RPC message';
@@ -96,10 +97,11 @@ export class Page<Held = unknown> {
     if (this.instance !== undefined) this.peer.notify(method, params);
   }
 
-  /** Closes the socket, and tells the client not to come back by itself. */
-  dismiss({ problem }: ProblemError): void {
-    this.tell(PROBLEM, problem);
-    this.close(CLOSE_PROBLEM);
+  /** Closes the socket. Unless another gateway can go on, it tells the client why and not to come back. */
+  dismiss(reason: ProblemError): void {
+    const code = closeCodeOf(reason);
+    if (code === CLOSE_PROBLEM) this.tell(PROBLEM, reason.problem);
+    this.close(code);
   }
 
   close(code: number): void {

@@ -1,7 +1,11 @@
 import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
+import { CLOSE_PROBLEM } from '../../transport/extensions.js';
 import { partMessage } from '../../transport/parts.js';
+import type { ProblemError } from '../../transport/problem.js';
 
+/** The close code that tells a client to come back by itself. */
+export const SERVICE_RESTART = 1012;
 /** How long the other end has to confirm a close. */
 const CLOSE_MS = 2000;
 const MISSED_BEATS = 2;
@@ -72,6 +76,10 @@ export function keepAlive(socket: WebSocket, raw: Socket, heartbeatMs: number): 
   }, heartbeatMs / 2);
   socket.once('close', () => clearInterval(timer));
 }
+
+/** What this gateway has given up or lost, a client finds again on another. */
+export const closeCodeOf = ({ problem: { code } }: ProblemError): number =>
+  code === 'gateway-stopped' || code === 'lease-lost' ? SERVICE_RESTART : CLOSE_PROBLEM;
 
 export function closeSocket(socket: WebSocket, code: number, reason?: string): void {
   if (socket.readyState === socket.CLOSED) return;

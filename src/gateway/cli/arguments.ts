@@ -9,6 +9,7 @@ import type { GatewayConfig } from '../config/types.js';
 export const USAGE = `Usage:
   acp-elements serve  [options] [-- AGENT COMMAND…]   run a gateway
   acp-elements doctor [options] [-- AGENT COMMAND…]   start each agent and MCP server, and report
+  acp-elements import [--config] [--data-dir] [--database]   copy a dataDir into PostgreSQL
   acp-elements demo   [--port] [--host] [--token] [--origin]
 
 Options:
@@ -20,6 +21,9 @@ Options:
   --origin URL    a page's origin that may connect (repeatable)
   --cwd DIR       the folder in which sessions work; default the current one
   --static DIR    also serve this folder
+  --data-dir DIR  where conversations are kept, unless there is a database
+  --database URL  keep them in PostgreSQL, and act as one with the other gateways on it
+  --advertise URL where those reach this gateway
   --help, --version
 
 With no agent named, the presets that are on PATH are offered.`;
@@ -33,6 +37,9 @@ const OPTIONS = {
   origin: { type: 'string', multiple: true },
   cwd: { type: 'string' },
   static: { type: 'string' },
+  'data-dir': { type: 'string' },
+  database: { type: 'string' },
+  advertise: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
@@ -40,7 +47,7 @@ const OPTIONS = {
 const DEMO_OPTIONS = ['port', 'host', 'token', 'origin'];
 
 export interface Invocation {
-  command: 'serve' | 'doctor' | 'demo' | 'help' | 'version';
+  command: 'serve' | 'doctor' | 'import' | 'demo' | 'help' | 'version';
   config: GatewayConfig;
 }
 
@@ -55,7 +62,7 @@ export async function readInvocation(argv: string[]): Promise<Invocation> {
   const [command = 'help', extra] = positionals;
   if (values.version) return { command: 'version', config: {} };
   if (values.help || command === 'help') return { command: 'help', config: {} };
-  if (command !== 'serve' && command !== 'doctor' && command !== 'demo') {
+  if (command !== 'serve' && command !== 'doctor' && command !== 'import' && command !== 'demo') {
     throw badUsage(`There is no command "${command}".`);
   }
   if (extra) throw badUsage(`Unexpected "${extra}". An agent's command goes after "--".`);
@@ -80,6 +87,9 @@ export async function readInvocation(argv: string[]): Promise<Invocation> {
     origins: values.origin && [...(file.origins ?? []), ...values.origin],
     cwd: values.cwd,
     static: values.static,
+    dataDir: values['data-dir'],
+    database: values.database,
+    advertise: values.advertise,
   };
   const given = Object.fromEntries(
     Object.entries(flags).filter(([, value]) => value !== undefined),

@@ -18,7 +18,10 @@ export async function main(argv: string[], programs: Programs): Promise<void> {
     if (command === 'help') console.log(USAGE);
     else if (command === 'version') console.log(VERSION);
     else if (command === 'demo') closeOnSignals(await programs.runDemo(config));
-    else if (command === 'doctor') {
+    else if (command === 'import') {
+      const { importDataDir } = await import('./import.js');
+      process.exitCode = (await importDataDir(config)) ? 0 : 1;
+    } else if (command === 'doctor') {
       const { doctor } = await import('./doctor.js');
       process.exitCode = (await doctor(config)) ? 0 : 1;
     } else {

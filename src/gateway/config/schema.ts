@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
+import { clusterKeys, clusterLimits } from './cluster.js';
 import { isolation } from './isolation-schema.js';
 import { perUser, userLimits } from './per-user.js';
 import { oauth } from './oauth.js';
@@ -111,6 +112,7 @@ const config = z.strictObject({
     .default(''),
   static: folder.optional(),
   dataDir: path.optional(),
+  ...clusterKeys,
   limits: z
     .strictObject({
       maxMessageBytes: whole(1024, 256 * MIB).default(32 * MIB),
@@ -126,6 +128,7 @@ const config = z.strictObject({
       heartbeatMs: whole(1).default(15_000),
       reauthenticateMs: whole(0).default(MINUTE),
       ...userLimits,
+      ...clusterLimits,
     })
     .transform(({ graceMs, unattendedMs, maxConnections, ...others }) => ({
       ...others,

@@ -5,6 +5,7 @@ import { destination, pino } from 'pino';
 import type { Logger } from 'pino';
 import type { User } from '../core.js';
 import { Sandbox } from '../isolation/sandbox.js';
+import { databaseSecrets } from './cluster.js';
 import { guestsFault } from './isolation-schema.js';
 import { installedPresets } from './presets.js';
 import { checkConfig, checkHooks, checkUser, configError } from './schema.js';
@@ -20,6 +21,8 @@ export interface Settings
   cwd: string;
   roots: string[];
   dataDir: string;
+  /** For `/metrics`. With `authenticate` it lets no one in. */
+  operatorToken: string | undefined;
   /** For child processes. */
   env: Record<string, string>;
   log: Logger;
@@ -46,10 +49,15 @@ export function toSettings(options: GatewayOptions): Settings {
     onPrompt,
     onTurnEnd,
     token,
+    operatorToken: token ?? config.token,
     cwd,
     roots: config.roots ?? [cwd],
     dataDir: config.dataDir ?? join(userDataFolder(), 'acp-elements'),
-    env: environmentWithout([token, config.encryptionKey]),
+    env: environmentWithout([
+      token ?? config.token,
+      ...databaseSecrets(config.database),
+      config.encryptionKey,
+    ]),
     log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
   };
   const fault = guestsFault(settings);

@@ -55,6 +55,10 @@ export interface Limits extends Partial<UserLimits> {
   startMs: number;
   /** The time between pings. 15 seconds. */
   heartbeatMs: number;
+  /** How long `close()` and SIGTERM wait for running turns. 25 seconds with a `database`, else 0. */
+  drainMs?: number;
+  /** How long turns and requests wait for a `database` that is away. 30 seconds. */
+  databaseOutageMs: number;
   /** How often `authenticate` is asked again about an open socket or stream. 0 means never. 1 minute. */
   reauthenticateMs: number;
 }
@@ -142,6 +146,10 @@ export interface GatewayConfig {
   static?: string;
   /** Where conversations are kept. By default, in the user's data folder. */
   dataDir?: string;
+  /** A PostgreSQL URL. Conversations are kept there, and all gateways on it act as one. Needs the package `pg`. */
+  database?: string;
+  /** Where other gateways reach this one, such as `http://10.0.0.1:8787`. By default, where it listens. */
+  advertise?: string;
   limits?: Partial<Limits>;
   logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
   /** For `listen()`. 8787. */

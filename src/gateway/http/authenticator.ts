@@ -73,6 +73,17 @@ export class Authenticator {
     }
   }
 
+  /** Throws unless the request has the config's own token, which no user or guest is given. */
+  checkOperator(request: IncomingMessage): void {
+    const [given, { operatorToken }] = [tokenOf(request), this.#settings];
+    if (given && operatorToken && timingSafeEqual(digest(given), digest(operatorToken))) return;
+    throw problem(
+      'bad-token',
+      'This route needs the operator’s token.',
+      'Send the "token" of the gateway’s config as a bearer token. With "authenticate", add one.',
+    );
+  }
+
   /** Stops DNS rebinding, which needs a name whose address the attacker controls. */
   checkHost(request: IncomingMessage): void {
     const host = hostOf(request);

@@ -13,11 +13,12 @@ export type RefusalLog = (
 ) => void;
 
 /** Anyone can cause a refusal, so each code has a quota: a flood of one does not hide the others. */
-export function createRefusalLog(log: Logger): RefusalLog {
+export function createRefusalLog(log: Logger, count: (code: string) => void): RefusalLog {
   const quotas = new Map<string, Quota>();
   return (what, { socket }, error) => {
     const { code, message } = publicProblem(error);
     const status = statusOf(error);
+    count(code);
     // Pages probe for this one. The others can quote the content of a message.
     if (status === 426 || (what === 'request' && [400, 404, 405, 409, 502].includes(status)))
       return;

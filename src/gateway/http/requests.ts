@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Cluster } from '../cluster/cluster.js';
 import type { Settings } from '../config/settings.js';
 import type { UserExchange } from '../core.js';
+import type { Drain } from '../drain.js';
 import type { Guests } from '../guests/guests.js';
 import type { AccessChecks } from '../operator/access-checks.js';
 import type { Authenticator } from './authenticator.js';
@@ -23,6 +25,9 @@ export interface Edge {
   readonly access: AccessChecks;
   readonly limit: ConnectionLimit;
   readonly logRefusal: RefusalLog;
+  readonly drain: Drain;
+  /** Present if the config has a `database`. */
+  readonly cluster?: Cluster;
   /** Aborts when the gateway closes. */
   readonly signal: AbortSignal;
 }
@@ -58,6 +63,7 @@ export function createMiddleware(
       if (closed.aborted) return undefined;
       closed.addEventListener('abort', limit.use(request.socket, user));
       closed.addEventListener('abort', edge.access.watch(responseAccess(request, response, user)));
+      edge.drain.waitFor(closed);
       return handler({ ...exchange, user, signal: closed });
     };
   const table: RouteTable = {

@@ -45,6 +45,12 @@ const STATUS: Record<string, number> = {
   'journal-failed': 500,
   'too-many-processes': 503,
   'gateway-stopped': 503,
+  'owner-unreachable': 503,
+  'database-unavailable': 503,
+  'database-failed': 500,
+  'database-too-new': 500,
+  'database-driver-missing': 500,
+  'peer-refused': 403,
 };
 /** Every other problem is the agent's. */
 const BAD_GATEWAY = 502;

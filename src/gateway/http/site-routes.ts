@@ -7,7 +7,7 @@ import type { Handler, RouteTable } from './router.js';
 const BUILD_PATH = '/acp-elements';
 
 /** Other methods are left to the host application. */
-const readOnly =
+export const readOnly =
   (handler: Handler): Handler =>
   (exchange) =>
     ['GET', 'HEAD'].includes(exchange.request.method ?? '') && handler(exchange);

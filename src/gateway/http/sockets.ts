@@ -7,10 +7,11 @@ import { socketChannel } from '../acp/channel.js';
 import type { Address } from '../acp/connection.js';
 import { logFor } from '../acp/connections.js';
 import { Endpoint } from '../acp/endpoint.js';
-import type { Services } from '../acp/endpoint.js';
-import { closeSocket, keepAlive } from '../acp/socket.js';
+import type { Interceptor, Services } from '../acp/endpoint.js';
+import { closeSocket, keepAlive, SERVICE_RESTART } from '../acp/socket.js';
 import type { UserExchange } from '../core.js';
 import { badToken } from '../problems.js';
+import { gatewayStopped } from '../problems.js';
 import { Quota } from '../quota.js';
 import { toAddress } from './address.js';
 import { acpAccess, relayAccess } from './open-access.js';
@@ -23,7 +24,6 @@ import type { RouteTable } from './router.js';
 const ACP_PATH = '/acp';
 const SOCKET_PATHS = [ACP_PATH, ACP_PATH + RELAY_PATH];
 const LOGGED_SOCKETS_PER_MINUTE = 1000;
-const SERVICE_RESTART = 1012;
 const MAX_CLOSE_REASON = 123;
 
 function probe({ user, path, query }: UserExchange): never {
@@ -70,10 +70,12 @@ export class Sockets {
     limit.add(raw);
     authenticator
       .admit(request)
-      .then((user) => {
-        const address = toAddress(user, query.agent, query.connection, relay);
+      .then(async (user) => {
+        const asked = toAddress(user, query.agent, query.connection, relay);
         if (relay && this.#edge.guests?.isNewcomer(user)) throw badToken(false);
         limit.check(user);
+        const address = await this.#route(request, head, asked);
+        if (!address) return;
         this.#server.handleUpgrade(request, raw, head, (socket) => {
           this.#serve(socket, request, address, relay);
         });
@@ -91,6 +93,27 @@ export class Sockets {
     return new Promise((resolve) => this.#server.close(() => resolve()));
   }
 
+  /** Resolves with undefined once the socket has been passed on to another gateway. */
+  async #route(
+    request: IncomingMessage,
+    head: Buffer,
+    address: Address,
+  ): Promise<Address | undefined> {
+    const { cluster, drain, limit, signal } = this.#edge;
+    const { socket } = request;
+    signal.throwIfAborted();
+    const forwarding = (): void => void socket.once('close', limit.use(socket, address.user));
+    if (cluster) return cluster.routeSocket(request, head, address, forwarding);
+    if (drain.started && !this.#services.connections.find(address)?.busy) throw gatewayStopped();
+    return address;
+  }
+
+  readonly #intercept: Interceptor = (handlers, address, page) => {
+    const { cluster, drain } = this.#edge;
+    const local = drain.attach(handlers, address, page);
+    return cluster?.attach(local, address, page) ?? local;
+  };
+
   #serve(socket: WebSocket, request: IncomingMessage, address: Address, relay: boolean): void {
     const raw = request.socket;
     const { settings, connections } = this.#services;
@@ -107,7 +130,7 @@ export class Sockets {
     const open = { socket, request, address };
     if (!relay) {
       const channel = socketChannel(socket, settings.limits);
-      const { page } = new Endpoint(channel, address, this.#services);
+      const { page } = new Endpoint(channel, address, this.#services, this.#intercept);
       socket.once('close', this.#edge.access.watch(acpAccess(open, page, this.#services)));
       return;
     }

@@ -7,7 +7,7 @@ import { listQuery } from '../../../src/gateway/store/postgres/listing.ts';
 import { migrate, MIGRATIONS } from '../../../src/gateway/store/postgres/migrations.ts';
 import { PostgresStore } from '../../../src/gateway/store/postgres/postgres-store.ts';
 import { sql, startPostgres } from '../../support/postgres.js';
-import { gate } from "../../support/session.js";
+import { gate } from '../../support/session.js';
 import { until } from '../../support/until.js';
 import { chunk, factsOf, hasCode, readAll, SCOPE } from '../../unit/gateway/store/contract.js';
 import { storeContract, turnStart } from '../../unit/gateway/store/contract.js';
@@ -21,9 +21,9 @@ async function setUp(t) {
   const url = await postgres.createDatabase();
   const stores = [];
   t.after(async () => {
- await Promise.allSettled(stores.map((store) => store.close()));
- await postgres.dropDatabase(url);
-});
+    await Promise.allSettled(stores.map((store) => store.close()));
+    await postgres.dropDatabase(url);
+  });
   const open = (options, address = url) =>
     stores[stores.push(new PostgresStore(address, { leaseMs: 3_600_000, ...options })) - 1];
   return { url, open, expire: () => sql(url, `UPDATE acp_elements.gateways SET expires = '0'`) };
@@ -40,7 +40,10 @@ describe('migrations', () => {
     await client.connect();
     await migrate(client, migrations).finally(() => client.end());
   }
-  const added = { sql: 'ALTER TABLE acp_elements.conversations ADD pinned boolean', compatibleFrom: 1 };
+  const added = {
+    sql: 'ALTER TABLE acp_elements.conversations ADD pinned boolean',
+    compatibleFrom: 1,
+  };
 
   it('run once when gateways start together, and leave older gateways working', async (t) => {
     const { url, open } = await setUp(t);
@@ -70,9 +73,13 @@ it('commits the writes of many conversations together', async (t) => {
   const store = open();
   const ids = Array.from({ length: 50 }, (_, i) => `s${i}`);
   const leases = await Promise.all(ids.map((id) => store.create(SCOPE, factsOf(id))));
-  await Promise.all(leases.map((lease, i) => lease.write([chunk(1, 'a', ids[i]), chunk(2, 'b', ids[i])])));
+  await Promise.all(
+    leases.map((lease, i) => lease.write([chunk(1, 'a', ids[i]), chunk(2, 'b', ids[i])])),
+  );
   const counts = 'SELECT count(*)::int AS rows, count(DISTINCT xmin::text)::int AS commits';
-  assert.deepEqual(await sql(url, `${counts} FROM acp_elements.records`), [{ rows: 50, commits: 1 }]);
+  assert.deepEqual(await sql(url, `${counts} FROM acp_elements.records`), [
+    { rows: 50, commits: 1 },
+  ]);
 });
 
 it('reads a long conversation in pages, and finds each word wherever passages end', async (t) => {
@@ -80,7 +87,9 @@ it('reads a long conversation in pages, and finds each word wherever passages en
   const lease = await store.create(SCOPE, factsOf('s'));
   const words = Array.from({ length: 400 }, (_, i) => `w${i}_語${i}x`);
   const pieces = words.join(' ').match(/.{1,7}/g);
-  const records = [...pieces, ...Array(5).fill('long '.repeat(150_000))].map((text, i) => chunk(i + 1, text));
+  const records = [...pieces, ...Array(5).fill('long '.repeat(150_000))].map((text, i) =>
+    chunk(i + 1, text),
+  );
   for (let i = 0; i < records.length; i += 3) await lease.write(records.slice(i, i + 3));
   assert.deepEqual(await readAll(lease), records);
   assert.deepEqual(await readAll(lease, 4), records.slice(4));
@@ -103,7 +112,10 @@ it('searches 5,000 conversations through the trigram index', async (t) => {
   await sql(url, 'VACUUM ANALYZE acp_elements.passages, acp_elements.conversations');
   assert.deepEqual(await idsOf(store, { search: 'NEEDLE1234x common' }), ['s1234']);
   const { text, values } = listQuery(SCOPE, { limit: 50, search: 'needle1234x' });
-  assert.match(JSON.stringify(await sql(url, `EXPLAIN ${text}`, values)), /Index Scan on passages_search/);
+  assert.match(
+    JSON.stringify(await sql(url, `EXPLAIN ${text}`, values)),
+    /Index Scan on passages_search/,
+  );
 });
 
 it('lets a lease expire when its heartbeat stops, and tells its holder afterwards', async (t) => {
@@ -153,7 +165,10 @@ it('applies a change once when its answer is lost', async (t) => {
       // ReadyForQuery, which follows the commit.
       if (data.includes('Z\0\0\0\x05')) void (lost++, client.destroy());
     });
-    for (const [one, other] of [[client, server], [server, client]]) {
+    for (const [one, other] of [
+      [client, server],
+      [server, client],
+    ]) {
       one.on('error', () => {}).on('close', () => other.destroy());
     }
   });
@@ -163,7 +178,9 @@ it('applies a change once when its answer is lost', async (t) => {
   const losing = (text, work) => ((loseAnswerTo = text), work());
   await store.heartbeat.join();
 
-  const first = await losing('INSERT INTO acp_elements.conversations', () => store.create(SCOPE, factsOf('s')));
+  const first = await losing('INSERT INTO acp_elements.conversations', () =>
+    store.create(SCOPE, factsOf('s')),
+  );
   await losing('exactly', () => first.write([chunk(1, 'exactly')]));
   await first.release();
   const second = await losing('SET owner = $1', () => store.acquire(SCOPE, 's'));
@@ -178,7 +195,10 @@ it('applies a change once when its answer is lost', async (t) => {
 it('names a database that does not exist, and does not wait for it', async (t) => {
   const { url, open } = await setUp(t);
   await assert.rejects(idsOf(open({}, `${url}-absent`)), ({ problem }) => {
-    assert.deepEqual([problem.code, /does not exist/.test(problem.message)], ['database-failed', true]);
+    assert.deepEqual(
+      [problem.code, /does not exist/.test(problem.message)],
+      ['database-failed', true],
+    );
     return true;
   });
 });

@@ -19,7 +19,8 @@ const env = {
   KUBECONFIG: file('kubeconfig'),
   DOCKER_HOST: `unix://${file('no-docker.sock')}`,
 };
-const run = (program, args, more) => promisify(execFile)(program, args, { env: { ...env, ...more } });
+const run = (program, args, more) =>
+  promisify(execFile)(program, args, { env: { ...env, ...more } });
 const kubectl = (line) => run('kubectl', ['-n', 'acp-elements', ...line.split(' ')]);
 const get = async (what) => JSON.parse((await kubectl(`get ${what} -o json`)).stdout);
 const servers = [];
@@ -35,7 +36,10 @@ before(async () => {
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   writeFileSync(file('key.pem'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
   writeFileSync(file('tokens.csv'), `${token},admin,admin,system:masters\n`);
-  const cluster = { server: `https://127.0.0.1:${port}`, 'certificate-authority': file('apiserver.crt') };
+  const cluster = {
+    server: `https://127.0.0.1:${port}`,
+    'certificate-authority': file('apiserver.crt'),
+  };
   const kubeconfig = {
     clusters: [{ name: 'test', cluster }],
     users: [{ name: 'test', user: { token } }],
@@ -113,7 +117,10 @@ it('makes pods for the sandbox with its patch', async () => {
   assert.equal((await kubectl(`apply --validate=strict -k ${file('deploy')}`)).stderr, '');
   const [{ spec }] = await podsWhere((pod) => pod.spec.hostUsers === false, 1);
   const { procMount, capabilities, privileged } = spec.containers[0].securityContext;
-  assert.deepEqual([procMount, capabilities, privileged], ['Unmasked', { drop: ['ALL'] }, undefined]);
+  assert.deepEqual(
+    [procMount, capabilities, privileged],
+    ['Unmasked', { drop: ['ALL'] }, undefined],
+  );
 });
 
 it('has a Compose file that Compose reads, and that asks for its secrets', async () => {

@@ -10,4 +10,5 @@ import './limits.js';
 import './operator.js';
 import './policy.js';
 import './relay.js';
+import './status.js';
 import './wire.js';

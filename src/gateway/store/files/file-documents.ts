@@ -33,22 +33,25 @@ export class FileDocuments {
     };
     return {
       get: (id) =>
-        this.#updates.settled(pathOf(id))
+        this.#updates
+          .settled(pathOf(id))
           .then(() => read(pathOf(id)))
           .catch(fail),
       list: () => this.#list(folder).catch(fail),
       update: (id, change) =>
-        this.#updates.add(pathOf(id), async () => {
-          const lock = await this.#locks.acquire(folder, fileName(id), this.#waitMs);
-          try {
-            const value = change(read(pathOf(id)));
-            lock.check();
-            if (value === undefined) removeFile(pathOf(id));
-            else replaceFile(pathOf(id), JSON.stringify(value));
-          } finally {
-            lock.release();
-          }
-        }).catch(fail),
+        this.#updates
+          .add(pathOf(id), async () => {
+            const lock = await this.#locks.acquire(folder, fileName(id), this.#waitMs);
+            try {
+              const value = change(read(pathOf(id)));
+              lock.check();
+              if (value === undefined) removeFile(pathOf(id));
+              else replaceFile(pathOf(id), JSON.stringify(value));
+            } finally {
+              lock.release();
+            }
+          })
+          .catch(fail),
     };
   }
 

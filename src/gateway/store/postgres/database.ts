@@ -85,7 +85,8 @@ export class Database {
         return await this.#send<Row>('main', query, values);
       } catch (error) {
         const waitedMs = performance.now() - Math.min(started, this.#failingSince);
-        if (!isTransient(error) || this.#closed || waitedMs >= this.#outageMs) throw reported(error);
+        if (!isTransient(error) || this.#closed || waitedMs >= this.#outageMs)
+          throw reported(error);
         await delay(backoff.next());
       }
     }

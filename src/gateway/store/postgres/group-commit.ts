@@ -110,7 +110,9 @@ export class GroupCommit {
 
   async #commitNext(): Promise<void> {
     let length = 0;
-    const last = this.#waiting.findIndex(({ write }) => (length += lengthOf(write)) > MAX_GROUP_LENGTH);
+    const last = this.#waiting.findIndex(
+      ({ write }) => (length += lengthOf(write)) > MAX_GROUP_LENGTH,
+    );
     const group = this.#waiting.splice(0, last < 0 ? Infinity : Math.max(last, 1));
     this.#scheduled = false;
     this.#startedAt = performance.now();

@@ -106,7 +106,8 @@ export class Heartbeat {
       this.#failing = false;
     } catch (error) {
       const { problem } = error as ProblemError;
-      if (!this.#failing) this.#log?.error(problem ? { problem } : { err: error }, 'heartbeat failed');
+      if (!this.#failing)
+        this.#log?.error(problem ? { problem } : { err: error }, 'heartbeat failed');
       this.#failing = true;
     }
     this.#schedule();

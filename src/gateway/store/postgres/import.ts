@@ -35,14 +35,20 @@ const digestOf = (text: string): string => keyOf(text);
 const foldersIn = (folder: string): string[] =>
   namesIn(folder).filter((name) => statOf(join(folder, name))?.isDirectory());
 
-const keyedFoldersIn = (folder: string): string[] => foldersIn(folder).filter((name) => KEY.test(name));
+const keyedFoldersIn = (folder: string): string[] =>
+  foldersIn(folder).filter((name) => KEY.test(name));
 
 /** Copies each conversation and document in a transaction of its own. */
 export async function* importFiles(dataDir: string, client: ClientBase): AsyncGenerator<Imported> {
-  async function once(path: string, copy: (earlier?: Earlier) => Promise<Outcome>): Promise<Outcome> {
+  async function once(
+    path: string,
+    copy: (earlier?: Earlier) => Promise<Outcome>,
+  ): Promise<Outcome> {
     await client.query('BEGIN');
     await client.query('SELECT pg_advisory_xact_lock(hashtext($1))', [path]);
-    const { rows } = await client.query('SELECT * FROM acp_elements.imports WHERE path = $1', [path]);
+    const { rows } = await client.query('SELECT * FROM acp_elements.imports WHERE path = $1', [
+      path,
+    ]);
     const outcome = await copy(rows[0]);
     await client.query(outcome === 'copied' ? 'COMMIT' : 'ROLLBACK');
     return outcome;
@@ -52,11 +58,15 @@ export async function* importFiles(dataDir: string, client: ClientBase): AsyncGe
     for (const owner of keyedFoldersIn(join(dataDir, collection))) {
       const folder = join(dataDir, collection, owner);
       for (const agent of collection === 'conversations' ? keyedFoldersIn(folder) : []) {
-        const names = namesIn(join(folder, agent)).flatMap((file) => CONVERSATION_FILE.exec(file)?.[1] ?? []);
+        const names = namesIn(join(folder, agent)).flatMap(
+          (file) => CONVERSATION_FILE.exec(file)?.[1] ?? [],
+        );
         for (const name of new Set(names)) {
           const path = [collection, owner, agent, name].join('/');
           const files = new ConversationFiles(join(folder, agent), name);
-          const outcome = await once(path, (earlier) => copyConversation(client, path, files, earlier));
+          const outcome = await once(path, (earlier) =>
+            copyConversation(client, path, files, earlier),
+          );
           yield { kind: 'conversation', path, outcome };
         }
       }
@@ -70,7 +80,10 @@ export async function* importFiles(dataDir: string, client: ClientBase): AsyncGe
   }
 }
 
-async function remember(client: ClientBase, ...row: [string, string, number?, string?]): Promise<Outcome> {
+async function remember(
+  client: ClientBase,
+  ...row: [string, string, number?, string?]
+): Promise<Outcome> {
   await client.query(
     `INSERT INTO acp_elements.imports VALUES ($1, $2, $3, $4)
     ON CONFLICT (path) DO UPDATE SET digest = $2, seq = $3, records_digest = $4`,
@@ -79,7 +92,12 @@ async function remember(client: ClientBase, ...row: [string, string, number?, st
   return 'copied';
 }
 
-async function copyDocument(client: ClientBase, path: string, text: string, earlier?: Earlier): Promise<Outcome> {
+async function copyDocument(
+  client: ClientBase,
+  path: string,
+  text: string,
+  earlier?: Earlier,
+): Promise<Outcome> {
   let json: string;
   try {
     json = JSON.stringify(JSON.parse(text.trim()));
@@ -142,7 +160,13 @@ async function copyConversation(
     `INSERT INTO acp_elements.conversations (user_key, agent_key, session_key, version, updated_at,
       seq, facts, cwd_key, prompted, marked, search_title, fence)
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0) ON CONFLICT DO NOTHING RETURNING id`,
-    [...keys, VERSION, new Date(files.updatedAt ?? Date.now()), digests.last, ...factColumns(facts)],
+    [
+      ...keys,
+      VERSION,
+      new Date(files.updatedAt ?? Date.now()),
+      digests.last,
+      ...factColumns(facts),
+    ],
   );
   const id = rows[0]?.id;
   if (id === undefined) return 'conflict';
@@ -156,18 +180,31 @@ async function copyConversation(
       passages AS (INSERT INTO acp_elements.passages SELECT $1, $4, unnest($5::text[]))
       UPDATE acp_elements.conversations SET bytes = bytes + octet_length($3), search_tail = $6
       WHERE id = $1`,
-      [id, records.at(-1)!.seq, records.map(({ line }) => line).join('\n'), keys[0], search.passages, tail],
+      [
+        id,
+        records.at(-1)!.seq,
+        records.map(({ line }) => line).join('\n'),
+        keys[0],
+        search.passages,
+        tail,
+      ],
     );
   }
   for await (const [name, json] of files.values.read()) {
     const value = [id, keyOf(name), JSON.stringify(name), json.replaceAll('\0', '\ufffd')];
-    await client.query('INSERT INTO acp_elements.conversation_values VALUES ($1, $2, $3, $4)', value);
+    await client.query(
+      'INSERT INTO acp_elements.conversation_values VALUES ($1, $2, $3, $4)',
+      value,
+    );
   }
   return remember(client, path, digests.all, digests.last, digests.records);
 }
 
 /** Groups the records up to number `last`. A gateway that still runs may have added others. */
-async function* inRows(records: AsyncIterable<JournalRecord>, last: number): AsyncGenerator<JournalRecord[]> {
+async function* inRows(
+  records: AsyncIterable<JournalRecord>,
+  last: number,
+): AsyncGenerator<JournalRecord[]> {
   let [row, length]: [JournalRecord[], number] = [[], 0];
   for await (const record of records) {
     if (record.seq > last) break;

@@ -67,7 +67,8 @@ export class PostgresDocuments {
       if (row?.revision === revision) return;
       const json = JSON.stringify(change(row && parseJson(row.json))) as string | undefined;
       if (json === row?.json) return;
-      if ((await this.#swap(keys, row, json === undefined ? json : { json, revision })).length) return;
+      if ((await this.#swap(keys, row, json === undefined ? json : { json, revision })).length)
+        return;
     }
   }
 

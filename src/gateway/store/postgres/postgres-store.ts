@@ -76,7 +76,7 @@ export class PostgresStore implements Store {
   }
 
   async remove(scope: Scope, sessionId: string): Promise<void> {
-    for (let found; (found = await this.#findFree(scope, sessionId)); ) {
+    for (let found; (found = await this.#findFree(scope, sessionId));) {
       const query = 'DELETE FROM acp_elements.conversations WHERE id = $1 AND fence = $2';
       await this.database.query(query, [found.id, found.fence]);
     }
@@ -155,7 +155,11 @@ export class PostgresStore implements Store {
     this.#leases.set(token, undefined);
     try {
       const query = `${statement} RETURNING ${LEASE_COLUMNS}`;
-      const [row] = await this.database.query<LeaseRow>(query, [this.heartbeat.id, token, ...values]);
+      const [row] = await this.database.query<LeaseRow>(query, [
+        this.heartbeat.id,
+        token,
+        ...values,
+      ]);
       return (lease = row && new PostgresLease(row, this.database, this.#commits, forget));
     } finally {
       if (lease) this.#leases.set(token, lease);

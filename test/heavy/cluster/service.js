@@ -1,0 +1,87 @@
+// Built gateways in processes of their own, behind nginx as deploy/nginx.conf sets it up.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scriptedAgent, serve, tempFolder } from '../../fixtures/gateway/harness.js';
+import { freePort, sql } from '../../support/postgres.js';
+import { until } from '../../support/until.js';
+
+const TOKEN = 'shared-by-all-gateways';
+
+function startNginx(folder, port, upstreams) {
+  const site = readFileSync('deploy/nginx.conf', 'utf8')
+    .replace('server gateway:8787;', upstreams.map((one) => `server 127.0.0.1:${one};`).join(''))
+    .replace('listen 8080', `listen 127.0.0.1:${port}`);
+  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi']
+    .map((name) => `${name}_temp_path ${join(folder, name)};`)
+    .join('\n');
+  const file = join(folder, 'nginx.conf');
+  writeFileSync(
+    file,
+    `daemon off; master_process off; pid ${join(folder, 'pid')}; events {}
+    http { access_log off; ${temporary} ${site} }`,
+  );
+  return spawn('nginx', ['-p', folder, '-e', 'stderr', '-c', file], { stdio: 'ignore' });
+}
+
+/** Three gateways that share a workspace and their agent's own sessions, as a volume would. */
+export async function startService(t, database, config = {}) {
+  const folder = tempFolder();
+  const agent = scriptedAgent('--store', tempFolder());
+  const file = join(folder, 'gateway.json');
+  const shared = { database, token: TOKEN, cwd: tempFolder(), agents: { a: agent.config } };
+  writeFileSync(file, JSON.stringify({ ...shared, ...config }));
+
+  const all = [];
+  const start = async (port) => {
+    const gateway = await serve(['--config', file, '--port', port]);
+    all.push(gateway);
+    return Object.assign(gateway, { port: new URL(gateway.url).port, token: TOKEN });
+  };
+  t.after(async () => {
+    for (const { child } of all) child.kill('SIGKILL');
+    await Promise.all(
+      all.map(({ child }) => child.exitCode ?? child.signalCode ?? once(child, 'exit')),
+    );
+  });
+  const gateways = await Promise.all([0, 1, 2].map(() => start('0')));
+  const port = await freePort();
+  const nginx = startNginx(
+    folder,
+    port,
+    gateways.map((one) => one.port),
+  );
+  t.after(() => nginx.kill('SIGKILL'));
+  const url = `http://127.0.0.1:${port}`;
+  await until(
+    () =>
+      fetch(`${url}/ready`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    'nginx',
+  );
+
+  return {
+    url,
+    acpUrl: `${url.replace('http', 'ws')}/acp`,
+    token: TOKEN,
+    agent,
+    gateways,
+    logs: () => all.map(({ stderr }) => stderr).join(''),
+    /** Starts another on the port of one that has exited. */
+    async replace(gateway) {
+      gateways[gateways.indexOf(gateway)] = await start(gateway.port);
+    },
+    async ownerOf(sessionId) {
+      const [row] = await sql(
+        database,
+        `SELECT url FROM acp_elements.conversations JOIN acp_elements.live_gateways g ON g.id = owner
+        WHERE facts::json ->> 'sessionId' = $1`,
+        [sessionId],
+      );
+      return gateways.find((gateway) => gateway.url === row?.url);
+    },
+  };
+}
