@@ -97,9 +97,10 @@ export function createStore(read: () => ConversationOptions): {
       connector.connection?.session?.cancel();
     },
     stop() {
-      const typed = store.getSnapshot().queue.filter(({ origin }) => !origin);
-      conversation.cancel();
-      for (const { content } of typed) draft.restore(content);
+      const { connection } = connector;
+      const waiting = outbox.remove(() => true);
+      if (connection?.session) connection.stop(connection.session);
+      for (const { content } of waiting) draft.restore(content);
     },
 
     async open(id, { keepRunning, agent } = {}) {
@@ -116,7 +117,7 @@ export function createStore(read: () => ConversationOptions): {
         const { session, agent: current, status } = store.getSnapshot();
         const isShown = id === session?.id && (agent || current) === current;
         if (isShown && status !== 'error') conversation.stop();
-        else await (await historyActions()).stop(connection, core.records, id, agent);
+        else await (await historyActions()).stop(connection, id, agent);
       }),
     rename: (id, title) =>
       connected(async (connection) => (await historyActions()).rename(connection, id, title)),

@@ -17,6 +17,7 @@ import { Problems } from './problems.js';
 import { Requests } from './requests.js';
 import { ShownSession } from './shown-session.js';
 import type { Source } from './source.js';
+import { stopSession } from './stop.js';
 import { Switcher } from './switcher.js';
 import { salvage } from './unsent.js';
 
@@ -235,6 +236,10 @@ export class Connection {
     return this.#shown?.session === session
       ? this.#shown.prompt(prompt)
       : session.prompt(prompt.content);
+  }
+
+  stop(session: Session): void {
+    stopSession(this.#owner, session);
   }
 
   async sendHeld(): Promise<void> {

@@ -3,39 +3,24 @@ import { titleOf } from '../../session/history.js';
 import type { Client, Session } from '../../session/types.js';
 import { RENAME, STOP } from '../../transport/extensions.js';
 import { ProblemError } from '../../transport/problem.js';
-import { fileNames, joinTexts, textOf } from '../draft.js';
-import type { Records } from '../records.js';
 import type { Activity } from './activity.js';
 import { toMarkdown } from './markdown.js';
 
 interface Parts {
   readonly client: Client;
   readonly activity: Activity;
-}
-
-/** As Stop does on show, it moves the user's waiting prompts to that conversation's draft. */
-function stopOpen(session: Session, records: Records): void {
-  const typed = session.getSnapshot().queue.filter(({ origin }) => !origin);
-  const before = records.session(session.id);
-  const files = typed
-    .flatMap(({ content }) => content.filter(({ type }) => type !== 'text'))
-    .map((content) => ({ name: fileNames.get(content), content }));
-  records.saveSession(session.id, {
-    draft: joinTexts(before.draft, ...typed.map(({ content }) => textOf(content))),
-    files: [...(before.files ?? []), ...files],
-  });
-  session.cancel();
+  stop(session: Session): void;
 }
 
 export async function stop(
-  { client, activity }: Parts,
-  records: Records,
+  connection: Parts,
   sessionId: string,
   agent?: string,
 ): Promise<void> {
+  const { client, activity } = connection;
   const isOurs = !agent || agent === client.getSnapshot().gateway?.agent;
   const session = isOurs ? activity.find(sessionId) : undefined;
-  if (session) stopOpen(session, records);
+  if (session) connection.stop(session);
   else if (client.getSnapshot().gateway?.history) await client.request(STOP, { sessionId, agent });
 }
 

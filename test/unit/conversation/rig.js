@@ -125,6 +125,11 @@ export class Tab {
     this.store.configure({ token });
   }
 
+  /** What the gateway sends no longer arrives. */
+  deafen() {
+    for (const socket of this.#sockets) socket.pause();
+  }
+
   cut() {
     for (const socket of this.#sockets.splice(0)) socket.terminate();
   }

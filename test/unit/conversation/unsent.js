@@ -70,6 +70,29 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
     assert.deepEqual([textsOf(tab.state.queue), tab.messages('user')], [['one'], [turn.text]]);
   });
 
+  for (const hasArrived of [true, false]) {
+    it(`Stop while offline gives back only a prompt that never ran (arrived: ${hasArrived})`, async (t) => {
+      const tab = await Tab.open(t, gateway);
+      const { client } = tab.state;
+      const stop = client.on('wire', ({ message }) => {
+        if (message.method !== 'session/prompt') return;
+        stop();
+        if (hasArrived) tab.deafen();
+        else tab.cut();
+      });
+      tab.store.subscribe(({ status }) => status === 'reconnecting' && setImmediate(tab.store.stop));
+      tab.send('once');
+      if (hasArrived) {
+        const other = await Tab.open(t, gateway, { token: tab.options.token });
+        await other.until(async ({ client }) => (await client.listSessions({ refresh: true }))[0]);
+        tab.cut();
+      }
+      await tab.until(({ status }) => status === 'reconnecting');
+      await tab.idle();
+      assert.deepEqual([tab.messages('user'), tab.state.draft], hasArrived ? [['once'], ''] : [[], 'once']);
+    });
+  }
+
   it('an App’s queued message has the context of the moment that it was sent', async (t) => {
     const tab = await Tab.open(t, gateway);
     const { session } = tab.state;
