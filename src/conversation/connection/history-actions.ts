@@ -12,11 +12,7 @@ interface Parts {
   stop(session: Session): void;
 }
 
-export async function stop(
-  connection: Parts,
-  sessionId: string,
-  agent?: string,
-): Promise<void> {
+export async function stop(connection: Parts, sessionId: string, agent?: string): Promise<void> {
   const { client, activity } = connection;
   const isOurs = !agent || agent === client.getSnapshot().gateway?.agent;
   const session = isOurs ? activity.find(sessionId) : undefined;

@@ -80,7 +80,9 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
         if (hasArrived) tab.deafen();
         else tab.cut();
       });
-      tab.store.subscribe(({ status }) => status === 'reconnecting' && setImmediate(tab.store.stop));
+      tab.store.subscribe(
+        ({ status }) => status === 'reconnecting' && setImmediate(tab.store.stop),
+      );
       tab.send('once');
       if (hasArrived) {
         const other = await Tab.open(t, gateway, { token: tab.options.token });
@@ -89,7 +91,10 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
       }
       await tab.until(({ status }) => status === 'reconnecting');
       await tab.idle();
-      assert.deepEqual([tab.messages('user'), tab.state.draft], hasArrived ? [['once'], ''] : [[], 'once']);
+      assert.deepEqual(
+        [tab.messages('user'), tab.state.draft],
+        hasArrived ? [['once'], ''] : [[], 'once'],
+      );
     });
   }
 
