@@ -17,6 +17,8 @@ const ROWS = [
   'heap',
   'growth',
   'ag-ui',
+  'store',
+  'cluster',
 ];
 
 const { values, positionals } = parseArgs({

@@ -31,6 +31,14 @@ const scripts = {
     socket.close();
   },
 
+  /** Each chunk says when it was sent, by the clock that all processes of a machine share. */
+  async stamps({ say }, { count, pauseMs }) {
+    for (let n = 0; n < count; n++) {
+      await pause(pauseMs * (0.5 + Math.random()));
+      await say(`${process.hrtime.bigint()} `);
+    }
+  },
+
   /** Entries of every kind, with Apps evenly among them and at the end. */
   async fill(turn, { entries, apps = 0 }) {
     for (let n = 1; n <= entries; n++) {
