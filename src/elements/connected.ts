@@ -10,6 +10,7 @@ export {
   renderInside,
   renderTools,
 } from './acp-composer/parts.js';
+export { ChangesWatch } from './acp-changes/watch.js';
 export { renderUsage } from './acp-composer/usage.js';
 export { renderOptions } from './acp-options/pickers.js';
 export { renderRequests } from './acp-requests/requests.js';

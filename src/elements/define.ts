@@ -4,6 +4,7 @@ import { AcpComposer } from './acp-composer/acp-composer.js';
 import { AcpRequests } from './acp-requests/acp-requests.js';
 import { AcpHistory } from './acp-history/acp-history.js';
 import { AcpPlan } from './acp-plan/acp-plan.js';
+import { AcpChanges } from './acp-changes/acp-changes.js';
 import { AcpOptions } from './acp-options/acp-options.js';
 import { AcpSession } from './acp-session/acp-session.js';
 import { McpAppView } from './mcp-app-view/mcp-app-view.js';
@@ -17,6 +18,7 @@ const ELEMENTS = {
   'acp-requests': AcpRequests,
   'acp-history': AcpHistory,
   'acp-plan': AcpPlan,
+  'acp-changes': AcpChanges,
   'acp-options': AcpOptions,
   'acp-devtools': AcpDevtools,
 };
@@ -30,6 +32,7 @@ export type TagNames = Partial<
     | 'acp-requests'
     | 'acp-history'
     | 'acp-plan'
+    | 'acp-changes'
     | 'acp-options'
     | 'mcp-app-view'
     | 'acp-devtools',
@@ -64,6 +67,7 @@ declare global {
     'acp-requests': AcpRequests;
     'acp-history': AcpHistory;
     'acp-plan': AcpPlan;
+    'acp-changes': AcpChanges;
     'acp-options': AcpOptions;
     'acp-devtools': AcpDevtools;
   }

@@ -1,3 +1,4 @@
+import type { ChangesStringKey } from './acp-changes/strings.js';
 import type { ComposerStringKey } from './acp-composer/strings.js';
 import type { ViewerStringKey } from './file-viewer/strings.js';
 import type { DevtoolsStringKey } from './acp-devtools/strings.js';
@@ -12,6 +13,7 @@ import type { TranscriptStringKey } from './transcript/strings.js';
 export type StringKey =
   | BaseStringKey
   | ChatStringKey
+  | ChangesStringKey
   | HistoryStringKey
   | AnswerStringKey
   | ComposerStringKey

@@ -3,6 +3,7 @@ export { AcpComposer } from '../elements/acp-composer/acp-composer.js';
 export { AcpHistory } from '../elements/acp-history/acp-history.js';
 export { AcpOptions } from '../elements/acp-options/acp-options.js';
 export { AcpPlan } from '../elements/acp-plan/acp-plan.js';
+export { AcpChanges } from '../elements/acp-changes/acp-changes.js';
 export { AcpRequests } from '../elements/acp-requests/acp-requests.js';
 export { AcpTranscript } from '../elements/acp-transcript/acp-transcript.js';
 export { AcpSession } from '../elements/acp-session/acp-session.js';

@@ -21,6 +21,7 @@ export type AcpComposerProps = ElementProps<elements.AcpComposer>;
 export type AcpRequestsProps = ElementProps<elements.AcpRequests>;
 export type AcpHistoryProps = ElementProps<elements.AcpHistory>;
 export type AcpPlanProps = ElementProps<elements.AcpPlan>;
+export type AcpChangesProps = ElementProps<elements.AcpChanges>;
 export type AcpOptionsProps = ElementProps<elements.AcpOptions>;
 export type McpAppViewProps = ElementProps<elements.McpAppView, 'mcp-app'>;
 export type AcpDevtoolsProps = ElementProps<elements.AcpDevtools>;
@@ -36,6 +37,7 @@ interface Components {
   AcpRequests: Wrapper<elements.AcpRequests, AcpRequestsProps>;
   AcpHistory: Wrapper<elements.AcpHistory, AcpHistoryProps>;
   AcpPlan: Wrapper<elements.AcpPlan, AcpPlanProps>;
+  AcpChanges: Wrapper<elements.AcpChanges, AcpChangesProps>;
   AcpOptions: Wrapper<elements.AcpOptions, AcpOptionsProps>;
   McpAppView: Wrapper<elements.McpAppView, McpAppViewProps>;
   AcpDevtools: Wrapper<elements.AcpDevtools, AcpDevtoolsProps>;
@@ -107,6 +109,7 @@ export function createComponents(names: elements.TagNames = {}): Components {
     AcpRequests: wrap(elements.AcpRequests, 'acp-requests', names),
     AcpHistory: wrap(elements.AcpHistory, 'acp-history', names),
     AcpPlan: wrap(elements.AcpPlan, 'acp-plan', names),
+    AcpChanges: wrap(elements.AcpChanges, 'acp-changes', names),
     AcpOptions: wrap(elements.AcpOptions, 'acp-options', names),
     McpAppView: wrap(elements.McpAppView, 'mcp-app-view', names),
     AcpDevtools: wrap(elements.AcpDevtools, 'acp-devtools', names),
@@ -127,6 +130,8 @@ export const AcpRequests: Components['AcpRequests'] = usual.AcpRequests;
 export const AcpHistory: Components['AcpHistory'] = usual.AcpHistory;
 /** `<acp-plan>`. */
 export const AcpPlan: Components['AcpPlan'] = usual.AcpPlan;
+/** `<acp-changes>`. */
+export const AcpChanges: Components['AcpChanges'] = usual.AcpChanges;
 /** `<acp-options>`. */
 export const AcpOptions: Components['AcpOptions'] = usual.AcpOptions;
 /** `<mcp-app-view>`. Its properties are props, and `mcp-app-message` is `onMcpAppMessage`. */

@@ -94,6 +94,8 @@ export interface GatewayHello {
   files?: boolean;
   /** It takes {@link FORK}, since the agent can fork and reopen sessions. */
   fork?: boolean;
+  /** It takes the requests of changes.ts. */
+  snapshots?: boolean;
   heartbeatMs: number;
   maxMessageBytes: number;
 }

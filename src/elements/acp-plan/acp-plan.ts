@@ -1,6 +1,7 @@
-import { css, nothing, type CSSResult } from 'lit';
+import { nothing, type CSSResult } from 'lit';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { Lazy } from '../shared/lazy.js';
+import { trayOnItsOwn } from '../shared/tray.js';
 import type { View } from '../shared/view.js';
 
 const template = new Lazy(() => import('./plans.js'));
@@ -14,20 +15,7 @@ const template = new Lazy(() => import('./plans.js'));
  */
 export class AcpPlan extends ConversationElement {
   /** @internal */
-  static override ownStyles: CSSResult[] = [
-    css`
-      .s-root .s-tray {
-        flex: 0 1 auto;
-        max-height: none;
-        margin: 0;
-        border: 1px solid var(--_border);
-        border-radius: var(--_radius);
-      }
-      .s-root .s-steps {
-        max-height: none;
-      }
-    `,
-  ];
+  static override ownStyles: CSSResult[] = [trayOnItsOwn];
 
   /**
    * The id of its `<acp-session>`. Without it, the one around it is used.

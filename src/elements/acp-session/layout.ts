@@ -1,5 +1,6 @@
 import { html, nothing, type LitElement, type TemplateResult } from 'lit';
 import { keyed } from 'lit/directives/keyed.js';
+import { AcpChanges } from '../acp-changes/acp-changes.js';
 import { AcpComposer } from '../acp-composer/acp-composer.js';
 import { handleDrag } from '../acp-composer/drop.js';
 import { AcpHistory } from '../acp-history/acp-history.js';
@@ -26,6 +27,7 @@ export class Layout {
     transcript: create(AcpTranscript, 'acp-transcript'),
     requests: create(AcpRequests, 'acp-requests'),
     plan: create(AcpPlan, 'acp-plan'),
+    changes: create(AcpChanges, 'acp-changes'),
     composer: create(AcpComposer, 'acp-composer'),
   };
 
@@ -45,7 +47,7 @@ export class Layout {
 
   render(): TemplateResult {
     const view = this.#view;
-    const { transcript, requests, plan, composer } = this.#pieces;
+    const { transcript, requests, plan, changes, composer } = this.#pieces;
     const isFloating = this.#host.layout === 'floating';
     const escape = (event: KeyboardEvent): void => {
       if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
@@ -68,7 +70,7 @@ export class Layout {
       >
         ${this.#renderHeader(isFloating)}${transcript}
         <div class="s-dock" part="dock">
-          ${requests}${plan}${composer}
+          ${requests}${plan}${changes}${composer}
           <slot name="footer"></slot>
         </div>
       </div>

@@ -40,7 +40,7 @@ test('a body that is too deep or too wide is refused, and only that', async () =
   const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
   await refused(400, 'body: A message is nested deeper', withState(`{"a":${nested(6000)}}`));
   await refused(413, 'body', withState(`[${'[],'.repeat(1_000_000)}0]`));
-  await refused(400, 'messages[0]', input('', { messages: Array(1_000_000).fill(0) }));
+  await refused(400, 'messages[0]', input('', { messages: Array(900_000).fill(0) }));
   await refused(400, 'threadId', input('[]', { threadId: 'x'.repeat(5000) }));
   const withBom = `\uFEFF${withState(`{"a":${nested(250)}}`)}`;
   const events = await ag.readUntil(ag.eventsOf(await ag.send(gateway, 'POST', '/ag-ui', withBom)));

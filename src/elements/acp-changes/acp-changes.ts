@@ -1,0 +1,43 @@
+import { nothing, type CSSResult } from 'lit';
+import { connected } from '../load-connected.js';
+import { ConversationElement } from '../shared/conversation-element.js';
+import { trayOnItsOwn } from '../shared/tray.js';
+import type { View } from '../shared/view.js';
+import type { ChangesWatch } from './watch.js';
+
+/**
+ * Every file that the conversation changed, with its diff. With a gateway, the user can revert a
+ * file or everything since a prompt. It is empty while nothing has changed.
+ *
+ * @element acp-changes
+ *
+ * @csspart changes - The review of the changed files.
+ * @csspart changes-summary - “3 files changed”, which opens and closes the review.
+ * @csspart changed-file - One file, with its path in `data-path`.
+ * @csspart revert - The button that reverts a file.
+ * @csspart revert-since - The button that reverts everything since a prompt.
+ * @csspart revert-confirm - The question before a revert of files that someone else has changed.
+ * @csspart undo-revert - The button that undoes the last revert.
+ */
+export class AcpChanges extends ConversationElement {
+  /** @internal */
+  static override ownStyles: CSSResult[] = [trayOnItsOwn];
+
+  /**
+   * The id of its `<acp-session>`. Without it, the one around it is used.
+   * @attr for
+   */
+  declare for: string | undefined;
+  #watch?: ChangesWatch;
+
+  /** @internal */
+  protected override renderView(view: View): unknown {
+    const code = connected(view);
+    const { session } = view.state;
+    if (!code || !session) return nothing;
+    if (this.#watch?.session !== session || this.#watch.view !== view) {
+      this.#watch = new code.ChangesWatch(view, session);
+    }
+    return this.#watch.render();
+  }
+}
