@@ -39,7 +39,10 @@ interface AgentCall {
   readonly userId: string;
   readonly request: Params;
   readonly asking: Asking;
-  readonly approved: boolean;
+  /** The user has allowed it. */
+  approved: boolean;
+  /** That of the relay's request for it, which is sent again after a sign-in. Any other is a page's own. */
+  signal?: AbortSignal;
 }
 
 /**
@@ -150,13 +153,12 @@ export class Permissions {
     const { server, params, signal } = incoming;
     const user = this.#user();
     const input = params.arguments ?? {};
-    const agentCall = [...this.#agentCalls].find(({ userId, request }) => {
+    const agentCall = [...this.#agentCalls].find(({ userId, request, signal: taken = signal }) => {
       const sent = Object(request.params) as Params;
-      const same = request.serverId === server && sent.name === name;
+      const same = taken === signal && request.serverId === server && sent.name === name;
       return userId === user.id && same && sameJson(sent.arguments ?? {}, input);
     });
-    // It stands for one call: a repeat is the page's own.
-    if (agentCall) this.#agentCalls.delete(agentCall);
+    if (agentCall) agentCall.signal = signal;
     const { asking, approved } = agentCall ?? {};
     const session = { id: asking?.sessionId ?? '', cwd: asking?.cwd ?? user.cwd };
     const kind = read || (await incoming.isReadOnly()) ? 'read' : 'other';
@@ -175,6 +177,7 @@ export class Permissions {
       };
       const response = await asking.ask({ toolCall, options: YES_OR_NO }, signal);
       allowed = Object(Object(response).outcome).optionId === 'allow_once';
+      agentCall!.approved = allowed;
     } else if (decision === 'ask') {
       allowed = await incoming.confirm(`Allow an App to call “${name}” of “${server}”?`);
     }
