@@ -40,6 +40,8 @@ export interface LocalConnection {
   stream(): Stream;
   /** One of the user's `mcpServers`. */
   server(name: string): InPageServer;
+  /** Applies what `authenticate` has since said of the user. */
+  setUser(user: User): void;
   /** While true, and no turn runs, it may be ended to make room although its stream is open. */
   setSpare(spare: boolean): void;
   /** Ends the processes now. The conversations stay in the journal. */

@@ -223,7 +223,7 @@ function createCore(services: Services, { cluster, drain, signal }: Edge): Gatew
       return false;
     },
     connect(user, agent, connectionId) {
-      const address = toAddress(user, agent, connectionId);
+      let address = toAddress(user, agent, connectionId);
       return {
         stream() {
           const { channel, stream } = localChannel();
@@ -236,6 +236,11 @@ function createCore(services: Services, { cluster, drain, signal }: Edge): Gatew
           return stream;
         },
         server: (name) => connections.claim(address).relay.server(name),
+        setUser(latest) {
+          address = { ...address, user: latest };
+          const connection = connections.find(address);
+          if (connection) connection.enforcer.user = latest;
+        },
         setSpare: (spare) => connections.setSpare(address, spare),
         end: () => connections.end(address),
       };

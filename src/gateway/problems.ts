@@ -48,7 +48,7 @@ export function agentEnded(agent: Agent, exit: Exit, stderr: string): ProblemErr
     return problem(
       'agent-not-found',
       `The agent's command "${command}" was not found.`,
-      `Install it${preset ? ` (npm install -g ${preset.npm})` : ''}, or give the gateway its full path.`,
+      `Install it${preset?.npm ? ` (npm install -g ${preset.npm})` : ''}, or give the gateway its full path.`,
     );
   }
   if (exit.error) {

@@ -188,6 +188,7 @@ export class Thread {
   }
 
   #open(tools: readonly Tool[] = []): Promise<LiveSession> {
+    this.#process?.connection.setUser(this.user);
     if (this.#process) return this.#process.opened;
     const connection = this.#core.connect(this.user, this.record.agent, `ag-ui-${randomUUID()}`);
     const client = createClient({

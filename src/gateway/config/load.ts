@@ -2,19 +2,20 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
+import { isRecord } from '../../transport/checks.js';
 import { MAX_DEPTH } from '../../transport/json.js';
 import { messageOf } from '../../transport/problem.js';
-import { checkConfig, configError, isDisabled } from './schema.js';
+import { readPastedFile, WARNINGS } from './pasted-file.js';
+import { checkConfig, configError } from './schema.js';
 import type { GatewayConfig } from './types.js';
-
-/** `${NAME}`, `${env:NAME}` or `${NAME:-fallback}`. A second `$` in front keeps it as it is. */
-const VARIABLE = /\$(\$?)\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g;
+import { expand, workspaceOf } from './variables.js';
 
 /** The files that this process has loaded. They may hold secrets, so no sandbox shows them. */
 export const configFiles = new Set<string>();
 
 /**
  * Reads a config file: JSON, with comments, trailing commas and `${NAME}` for environment variables.
+ * It may be the MCP config of another client, or acp-to-agui's `bridge.config.json`.
  * Rejects with an error that names the line or the key at fault.
  */
 export async function loadConfig(file: string): Promise<GatewayConfig> {
@@ -24,11 +25,17 @@ export async function loadConfig(file: string): Promise<GatewayConfig> {
       'Check its path.',
     );
   });
-  const value = expand(parse(decode(bytes, file), file), '', file);
-  const config = withoutForeignKeys(value);
+  const value = parse(decode(bytes, file), file);
+  if (!isRecord(value)) checkConfig(value, file);
+  const { config: own, inputs, warnings } = readPastedFile(value as Record<string, unknown>, file);
+  const config = expand(own, {
+    file,
+    inputs,
+    workspace: workspaceOf(file, own.cwd),
+  }) as GatewayConfig;
   checkConfig(config, file);
   configFiles.add(resolve(file));
-  return config as GatewayConfig;
+  return warnings.length > 0 ? Object.assign(config, { [WARNINGS]: warnings }) : config;
 }
 
 function decode(bytes: Uint8Array, file: string): string {
@@ -84,34 +91,4 @@ function repeatedKey({ type, children = [] }: Node): Node | undefined {
   const keys = type === 'object' ? children.flatMap((pair) => pair.children?.[0] ?? []) : [];
   const repeated = keys.find((key, i) => keys.findIndex(({ value }) => value === key.value) < i);
   return repeated ?? children.map(repeatedKey).find(Boolean);
-}
-
-function expand(value: unknown, key: string, file: string): unknown {
-  if (Array.isArray(value)) return value.map((item, i) => expand(item, `${key}[${i}]`, file));
-  if (typeof value === 'string') {
-    return value.replace(VARIABLE, (match, kept: string, name: string, fallback?: string) => {
-      if (kept) return match.slice(1);
-      const found = fallback === undefined ? process.env[name] : process.env[name] || fallback;
-      if (found !== undefined) return found;
-      throw configError(
-        `${file}: ${key} uses the environment variable ${name}, which is not set.`,
-        `Set it, or write \${${name}:-fallback}.`,
-      );
-    });
-  }
-  if (typeof value !== 'object' || value === null || isDisabled(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [
-      name,
-      expand(item, key ? `${key}.${name}` : name, file),
-    ]),
-  );
-}
-
-/** Editors add `$schema`, and VS Code calls the block `servers`. */
-function withoutForeignKeys(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  const entries = Object.entries(value).filter(([key]) => key !== '$schema');
-  if ('mcpServers' in value) return Object.fromEntries(entries);
-  return Object.fromEntries(entries.map(([key, v]) => [key === 'servers' ? 'mcpServers' : key, v]));
 }

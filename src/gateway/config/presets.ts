@@ -6,7 +6,7 @@ interface Preset {
   command: string;
   args: string[];
   /** The npm package that has the command. */
-  npm: string;
+  npm?: string;
 }
 
 export const PRESETS: ReadonlyMap<string, Preset> = new Map(
@@ -25,12 +25,18 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
       args: [],
       npm: '@agentclientprotocol/codex-acp',
     },
+    kiro: { title: 'Kiro', command: 'kiro-cli', args: ['acp'] },
+    cursor: { title: 'Cursor', command: 'cursor-agent', args: ['acp'] },
+    copilot: { title: 'Copilot', command: 'copilot', args: ['--acp'], npm: '@github/copilot' },
+    goose: { title: 'Goose', command: 'goose', args: ['acp'] },
   }),
 );
 
-export function presetOf(command: string): Preset | undefined {
-  return [...PRESETS.values()].find((preset) => preset.command === command);
-}
+export const presetNameOf = (command: string): string | undefined =>
+  [...PRESETS].find(([, preset]) => preset.command === command)?.[0];
+
+export const presetOf = (command: string): Preset | undefined =>
+  PRESETS.get(presetNameOf(command) ?? '');
 
 /** The names of the presets whose command is on PATH. */
 export function installedPresets(): string[] {

@@ -3,6 +3,7 @@ import { ProblemError } from '../../transport/problem.js';
 import type { McpServerConfig } from '../mcp-types.js';
 import { clusterKeys, clusterLimits } from './cluster.js';
 import { isolation } from './isolation-schema.js';
+import { isDisabled, readServer } from './pasted-server.js';
 import { perUser, userLimits } from './per-user.js';
 import { oauth } from './oauth.js';
 import { PRESETS } from './presets.js';
@@ -51,7 +52,7 @@ const agents = z
 
 const webUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional();
 
-/** Not strict: other MCP clients keep settings of their own here, such as `autoApprove`. */
+/** Not strict: `serverWarnings` names the keys that other MCP clients keep here. */
 const server = z
   .object({
     command: text.optional(),
@@ -60,16 +61,17 @@ const server = z
     cwd: folder.optional(),
     type: z.unknown().optional(),
     url: webUrl,
-    httpUrl: webUrl,
-    serverUrl: webUrl,
     headers: words.optional(),
     oauth: oauth.optional(),
   })
   .transform((given, context): McpServerConfig => {
-    const { command, args, env, cwd, headers, url = given.httpUrl ?? given.serverUrl } = given;
+    const { command, args, env, cwd, headers, url } = given;
     if (command && url) return reject(context, 'has both "command" and "url"');
     if (command) return { command, args, env, cwd };
-    if (!url) return reject(context, 'needs "command" or "url"');
+    if (!url) {
+      const forms = '{ "command": "npx", "args": […] } or { "url": "https://…" }';
+      return reject(context, `needs "command" or "url", as in ${forms}`);
+    }
     return {
       url,
       headers,
@@ -78,15 +80,13 @@ const server = z
     };
   });
 
-export function isDisabled(entry: unknown): boolean {
-  const { disabled, enabled } = Object(entry) as Record<string, unknown>;
-  return disabled === true || enabled === false;
-}
-
 const mcpServers = z
   .record(
     text.refine((name) => name !== 'page', 'the name "page" is kept for the tools of the page'),
-    z.preprocess((entry) => (isDisabled(entry) ? undefined : entry), server.optional()),
+    z.preprocess(
+      (entry) => (isDisabled(entry) ? undefined : readServer(entry).entry),
+      server.optional(),
+    ),
   )
   .transform((all) => Object.entries(all).flatMap(([name, one]) => (one ? [[name, one]] : [])))
   .transform((entries) => Object.fromEntries(entries) as Record<string, McpServerConfig>);

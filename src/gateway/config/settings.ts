@@ -7,6 +7,8 @@ import type { User } from '../core.js';
 import { Sandbox } from '../isolation/sandbox.js';
 import { databaseSecrets } from './cluster.js';
 import { guestsFault } from './isolation-schema.js';
+import { WARNINGS } from './pasted-file.js';
+import { serverWarnings } from './pasted-server.js';
 import { installedPresets } from './presets.js';
 import { checkConfig, checkHooks, checkUser, configError } from './schema.js';
 import type { CheckedConfig } from './schema.js';
@@ -60,6 +62,9 @@ export function toSettings(options: GatewayOptions): Settings {
     ]),
     log: log ?? pino({ level: config.logLevel, base: undefined }, destination(2)),
   };
+  const { [WARNINGS]: ofFile = [] } = options as { [WARNINGS]?: string[] };
+  for (const warning of [...ofFile, ...serverWarnings(given.mcpServers)])
+    settings.log.warn(warning);
   const fault = guestsFault(settings);
   if (fault) throw configError(...fault);
   if (config.sandbox) settings.isolation = new Sandbox(config.sandbox, settings);

@@ -53,7 +53,10 @@ function suite(name) {
     const tools = ['find', 'wipe'].map((name) => ({ name, inputSchema: { type: 'object' } }));
     const crm = await serveScripted(
       { after: (cleanup) => cleanups.push(cleanup) },
-      { 'tools/list': () => ({ tools }), 'tools/call': ({ name }) => (ran.push(name), say('Found')) },
+      {
+        'tools/list': () => ({ tools }),
+        'tools/call': ({ name }) => (ran.push(name), say('Found')),
+      },
       { modern: true },
     );
     gateway = await startGateway({
@@ -85,7 +88,10 @@ function suite(name) {
     const told = JSON.stringify(SYSTEM[name]?.(JSON.parse(body)) ?? body);
     assert.ok(told.includes(OF_SITE) && told.includes(OF_PAGE));
     const state = session.getSnapshot();
-    assert.deepEqual(outline(state).filter((line) => line.startsWith('user')), ['user: First words']);
+    assert.deepEqual(
+      outline(state).filter((line) => line.startsWith('user')),
+      ['user: First words'],
+    );
     assert.doesNotMatch(JSON.stringify([state.timeline, state.title]), /kites|string\./);
     assert.deepEqual([turns.length, turns[0].stopReason], [1, 'end_turn']);
     assert.equal(typeof turns[0].usage.totalTokens, 'number');
@@ -93,12 +99,18 @@ function suite(name) {
 
   test('the policy stops a command and a tool that the page allows', async () => {
     const file = join(gateway.cwd, 'made');
-    const scripts = { Shell: SHELLS[name](`touch ${file}`), Wipe: { tool: 'wipe' }, Find: { tool: 'find' } };
+    const scripts = {
+      Shell: SHELLS[name](`touch ${file}`),
+      Wipe: { tool: 'wipe' },
+      Find: { tool: 'find' },
+    };
     for (const [cue, call] of Object.entries(scripts)) {
       model.on(`${cue} now`, { calls: [call] });
       await session.prompt(`${cue} now`);
     }
-    const notices = session.getSnapshot().timeline.filter(({ title }) => /policy denied/.test(title));
+    const notices = session
+      .getSnapshot()
+      .timeline.filter(({ title }) => /policy denied/.test(title));
     assert.equal(notices.length, 2, outline(session.getSnapshot()).join('\n'));
     assert.deepEqual([existsSync(file), ran], [false, ['find']]);
     const { unasking } = MODES[name];

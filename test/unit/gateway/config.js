@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 import { readInvocation } from '../../../src/gateway/cli/arguments.ts';
@@ -12,7 +12,8 @@ function fileWith(content) {
   writeFileSync(file, content);
   return file;
 }
-const read = async (content) => toSettings(await loadConfig(fileWith(content)));
+const read = async (content) =>
+  toSettings({ ...(await loadConfig(fileWith(content))), logLevel: 'silent' });
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 it('reads comments, trailing commas, a BOM, CRLF and variables', async () => {
@@ -122,3 +123,133 @@ for (const [argv, pattern] of [
 ]) {
   it(`refuses "${argv}"`, () => assert.rejects(readInvocation(argv.split(' ')), pattern));
 }
+
+/** The servers of a config, and what its gateway warns of. */
+async function pasted(config, file = fileWith('')) {
+  const warnings = [];
+  writeFileSync(file, JSON.stringify(config));
+  const log = { warn: (text) => warnings.push(text) };
+  const settings = toSettings({ ...(await loadConfig(file)), log });
+  return { settings, servers: plain(settings.mcpServers), warnings };
+}
+
+const RUN = { command: 'npx', args: ['-y', 'a b'], env: { KEY: 'k1' } };
+const REMOTE = { url: 'https://a.test/mcp', headers: { Authorization: 'Bearer k1' } };
+const { url } = REMOTE;
+const bearer = (text) => ({ Authorization: `Bearer ${text}` });
+
+for (const [client, config] of Object.entries({
+  'VS Code': {
+    inputs: [
+      { id: 'pasted-key', password: true },
+      { id: 'flag', default: '-y' },
+    ],
+    servers: {
+      run: {
+        type: 'stdio',
+        command: 'npx',
+        args: ['${input:flag}', 'a b'],
+        env: { KEY: '${input:pasted-key}' },
+      },
+      remote: { type: 'http', url, headers: bearer('${env:PASTED_KEY}') },
+    },
+  },
+  'VS Code’s settings': { mcp: { inputs: [], servers: { run: RUN, remote: REMOTE } } },
+  Cursor: { mcpServers: { run: { command: 'npx -y "a b"', env: RUN.env }, remote: REMOTE } },
+  OpenCode: {
+    $schema: 'https://opencode.ai/config.json',
+    mcp: {
+      run: {
+        type: 'local',
+        command: ['npx', '-y', 'a b'],
+        environment: { KEY: '{env:PASTED_KEY}' },
+        enabled: true,
+      },
+      remote: { type: 'remote', url, headers: bearer(`{file:${fileWith('k1\n')}}`) },
+    },
+  },
+  Zed: {
+    context_servers: {
+      run: { command: { path: 'npx', args: RUN.args, env: RUN.env } },
+      remote: REMOTE,
+    },
+  },
+  Gemini: {
+    mcpServers: {
+      run: { ...RUN, env: { KEY: '$PASTED_KEY' } },
+      remote: { httpUrl: url, headers: bearer('$PASTED_KEY') },
+    },
+  },
+  Codex: { mcp_servers: { run: RUN, remote: { url, bearer_token_env_var: 'PASTED_KEY' } } },
+  Copilot: { mcpServers: { run: { ...RUN, type: 'local', tools: ['*'] }, remote: REMOTE } },
+  Continue: {
+    mcpServers: [
+      { name: 'run', ...RUN },
+      { name: 'remote', ...REMOTE },
+    ],
+  },
+})) {
+  it(`reads the servers of ${client}, with no warning`, async () => {
+    process.env.PASTED_KEY = 'k1';
+    const { servers, warnings } = await pasted(config);
+    assert.deepEqual([servers, warnings], [{ run: RUN, remote: REMOTE }, []]);
+  });
+}
+
+it('finds the workspace of an editor’s file, and reads an envFile as it is saved', async () => {
+  const workspace = tempFolder();
+  mkdirSync(join(workspace, '.vscode'));
+  writeFileSync(join(workspace, '.env'), '\uFEFFA="1 2"\r\n# no\r\nexport B=old\r\n');
+  const x = { command: 'x', args: ['${workspaceFolder}/data'], envFile: '.env', env: { B: 'new' } };
+  const { servers } = await pasted({ servers: { x } }, join(workspace, '.vscode/mcp.json'));
+  assert.deepEqual(servers.x, {
+    command: 'x',
+    args: [`${workspace}/data`],
+    env: { A: '1 2', B: 'new' },
+  });
+});
+
+it('warns of each key that has no effect', async () => {
+  const { warnings } = await pasted({
+    mcpServers: {
+      a: {
+        command: 'a',
+        env: { K: '$NOT_SET' },
+        envFile: 'none.env',
+        excludeTools: ['x'],
+        headers: {},
+      },
+      b: { url, type: 'ws', timeout: 5, oauth: { callbackPort: 1 } },
+    },
+  });
+  assert.deepEqual(warnings.map((text) => text.split(' ')[0].replace('mcpServers.', '')).sort(), [
+    'a.env.K',
+    'a.envFile',
+    'a.excludeTools',
+    'a.headers',
+    'b.oauth.callbackPort',
+    'b.timeout',
+    'b.type',
+  ]);
+  assert.match(warnings.join(), /every tool is offered.*"decision": "deny", "server": "a"/);
+});
+
+it('shows an entry rewritten where only an editor could fill it in', async () => {
+  const x = { command: 'x', env: { KEY: '${input:api-key-2}', OTHER: 'secret' } };
+  await assert.rejects(pasted({ servers: { x } }), ({ message }) =>
+    message.endsWith('write: {"command":"x","env":{"KEY":"${API_KEY_2}","OTHER":"…"}}'),
+  );
+});
+
+it('reads the bridge.config.json of acp-to-agui', async () => {
+  const { settings, warnings } = await pasted({
+    projectName: 'demo',
+    agentCommand: ['kiro-cli', 'acp'],
+    backendPort: 8000,
+    corsOrigins: ['http://localhost:3000'],
+  });
+  const [{ name, title, command, args }] = settings.agents;
+  assert.deepEqual([name, title, command, args], ['kiro', 'Kiro', 'kiro-cli', ['acp']]);
+  assert.deepEqual([settings.port, settings.origins], [8000, ['http://localhost:3000']]);
+  assert.deepEqual(warnings, ['projectName has no effect.']);
+});
