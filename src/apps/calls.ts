@@ -1,5 +1,10 @@
 import type { AppCall } from './types.js';
 
+export const LOST_WITH_PAGE = {
+  status: 'cancelled',
+  reason: 'The page was left while the tool ran.',
+} as const;
+
 /** The list of App calls. Each change replaces the list and the changed call, and no other. */
 export class Calls {
   all: readonly AppCall[] = [];
@@ -25,12 +30,18 @@ export class Calls {
     if (call) this.put({ ...call, ...changes });
   }
 
-  /** Adds stored calls before the others. One that was running lost its result with its page. */
+  /** Puts a call with a new id in the place of another, so that its App starts again. */
+  replace(id: string, call: AppCall): void {
+    this.all = this.all.map((other) => (other.id === id ? call : other));
+    this.#changed();
+  }
+
+  /** Adds stored calls before the others. One that a page was running lost its result with that page. */
   restore(stored: readonly AppCall[]): void {
-    const lost = { status: 'cancelled', reason: 'The page was left while the tool ran.' } as const;
+    const isLost = (call: AppCall): boolean => call.status === 'running' && !call.byGateway;
     const missing = stored
       .filter(({ id }) => !this.get(id))
-      .map((call) => ({ ...call, ...(call.status === 'running' && lost), restored: true }));
+      .map((call) => ({ ...call, ...(isLost(call) && LOST_WITH_PAGE), restored: true }));
     if (missing.length === 0) return;
     this.all = [...missing, ...this.all];
     this.#changed();

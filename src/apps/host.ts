@@ -12,16 +12,18 @@ import {
   type SidecarEvent,
   type TrafficRecord,
 } from '../mcp/types.js';
+import { withoutMeta } from '../mcp/protocol.js';
 import { randomId } from '../transport/id.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
+import { CALL_ID, callIdOf } from '../transport/saved.js';
 import { Listeners, WritableStore } from '../transport/store.js';
+import { CallKeeper } from './call-keeper.js';
 import { Calls } from './calls.js';
 import { guarded, toLocalTools } from './page-tools.js';
 import { Placement, sessionsFor } from './placement.js';
 import { toSources } from './servers.js';
 import { shareHost } from './shared-host.js';
-import { StoredCalls } from './stored-calls.js';
 import type { AppCall, AppHost, AppHostOptions, AppHostState, PageTool, Servers } from './types.js';
 
 const NO_MCP: Problem = {
@@ -50,15 +52,15 @@ class Host implements AppHost {
     calls: [],
     silent: [],
     unsaved: [],
+    missing: [],
   });
   readonly getSnapshot = this.#store.getSnapshot;
   readonly subscribe = this.#store.subscribe;
   readonly #client: Client | undefined;
-  readonly #stored: StoredCalls;
+  readonly #keeper: CallKeeper;
   readonly #calls = new Calls((call) => {
     this.#store.patch({ calls: this.#calls.all });
-    const sessionId = call?.sessionId;
-    if (call && sessionId) this.keep(sessionId, call);
+    if (call) this.#keeper.save(call);
   });
   readonly #placement = new Placement(this.#calls);
   readonly #traffic = new Listeners<TrafficRecord>();
@@ -66,7 +68,6 @@ class Host implements AppHost {
   /** The id under which each of the sidecar's running calls is shown. */
   readonly #shownAs = new Map<string, string>();
   readonly #appTools = new Map<string, { server: string; tools: readonly LocalTool[] }>();
-  readonly #restored = new WeakSet<Session>();
   readonly #stops: (() => void)[] = [];
   readonly #closed = new AbortController();
   #own: Record<string, ServerSource>;
@@ -80,7 +81,7 @@ class Host implements AppHost {
     storageScope: () => string | undefined,
   ) {
     this.#client = client;
-    this.#stored = new StoredCalls(storageScope, client);
+    this.#keeper = new CallKeeper(this.#calls, this.#store, storageScope, client);
     this.#own = toSources(servers);
     this.sidecar = createSidecar({
       workerUrl,
@@ -113,14 +114,13 @@ class Host implements AppHost {
     this.#stops.push(
       client.provide({
         servers: () => this.#ready.then(() => [...this.#names, PAGE_SERVER]),
+        owns: (name) => name in this.#own,
         handle: (request, context) => this.#handle(client, request, context),
       }),
       client.subscribe((state) => this.#clientChanged(state)),
       client.on('update', (event) => this.#updated(event)),
       client.on('turn-end', ({ session }) => this.#placement.turnEnded(session)),
-      client.on('deleted', ({ sessionId }) =>
-        this.#stored.use((stored) => stored.forget(sessionId)),
-      ),
+      client.on('deleted', ({ sessionId }) => this.#keeper.forget(sessionId)),
     );
   }
 
@@ -185,22 +185,11 @@ class Host implements AppHost {
   }
 
   keep(key: string, call: AppCall): void {
-    const mark = (failed: boolean): void => {
-      const { unsaved } = this.getSnapshot();
-      if (unsaved.includes(call.id) === failed) return;
-      const others = unsaved.filter((id) => id !== call.id);
-      this.#store.patch({ unsaved: failed ? [...others, call.id] : others });
-    };
-    void this.#stored.use((storage) =>
-      storage.save(key, call).then(
-        () => mark(false),
-        () => mark(true),
-      ),
-    );
+    this.#keeper.keepInBrowser(key, call);
   }
 
-  async recall(key: string): Promise<AppCall | undefined> {
-    return (await this.#stored.use((storage) => storage.load(key)))?.at(-1);
+  recall(key: string): Promise<AppCall | undefined> {
+    return this.#keeper.recall(key);
   }
 
   remove(callId: string): void {
@@ -244,7 +233,7 @@ class Host implements AppHost {
     for (const stop of this.#stops.splice(0)) stop();
     this.#closed.abort();
     this.sidecar.close();
-    this.#stored.close();
+    this.#keeper.close();
     this.#store.end();
   }
 
@@ -257,7 +246,10 @@ class Host implements AppHost {
     if (request.method === 'tools/call') {
       for await (const { sessions } of client) if (sessions.length > 0) break;
     }
-    return this.sidecar.handle(request, context);
+    // A server that the page has since put in the place of the gateway's is the page's to record.
+    const isOwn = request.serverId in this.#own && callIdOf(request.params) !== undefined;
+    const params = isOwn ? withoutMeta(request.params!, (key) => key === CALL_ID) : request.params;
+    return this.sidecar.handle({ ...request, params }, context);
   }
 
   #connectServers(): void {
@@ -295,20 +287,14 @@ class Host implements AppHost {
     this.#explain();
     for (const gone of before.sessions.filter((session) => !sessions.includes(session))) {
       this.#placement.turnEnded(gone);
+      this.#keeper.leave(gone);
       this.#calls.remove(({ sessionId }) => sessionId === gone.id);
     }
     this.#restore();
   }
 
   #restore(): void {
-    // With no server there is no App to show, and a text chat need not load the storage code.
-    if (this.#names.length === 0) return;
-    for (const session of this.#seen.sessions.filter((open) => !this.#restored.has(open))) {
-      this.#restored.add(session);
-      void this.#stored.load(session).then((calls) => {
-        if (calls && this.#seen.sessions.includes(session)) this.#calls.restore(calls);
-      });
-    }
+    for (const session of this.#seen.sessions) this.#keeper.open(session, this.#names.length > 0);
   }
 
   #updated({ session, update, replay }: ClientEvents['update']): void {
@@ -331,7 +317,10 @@ class Host implements AppHost {
         'result' in event
           ? ({ status: 'done', result: event.result } as const)
           : ({ status: 'cancelled', reason: event.cancelled } as const);
-      this.#calls.change(this.#shownAs.get(event.id) ?? event.id, end);
+      const id = this.#shownAs.get(event.id) ?? event.id;
+      // A failure may be only this page's. The gateway's record then has the true outcome.
+      const failed = !('result' in event) || event.result.isError;
+      if (!(failed && this.#calls.get(id)?.byGateway)) this.#calls.change(id, end);
       this.#shownAs.delete(event.id);
       this.#launches.delete(event.id);
     }
@@ -339,6 +328,8 @@ class Host implements AppHost {
 
   #started(start: AppCallStart): string {
     const launch = this.#launches.get(start.id);
+    const recorded = this.#calls.all.findLast(({ id, recordId = id }) => recordId === start.id);
+    if (recorded) return recorded.id;
     if (!launch && this.#client) {
       return this.#placement.start(start, sessionsFor(this.#client, start.sessionId));
     }

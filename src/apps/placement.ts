@@ -1,11 +1,11 @@
 import type { ToolCall } from '../session/state.js';
 import { isFinished } from '../session/timeline.js';
 import type { Client, Session } from '../session/types.js';
-import { resourceUriOf } from '../mcp/app-metadata.js';
 import type { AppCallStart, ServerState } from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
 import type { Calls } from './calls.js';
-import { argumentsOf, matchCalls, namesServer, namesTool, type McpCall } from '../mcp/match.js';
+import type { AppCall } from './types.js';
+import { appOf, argumentsOf, matchCalls, type McpCall } from '../mcp/match.js';
 
 /** An agent's call whose turn is still running, so that its place can still change. */
 interface LiveCall extends McpCall {
@@ -52,8 +52,11 @@ export class Placement {
     const place = places.get(live);
     const session = place?.session ?? sessions.at(-1);
     live.id = (place && this.#previewAt(place.session, place.toolCallId)) ?? start.id;
+    const preview = this.#calls.get(live.id);
     this.#calls.put({
-      ...this.#calls.get(live.id),
+      ...preview,
+      ...(preview && { isPreview: false }),
+      ...(start.byGateway && { byGateway: true, recordId: start.id }),
       id: live.id,
       server: start.server,
       tool: start.tool,
@@ -121,21 +124,18 @@ export class Placement {
   ): void {
     const { toolCallId } = toolCall;
     if (this.#live.some(({ id }) => this.#calls.get(id)?.toolCallId === toolCallId)) return;
-    const named = servers.flatMap(({ name: server, tools }) =>
-      tools.filter((tool) => namesTool(toolCall, tool.name)).map((tool) => ({ server, tool })),
-    );
+    const isRecorded = (call: AppCall): boolean =>
+      call.status === 'running' && call.sessionId === session.id && call.toolCallId === toolCallId;
+    if (this.#calls.all.some(isRecorded)) return;
     // Arguments go to an App only if they are surely meant for its tool.
-    const sure = named.filter(({ server }) => namesServer(toolCall, server));
-    const exact = named.filter(({ tool }) => [toolCall.name, toolCall.title].includes(tool.name));
-    const [found, rival] = sure.length > 0 ? sure : exact;
-    const resourceUri = found && !rival ? resourceUriOf(found.tool) : undefined;
-    if (!found || !resourceUri) return;
+    const found = appOf(toolCall, servers);
+    if (!found) return;
     this.#calls.put({
       ...found,
       id: randomId(),
-      resourceUri,
       arguments: input,
       status: 'streaming',
+      isPreview: true,
       sessionId: session.id,
       toolCallId,
       position: session.getSnapshot().timeline.length,

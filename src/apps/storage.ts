@@ -112,6 +112,10 @@ export class AppStorage {
     await Promise.all([move(), done]);
   }
 
+  async remove(id: string): Promise<void> {
+    await (await this.#database).delete('apps', id);
+  }
+
   async forget(sessionId: string): Promise<void> {
     const database = await this.#database;
     const ids = await database.getAllKeysFromIndex('apps', 'conversation', [

@@ -54,6 +54,14 @@ export interface AppCall {
   readonly storage?: Readonly<Record<string, string>>;
   /** It comes from storage, not from this page load. */
   readonly restored?: boolean;
+  /** @internal The id under which the gateway keeps it, if that is not `id`. */
+  readonly recordId?: string;
+  /** @internal The gateway records its input and outcome, and has the last word on a failure. */
+  readonly byGateway?: boolean;
+  /** @internal It shows streamed arguments, and its tool has not been called. */
+  readonly isPreview?: boolean;
+  /** @internal Nothing of it is stored, and only its place is known. */
+  readonly isMissing?: boolean;
 }
 
 export interface AppHostState {
@@ -62,8 +70,10 @@ export interface AppHostState {
   readonly calls: readonly AppCall[];
   /** @internal The running calls, with or without an App, whose server has gone quiet. */
   readonly silent: readonly SilentCall[];
-  /** @internal The calls whose last write the browser has refused. */
+  /** @internal The calls whose last write the browser or the gateway has refused. */
   readonly unsaved: readonly string[];
+  /** @internal The tool calls of open sessions that showed an App of which nothing is stored. */
+  readonly missing: readonly AppCall[];
   /** Why the agent gets none of the servers and tools that were given. */
   readonly problem?: Problem;
 }
@@ -76,7 +86,10 @@ export interface AppHostOptions extends Pick<SidecarOptions, 'workerUrl' | 'WebS
   client?: Client;
   servers?: Servers;
   tools?: readonly PageTool[];
-  /** Keeps Apps in IndexedDB under this scope, such as the endpoint's URL, and apart for each of a gateway's users. */
+  /**
+   * Keeps in IndexedDB, under this scope such as the endpoint's URL, the Apps that no gateway has
+   * taken. Each of a gateway's users has their own.
+   */
   storage?: string;
 }
 

@@ -1,5 +1,8 @@
 // Which ACP tool call an MCP call belongs to. Few agents say, and each names and orders calls its own way.
+import type { Tool } from '@modelcontextprotocol/client';
 import { isRecord, sameJson } from '../transport/checks.js';
+import { resourceUriOf } from './app-metadata.js';
+import type { ServerState } from './types.js';
 
 export interface McpCall {
   readonly server: string;
@@ -40,6 +43,21 @@ export function argumentsOf({
   const wrapped = isRecord(input) && 'server' in input && 'tool' in input && 'arguments' in input;
   const found = wrapped ? input.arguments : input;
   return isRecord(found) && Object.keys(found).length > 0 ? found : undefined;
+}
+
+/** The App of the one tool that a tool call surely names, if that has one. */
+export function appOf(
+  toolCall: Named,
+  servers: readonly ServerState[],
+): { server: string; tool: Tool; resourceUri: string } | undefined {
+  const named = servers.flatMap(({ name: server, tools }) =>
+    tools.filter((tool) => namesTool(toolCall, tool.name)).map((tool) => ({ server, tool })),
+  );
+  const sure = named.filter(({ server }) => namesServer(toolCall, server));
+  const exact = named.filter(({ tool }) => [toolCall.name, toolCall.title].includes(tool.name));
+  const [found, rival] = sure.length > 0 ? sure : exact;
+  const resourceUri = found && !rival ? resourceUriOf(found.tool) : undefined;
+  return found && resourceUri ? { ...found, resourceUri } : undefined;
 }
 
 /** How well a tool call fits: 0 is not at all. */

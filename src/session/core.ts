@@ -8,7 +8,8 @@ import {
 } from '@agentclientprotocol/sdk';
 import { Endpoint } from '../transport/endpoint.js';
 import { describeError } from '../transport/error-cause.js';
-import { META } from '../transport/extensions.js';
+import { META, ownMeta } from '../transport/extensions.js';
+import type { ServerMeta } from '../transport/saved.js';
 import { AUTH_REQUIRED } from '../transport/json-rpc.js';
 import type { McpRequest } from '../transport/mcp.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
@@ -208,6 +209,7 @@ export class Core implements Hub {
   }
 
   close(): void {
+    for (const session of this.sessions.open) session.saved.flush();
     this.link.close();
     for (const session of this.sessions.open) session.dispose(CLIENT_CLOSED);
     this.elicitations.cancel();
@@ -254,7 +256,7 @@ export class Core implements Hub {
       )
       .onRequest('elicitation/create', ({ params, signal }) => {
         const session = this.sessions.find((params as { sessionId?: string }).sessionId ?? '');
-        return this.elicitations.askForAgent(params, session?.id, signal);
+        return this.elicitations.askForAgent(params, { sessionId: session?.id, ...(this.link.gateway && given({ server: ownMeta<{ server?: string }>(params)?.server })) }, signal);
       })
       .onNotification('elicitation/complete', ({ params }) =>
         this.elicitations.answer(params.elicitationId, { action: 'accept' }),
@@ -287,7 +289,11 @@ export class Core implements Hub {
   async mcpServers(): Promise<McpServer[]> {
     const names = this.#state.capabilities.mcp ? await this.mcp.provider?.servers() : undefined;
     // The stable SDK has no type for an MCP-over-ACP declaration.
-    return (names ?? []).map((name) => ({ type: 'acp', name, serverId: name }) as never);
+    return (names ?? []).map((name) => {
+      const hides = this.link.gateway?.servers.includes(name) && this.mcp.provider?.owns?.(name);
+      const meta = hides && { _meta: { [META]: { own: true } satisfies ServerMeta } };
+      return { type: 'acp', name, serverId: name, ...meta } as never;
+    });
   }
 
   #linkChanged(status: ClientState['status'], problem?: Problem): void {

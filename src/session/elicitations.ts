@@ -41,13 +41,13 @@ export class Elicitations {
     });
   }
 
-  /** `sessionId` is the conversation's, also where a subagent asks. */
+  /** `sessionId` is the conversation's, also where a subagent asks. A gateway may ask for a `server`. */
   askForAgent(
     request: CreateElicitationRequest,
-    sessionId: string | undefined,
+    asker: { sessionId?: string; server?: string },
     signal: AbortSignal,
   ): Promise<ElicitationAnswer> {
-    const common = { message: request.message, sessionId };
+    const common = { message: request.message, ...asker };
     // The SDK has checked the fields of the two modes that it knows.
     const asked = request as Extract<CreateElicitationRequest, { mode: 'form' | 'url' }>;
     if (asked.mode === 'form') {

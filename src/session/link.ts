@@ -87,7 +87,7 @@ export class Link {
   /** Otherwise, instructions go with a prompt. */
   takesSystemPrompt = false;
   readonly #host: LinkHost;
-  readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true };
+  readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true, saved: true };
   #ready: Promise<void> | undefined;
   /** What the gateway said before it closed the socket. */
   #farewell: Problem | undefined;

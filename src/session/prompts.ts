@@ -41,25 +41,26 @@ export function withContext(
 }
 
 /** Refuses here what would fail in the agent, or make the gateway close the socket. */
-export function checkPrompt(
-  blocks: readonly ContentBlock[],
-  { capabilities, gateway }: ClientState,
-): void {
+export function checkPrompt(blocks: readonly ContentBlock[], client: ClientState): void {
   for (const { type } of blocks) {
     const needed = NEEDS[type];
-    if (!needed || capabilities[needed]) continue;
+    if (!needed || client.capabilities[needed]) continue;
     throw new ProblemError({
       code: 'unsupported-content',
       message: `This agent does not accept ${type} content in a prompt.`,
       remedy: 'Remove the attachment, or choose another agent.',
     });
   }
+  checkSize('The prompt', blocks, client);
+}
+
+export function checkSize(what: string, params: unknown, { gateway }: ClientState): void {
   if (!gateway) return;
-  const bytes = new TextEncoder().encode(JSON.stringify(blocks)).length + ENVELOPE_BYTES;
+  const bytes = new TextEncoder().encode(JSON.stringify(params)).length + ENVELOPE_BYTES;
   if (bytes <= gateway.maxMessageBytes) return;
   throw new ProblemError({
     code: 'message-too-large',
-    message: `The prompt has ${bytes} bytes, and the gateway’s limit for one message is ${gateway.maxMessageBytes}.`,
+    message: `${what} has ${bytes} bytes, and the gateway’s limit for one message is ${gateway.maxMessageBytes}.`,
     remedy: 'Send less at once, or raise the limit in the gateway’s config.',
   });
 }

@@ -13,6 +13,7 @@ import {
 } from '../transport/extensions.js';
 import { randomId } from '../transport/id.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
+import { SAVE, type OpenedMeta } from '../transport/saved.js';
 import { WritableStore } from '../transport/store.js';
 import { Asks } from './asks.js';
 import {
@@ -28,8 +29,10 @@ import type { Hub } from './hub.js';
 import { instructionsBlock, takesInstructions, withoutInstructions } from './instructions.js';
 import { Ledger } from './ledger.js';
 import { PendingContext } from './pending-context.js';
-import { checkPrompt, toBlocks, withContext } from './prompts.js';
+import { checkPrompt, checkSize, toBlocks, withContext } from './prompts.js';
 import { actionRequest, agentRequest } from './requests.js';
+import { SavedPrompts } from './saved-prompts.js';
+import { SavedValues } from './saved-values.js';
 import type {
   ContentBlock,
   PromptContext,
@@ -75,6 +78,14 @@ export class OpenSession implements Session {
   #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
   #problem: Problem | undefined;
   readonly #context = new PendingContext();
+  readonly saved = new SavedValues((key, value) =>
+    this.#hub.once(async (agent) => {
+      const params = { sessionId: this.id, key, value };
+      checkSize('What is to be saved', params, this.client.getSnapshot());
+      return agent.request(SAVE, params);
+    }),
+  );
+  readonly #savedPrompts: SavedPrompts;
   /** While history is replayed from its start, this stays on show. */
   #shown: Ledger | undefined;
   #published: Fields;
@@ -118,6 +129,10 @@ export class OpenSession implements Session {
       },
       ended: (outcome) => this.#turnEnded(outcome),
       changed: () => this.#publish(),
+    });
+    this.#savedPrompts = new SavedPrompts(this.saved, this.#turns, this.#context, () => {
+      const last = this.ledger.conversation.timeline.last;
+      return last?.type === 'turn-end' && last.problem !== undefined;
     });
     this.#store = new WritableStore<SessionState>(toSnapshot((this.#published = this.#fields())));
     this.getSnapshot = this.#store.getSnapshot;
@@ -219,6 +234,9 @@ export class OpenSession implements Session {
 
   async close(): Promise<void> {
     const attached = this.#phase === 'attached';
+    // The gateway holds an owner's prompts until the conversation is opened again.
+    this.#savedPrompts.stopped = this.#turns.holdsOnFailure;
+    this.saved.flush();
     if (attached) this.cancel();
     this.dispose();
     if (attached && this.client.getSnapshot().capabilities.close) {
@@ -303,8 +321,10 @@ export class OpenSession implements Session {
     if (this.#shown && !this.#hub.link.gateway) this.ledger.endReplayedTurn();
     this.#shown = this.#problem = undefined;
     this.#phase = 'attached';
-    this.cwd = ownMeta<{ cwd?: string }>(response)?.cwd ?? this.cwd;
+    const { cwd = this.cwd, revision } = ownMeta<OpenedMeta>(response) ?? {};
+    this.cwd = cwd;
     this.ledger.configure(response);
+    this.saved.attach(revision);
     this.#turns.resume();
   }
 
@@ -315,6 +335,7 @@ export class OpenSession implements Session {
   detach(how: 'waiting' | 'failed' | 'refused', problem: Problem): void {
     if (this.#phase === 'closed') return;
     this.#phase = 'detached';
+    this.saved.detach();
     this.ledger = this.#shown ?? this.ledger;
     this.#shown = undefined;
     if (how === 'refused') this.#problem = problem;
@@ -328,6 +349,7 @@ export class OpenSession implements Session {
 
   dispose(problem = SESSION_CLOSED): void {
     if (this.#phase === 'closed') return;
+    this.saved.flush();
     this.detach('failed', problem);
     this.#phase = 'closed';
     this.#asks.cancel();
@@ -370,6 +392,7 @@ export class OpenSession implements Session {
   }
 
   #publish(): void {
+    this.#savedPrompts.save();
     const previous = this.#published;
     const next = (this.#published = this.#fields(previous));
     const keys = Object.keys({ ...previous, ...next }) as (keyof Fields)[];

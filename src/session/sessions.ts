@@ -6,6 +6,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { META, TAKEN_OVER, TURN, type LoadMeta } from '../transport/extensions.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
+import { SAVED, type SavedValue } from '../transport/saved.js';
 import { choicesOf } from './choices.js';
 import type { Hub } from './hub.js';
 import { toSystemPrompt } from './instructions.js';
@@ -141,10 +142,11 @@ export class Sessions {
 
   /** Returns true if the notification is one about a session. */
   take(method: string, params: unknown): boolean {
-    if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER) return false;
+    if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER && method !== SAVED) return false;
     const notification = (params ?? {}) as Notification[1];
     const session = this.find(notification.sessionId);
     if (method === TAKEN_OVER) session?.detach('refused', notification.deleted ? DELETED : TAKEN);
+    else if (method === SAVED) session?.saved.receive(params as SavedValue);
     else if (session) session.receive(method, notification);
     else if (this.#early.length >= MAX_EARLY_UPDATES) this.#hub.skipped(params);
     else if (this.#creating > 0) this.#early.push([method, notification]);
@@ -183,7 +185,7 @@ export class Sessions {
     // A journal goes on from the last record that we have; an agent replays everything.
     const catchingUp = gateway && this.open.includes(session);
     if (!catchingUp) session.startReplay();
-    const meta: LoadMeta = { after: session.ledger.seq };
+    const meta: LoadMeta = { after: session.ledger.seq, revision: session.saved.revision };
     const load = { ...params, _meta: { [META]: meta } };
     session.attach((await this.#open(agent, 'session/load', load)) ?? {});
   }

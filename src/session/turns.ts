@@ -58,7 +58,12 @@ export class Turns implements PromptQueue {
 
   /** A prompt that may not have arrived before the connection dropped shows as queued. */
   get queue(): QueuedPrompt[] {
-    return this.#host.attached() ? this.#waiting.map(({ queued }) => queued) : this.unsent;
+    return this.#host.attached() ? this.waiting : this.unsent;
+  }
+
+  /** Those that have not been sent. */
+  get waiting(): QueuedPrompt[] {
+    return this.#waiting.map(({ queued }) => queued);
   }
 
   get unsent(): QueuedPrompt[] {
@@ -85,9 +90,10 @@ export class Turns implements PromptQueue {
   }
 
   restore(prompts: readonly QueuedPrompt[]): void {
-    const known = new Set(this.unsent.map(({ id }) => id));
-    const missing = prompts.filter(({ id }) => !known.has(id) && !this.#started.has(id));
-    this.#waiting.unshift(...missing.map((queued) => ({ queued })));
+    const first = prompts
+      .filter(({ id }) => id !== this.#active?.queued.id && !this.#started.has(id))
+      .map((queued) => this.#takeOut((known) => known.queued.id === queued.id) ?? { queued });
+    this.#waiting.unshift(...first);
     this.#next();
   }
 
@@ -106,6 +112,15 @@ export class Turns implements PromptQueue {
       if (!prompt.queued.held) prompt.queued = { ...prompt.queued, held: true };
     }
     this.#host.changed();
+  }
+
+  /** The gateway has held it, because its conversation was stopped while this page was away. */
+  holdOne(id: string): void {
+    const prompt = this.#waiting.find(({ queued }) => queued.id === id);
+    if (!prompt || prompt.queued.held) return;
+    prompt.settle?.({ stopReason: 'cancelled' });
+    prompt.settle = undefined;
+    prompt.queued = { ...prompt.queued, held: true };
   }
 
   sendHeld(): void {
@@ -136,8 +151,10 @@ export class Turns implements PromptQueue {
   start(promptId: string, prompt: readonly ContentBlock[], origin?: PromptOrigin): void {
     this.#runningId = promptId;
     this.#started.add(promptId);
-    // Another tab had the same stored prompt, and has sent it.
-    this.#takeOut(({ queued }) => queued.id === promptId)?.settle?.({ stopReason: 'cancelled' });
+    // The gateway or another tab has sent it, and its caller still waits for the end.
+    const queued = this.#takeOut((prompt) => prompt.queued.id === promptId);
+    if (this.#active) queued?.settle?.({ stopReason: 'cancelled' });
+    else this.#active = queued;
     this.#host.started(prompt, origin);
   }
 

@@ -14,6 +14,7 @@ import type { ConversationStatus, GatewayHello, PromptOrigin } from '../transpor
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
 import type { Store } from '../transport/store.js';
+import type { SavedValues } from './saved-values.js';
 import type { WireEvent } from '../transport/streams.js';
 import type {
   ContentBlock,
@@ -184,6 +185,8 @@ export interface ClientOptions {
 export interface McpProvider {
   /** Their names, once they are ready to list their tools. Asked before each session opens. */
   servers(): Promise<readonly string[]>;
+  /** Whether the client runs this server itself, and does not reach it through a gateway's relay. */
+  owns?(name: string): boolean;
   handle: McpHandler;
 }
 
@@ -258,7 +261,7 @@ export interface PromptQueue {
   readonly unsent: readonly QueuedPrompt[];
   /** After a failure the prompts that wait are held, and not sent or dropped. */
   holdsOnFailure: boolean;
-  /** Puts stored prompts first, except those that are queued or have run. */
+  /** Puts stored prompts first, in their order, except those that have run. */
   restore(prompts: readonly QueuedPrompt[]): void;
   /** Sends nothing until the returned function is called. */
   pause(): () => void;
@@ -303,6 +306,8 @@ export interface Session extends Store<SessionState> {
   readonly promptQueue: PromptQueue;
   /** @internal */
   readonly cursors: Iterable<Cursor>;
+  /** @internal */
+  readonly saved: SavedValues;
   /** @internal Each plan update, with the length of the timeline when it came. */
   readonly planHistory: readonly { position: number; update: SessionUpdate }[];
   /** @internal The latest call with the agent's id, found without building `toolCalls`. */

@@ -1,11 +1,12 @@
 import { randomId } from '../transport/id.js';
 import type { McpHandler } from '../transport/mcp.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
+import { callIdOf, GIVEN_UP } from '../transport/saved.js';
 import { AgentServer, type Upstreams } from '../mcp/agent-server.js';
 import { CallWatch } from './call-watch.js';
 import type { EngineLink } from './engine-link.js';
 import { SIGN_IN_REQUIRED, type SignInAnswer } from '../mcp/oauth/types.js';
-import { LISTS, toolError, type Json, type ServerInfo } from '../mcp/protocol.js';
+import { LISTS, toolError, withMeta, type Json, type ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
 import type { ServerSource, ServerState, Sidecar, SidecarOptions } from '../mcp/types.js';
 
@@ -145,9 +146,10 @@ class Facade implements Sidecar {
         });
       } catch (error) {
         if (!either.aborted || signal.aborted) throw error;
-        return toolError(
+        const result = toolError(
           `The user cancelled this call, because the server “${call.server}” had gone silent. It may have run.`,
         );
+        return callIdOf(request.params) ? withMeta(result, { [GIVEN_UP]: true }) : result;
       }
     });
   }

@@ -1,6 +1,8 @@
+import { DELETED } from '../../session/sessions.js';
 import type { ContentBlock, SessionState } from '../../session/state.js';
 import type { Session } from '../../session/types.js';
 import type { Problem } from '../../transport/problem.js';
+import { CONTEXT_KEY, QUEUE_KEY } from '../../transport/saved.js';
 import { joinTexts } from '../draft.js';
 import type { Owner } from '../owner.js';
 import type { SessionRecord } from '../records.js';
@@ -79,16 +81,17 @@ export class Unsent {
     session.promptQueue.restore(listOf(record.queue).map((prompt) => ({ ...prompt, ...held })));
     this.#takeDraft();
     this.#stopped = false;
+    session.saved.answers.add(() => this.save());
     this.save();
     return record.incomplete ? FILES_LOST : undefined;
   }
 
   save(): void {
-    const { id, status, context, answers } = this.#session.getSnapshot();
+    const { id, status, answers } = this.#session.getSnapshot();
     if (this.#stopped || status === 'closed') return;
-    const queue = this.#session.promptQueue.unsent;
+    const { queue, context } = this.#untaken();
     const files = this.#parked ? undefined : this.#readFiles();
-    const now = [context, answers, ...queue, ...(files ?? [])];
+    const now = [answers, ...context, ...queue, ...(files ?? [])];
     if (sameItems(now, this.#saved)) return;
     this.#saved = now;
     const record = { context, answers, queue, incomplete: false, ...(files && { files }) };
@@ -121,9 +124,9 @@ export class Unsent {
   /** The user is leaving the session. Its prompts wait there until they are asked for. */
   leave(): void {
     if (this.#stopped) return;
-    const { id, promptQueue } = this.#session;
+    const { id } = this.#session;
     this.stop();
-    const queue = promptQueue.unsent.map((prompt) => ({ ...prompt, held: true }));
+    const queue = this.#untaken().queue.map((prompt) => ({ ...prompt, held: true }));
     const changes = this.#parked ? { queue } : { queue, files: [] };
     this.#owner.records.saveSession(id, changes, withoutFiles);
   }
@@ -131,6 +134,20 @@ export class Unsent {
   stop(): void {
     this.save();
     this.#stopped = true;
+  }
+
+  /** What a gateway has is left out: another browser may change it before this one looks again. */
+  #untaken(): Pick<SessionState, 'queue' | 'context'> {
+    const { saved, promptQueue } = this.#session;
+    const { queue, context, problem } = this.#session.getSnapshot();
+    // After a deletion elsewhere, the record is all that is left.
+    const isTaken = (key: string): boolean =>
+      saved.enabled && !saved.stateOf(key) && problem?.code !== DELETED.code;
+    const stored = isTaken(QUEUE_KEY) ? listOf(saved.stored.get(QUEUE_KEY) as typeof queue) : [];
+    return {
+      queue: promptQueue.unsent.filter(({ id }) => !stored.some((prompt) => prompt.id === id)),
+      context: isTaken(CONTEXT_KEY) ? [] : context,
+    };
   }
 
   #readFiles(): NonNullable<SessionRecord['files']> {

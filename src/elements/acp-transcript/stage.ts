@@ -21,6 +21,7 @@ export class Stage {
   #apps?: AppHost;
   #transcript?: Transcript;
   #allCalls?: readonly AppCall[];
+  #allMissing?: readonly AppCall[];
   #ownCalls: readonly AppCall[] = [];
   #frame = 0;
   #drawnAt = 0;
@@ -49,10 +50,13 @@ export class Stage {
 
   /** The App calls of the conversation on show. It is the same list until one changes. */
   get #calls(): readonly AppCall[] {
-    const calls = this.#apps?.getSnapshot().calls ?? [];
+    const { calls = [], missing = [] } = this.#apps?.getSnapshot() ?? {};
     const id = this.#session?.id;
-    if (calls !== this.#allCalls) this.#ownCalls = calls.filter((call) => call.sessionId === id);
+    if (calls !== this.#allCalls || missing !== this.#allMissing) {
+      this.#ownCalls = [...missing, ...calls].filter((call) => call.sessionId === id);
+    }
     this.#allCalls = calls;
+    this.#allMissing = missing;
     return this.#ownCalls;
   }
 

@@ -28,7 +28,7 @@ export const strings = {
   'app.messageRefused': 'The message from {app} was not sent. {reason}',
   'app.callFailed': 'A request from {app} to its server failed. {reason}',
   'app.saveFailed': 'Your work in {app} was not saved. {reason}',
-  'app.storageRefused': 'The browser’s storage is full or blocked, so a reload will lose it.',
+  'app.storageRefused': 'The storage is full or blocked, so a reload may lose it.',
   'app.downloadFailed': 'The download from {app} failed. {reason}',
   'app.storageFull': 'Your latest work in {app} was not saved, because its storage is full.',
   'app.alert': '{app} says: {text}',

@@ -5,7 +5,7 @@ import { ReplyActions } from './actions.js';
 import type { AppPlaces } from './cards/app-places.js';
 import type { EntryContext } from './context.js';
 import { lazy } from './drawing/lazy.js';
-import { renderEntry } from './entries.js';
+import { missingApp, renderEntry } from './entries.js';
 import type { TranscriptHost } from './host.js';
 import type { DrawCode } from './markdown/inline.js';
 import { CustomRendering } from './renderers.js';
@@ -152,7 +152,7 @@ export class ConversationView {
     if (this.#state!.status === 'loading') return;
     const loaded = !this.#apps && this.#calls.length > 0 && cards(this.#cardsLoaded);
     if (loaded)
-      this.#apps = new loaded.AppPlaces(this.#rows, (call) => this.#host.createAppView(call));
+      this.#apps = new loaded.AppPlaces(this.#rows, (call) => call.isMissing ? missingApp(call, this.#t) : this.#host.createAppView(call));
     this.#apps?.update(this.#calls);
   }
 

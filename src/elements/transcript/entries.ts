@@ -1,5 +1,6 @@
 // The templates of a plain chat. Every other entry is drawn by ./cards, which loads when one comes.
-import { html, nothing, type TemplateResult } from 'lit';
+import { html, nothing, render, type TemplateResult } from 'lit';
+import type { AppCall } from '../../apps/types.js';
 import type { Entry, MessageEntry, TurnEndEntry } from '../../session/state.js';
 import { icon } from '../shared/icon.js';
 import { iconButton } from '../shared/problem.js';
@@ -9,6 +10,7 @@ import type { EntryContext } from './context.js';
 import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
 import { icons } from './icons.js';
+import type { Words } from './strings.js';
 import { markdown } from './markdown/markdown.js';
 import type { TranscriptStringKey, Words } from './strings.js';
 
@@ -92,6 +94,14 @@ export function callout(
 
 export const aside = (text: string | undefined): unknown =>
   text ? html`<p class="t-plain t-quiet" dir="auto">${text}</p>` : nothing;
+
+/** Stands where an App was, of which nothing is stored. */
+export function missingApp({ tool }: AppCall, t: Words): HTMLElement {
+  const holder = document.createElement('div');
+  const title = t('transcript.app-missing', { app: tool.title ?? tool.name });
+  render(callout('notice', 'info', title, aside(t('transcript.app-missing-remedy'))), holder);
+  return holder;
+}
 
 const remark = (text: string): TemplateResult =>
   html`<div class="t-from" part="turn-end">${icon(icons.stopped)}${text}</div>`;

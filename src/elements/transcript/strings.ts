@@ -47,6 +47,9 @@ export const defaults = {
   'transcript.compacted': 'Conversation compacted',
   'transcript.compaction-failed': 'Compaction failed',
   'transcript.compaction-cancelled': 'Compaction cancelled',
+  'transcript.app-missing': 'The App “{app}” was here, but its data is no longer stored.',
+  'transcript.app-missing-remedy':
+    'The browser that first showed it may still have it. Or ask the agent to show it again.',
   'transcript.subagent': 'Subagent',
   'transcript.needs-action': 'Needs your answer',
   'transcript.stop': 'Stop',

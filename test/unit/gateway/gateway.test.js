@@ -11,4 +11,5 @@ import './operator.js';
 import './policy.js';
 import './relay.js';
 import './status.js';
+import './unattended.js';
 import './wire.js';

@@ -1,0 +1,73 @@
+import { sameJson } from '../transport/checks.js';
+import { CONTEXT_KEY, QUEUE_KEY } from '../transport/saved.js';
+import type { PendingContext } from './pending-context.js';
+import type { SavedChange, SavedValues } from './saved-values.js';
+import type { PromptContext, QueuedPrompt } from './state.js';
+import type { Turns } from './turns.js';
+
+const listOf = <Item>(value: unknown): Item[] => (Array.isArray(value) ? value : []);
+
+/** Keeps a session's queue and App context at the gateway, and takes in what others made of them. */
+export class SavedPrompts {
+  /** Set once the session closes, which empties its queue here and not there. */
+  stopped = false;
+  readonly #saved: SavedValues;
+  readonly #turns: Turns;
+  readonly #context: PendingContext;
+  readonly #hasFailed: () => boolean;
+  readonly #last = new Map<string, readonly unknown[]>();
+  #merging = false;
+
+  /** `hasFailed` says whether the last turn failed, after which prompts wait for the user. */
+  constructor(saved: SavedValues, turns: Turns, context: PendingContext, hasFailed: () => boolean) {
+    this.#saved = saved;
+    this.#turns = turns;
+    this.#context = context;
+    this.#hasFailed = hasFailed;
+    saved.changes.add((change) => this.#merge(change));
+  }
+
+  /** Call it after any change of the session. */
+  save(): void {
+    if (this.stopped || this.#merging || !this.#saved.enabled) return;
+    this.#saveList(QUEUE_KEY, this.#turns.waiting);
+    this.#saveList(CONTEXT_KEY, this.#context.items);
+  }
+
+  #saveList(key: string, items: readonly unknown[]): void {
+    const last = this.#last.get(key) ?? [];
+    const isSame = (item: unknown, index: number): boolean => sameJson(item, last[index]);
+    if (items.length !== last.length || !items.every(isSame)) this.#saved.set(key, items);
+    this.#last.set(key, items);
+  }
+
+  /** Applies the difference that the other writer made, so that a change from here also stands. */
+  #merge({ key, value, before }: SavedChange): void {
+    if (key !== QUEUE_KEY && key !== CONTEXT_KEY) return;
+    this.#merging = true;
+    if (key === QUEUE_KEY) this.#mergeQueue(listOf(before), listOf(value));
+    else this.#mergeContext(listOf(before), listOf(value));
+    this.#merging = false;
+    this.#last.set(key, listOf(value));
+  }
+
+  #mergeQueue(before: QueuedPrompt[], after: QueuedPrompt[]): void {
+    const lacks = (list: QueuedPrompt[], { id }: QueuedPrompt): boolean =>
+      !list.some((other) => other.id === id);
+    const held = this.#hasFailed() ? { held: true } : {};
+    const isWaiting = (prompt: QueuedPrompt): boolean => !lacks(this.#turns.waiting, prompt);
+    for (const prompt of before) {
+      if (lacks(after, prompt) && isWaiting(prompt)) this.#turns.remove(prompt.id);
+    }
+    for (const prompt of after) if (prompt.held) this.#turns.holdOne(prompt.id);
+    const kept = after.filter((prompt) => lacks(before, prompt) || isWaiting(prompt));
+    this.#turns.restore(kept.map((prompt) => ({ ...prompt, ...held })));
+  }
+
+  #mergeContext(before: PromptContext[], after: PromptContext[]): void {
+    for (const { key } of [...before, ...after]) {
+      const [was, is] = [before, after].map((list) => list.find((item) => item.key === key));
+      if (!sameJson(was, is)) this.#context.set(key, is);
+    }
+  }
+}
