@@ -72,7 +72,10 @@ export class GatewayCalls {
     const ids = [...saved.stored.keys()].flatMap((key) =>
       key.startsWith(APP_PREFIX) ? key.slice(APP_PREFIX.length) : [],
     );
-    const [shown, others] = [ids.filter((id) => this.#find(id)), ids.filter((id) => !this.#find(id))];
+    const [shown, others] = [
+      ids.filter((id) => this.#find(id)),
+      ids.filter((id) => !this.#find(id)),
+    ];
     const startOf = ({ id }: AppCall): number => this.#record(id)?.startedAt ?? 0;
     const restored = others
       .flatMap((id) => this.#read(id) ?? [])
@@ -180,7 +183,8 @@ export class GatewayCalls {
         call.tool.name === copy.tool.name &&
         (call.toolCallId ?? copy.toolCallId) === (copy.toolCallId ?? call.toolCallId) &&
         sameJson(call.arguments, copy.arguments);
-      const twin = all.find(({ id }) => id === copy.id) ?? (savedAt ? null : [...free].find(isTwin));
+      const twin =
+        all.find(({ id }) => id === copy.id) ?? (savedAt ? null : [...free].find(isTwin));
       if (!twin) {
         // The gateway has no record of it, so this page's is the only one.
         all.push({ ...copy, byGateway: false });
@@ -201,7 +205,11 @@ export class GatewayCalls {
       call.isPreview === true && call.toolCallId === stored.toolCallId;
     const shown = this.#find(id) ?? this.#own.findLast(isItsPreview);
     // Only the page that runs a call knows that it is still running.
-    if (shown?.status === 'running' && !stored.byGateway && this.#record(id)?.status === 'running') {
+    if (
+      shown?.status === 'running' &&
+      !stored.byGateway &&
+      this.#record(id)?.status === 'running'
+    ) {
       return;
     }
     const { status, result, reason, byGateway, arguments: input } = stored;
@@ -237,7 +245,8 @@ export class GatewayCalls {
     for (const { id, recordId = id, status, byGateway } of this.#own) {
       if (status !== 'running' || !byGateway) continue;
       const stored = this.#read(recordId);
-      if (stored ? stored.status !== 'running' : now === 'ready') this.#host.calls.change(id, CUT_OFF);
+      if (stored ? stored.status !== 'running' : now === 'ready')
+        this.#host.calls.change(id, CUT_OFF);
     }
   }
 

@@ -256,7 +256,15 @@ export class Core implements Hub {
       )
       .onRequest('elicitation/create', ({ params, signal }) => {
         const session = this.sessions.find((params as { sessionId?: string }).sessionId ?? '');
-        return this.elicitations.askForAgent(params, { sessionId: session?.id, ...(this.link.gateway && given({ server: ownMeta<{ server?: string }>(params)?.server })) }, signal);
+        return this.elicitations.askForAgent(
+          params,
+          {
+            sessionId: session?.id,
+            ...(this.link.gateway &&
+              given({ server: ownMeta<{ server?: string }>(params)?.server })),
+          },
+          signal,
+        );
       })
       .onNotification('elicitation/complete', ({ params }) =>
         this.elicitations.answer(params.elicitationId, { action: 'accept' }),

@@ -14,16 +14,13 @@ export class SavedPrompts {
   readonly #saved: SavedValues;
   readonly #turns: Turns;
   readonly #context: PendingContext;
-  readonly #hasFailed: () => boolean;
   readonly #last = new Map<string, readonly unknown[]>();
   #merging = false;
 
-  /** `hasFailed` says whether the last turn failed, after which prompts wait for the user. */
-  constructor(saved: SavedValues, turns: Turns, context: PendingContext, hasFailed: () => boolean) {
+  constructor(saved: SavedValues, turns: Turns, context: PendingContext) {
     this.#saved = saved;
     this.#turns = turns;
     this.#context = context;
-    this.#hasFailed = hasFailed;
     saved.changes.add((change) => this.#merge(change));
   }
 
@@ -54,14 +51,12 @@ export class SavedPrompts {
   #mergeQueue(before: QueuedPrompt[], after: QueuedPrompt[]): void {
     const lacks = (list: QueuedPrompt[], { id }: QueuedPrompt): boolean =>
       !list.some((other) => other.id === id);
-    const held = this.#hasFailed() ? { held: true } : {};
     const isWaiting = (prompt: QueuedPrompt): boolean => !lacks(this.#turns.waiting, prompt);
     for (const prompt of before) {
       if (lacks(after, prompt) && isWaiting(prompt)) this.#turns.remove(prompt.id);
     }
     for (const prompt of after) if (prompt.held) this.#turns.holdOne(prompt.id);
-    const kept = after.filter((prompt) => lacks(before, prompt) || isWaiting(prompt));
-    this.#turns.restore(kept.map((prompt) => ({ ...prompt, ...held })));
+    this.#turns.restore(after.filter((prompt) => lacks(before, prompt) || isWaiting(prompt)));
   }
 
   #mergeContext(before: PromptContext[], after: PromptContext[]): void {

@@ -130,10 +130,7 @@ export class OpenSession implements Session {
       ended: (outcome) => this.#turnEnded(outcome),
       changed: () => this.#publish(),
     });
-    this.#savedPrompts = new SavedPrompts(this.saved, this.#turns, this.#context, () => {
-      const last = this.ledger.conversation.timeline.last;
-      return last?.type === 'turn-end' && last.problem !== undefined;
-    });
+    this.#savedPrompts = new SavedPrompts(this.saved, this.#turns, this.#context);
     this.#store = new WritableStore<SessionState>(toSnapshot((this.#published = this.#fields())));
     this.getSnapshot = this.#store.getSnapshot;
     this.subscribe = this.#store.subscribe;

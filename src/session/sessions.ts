@@ -142,7 +142,8 @@ export class Sessions {
 
   /** Returns true if the notification is one about a session. */
   take(method: string, params: unknown): boolean {
-    if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER && method !== SAVED) return false;
+    if (method !== 'session/update' && method !== TURN && method !== TAKEN_OVER && method !== SAVED)
+      return false;
     const notification = (params ?? {}) as Notification[1];
     const session = this.find(notification.sessionId);
     if (method === TAKEN_OVER) session?.detach('refused', notification.deleted ? DELETED : TAKEN);

@@ -114,10 +114,11 @@ export class Turns implements PromptQueue {
     this.#host.changed();
   }
 
-  /** The gateway has held it, because its conversation was stopped while this page was away. */
+  /** The gateway has held it, because a turn was stopped or failed while this page was away. */
   holdOne(id: string): void {
     const prompt = this.#waiting.find(({ queued }) => queued.id === id);
-    if (!prompt || prompt.queued.held) return;
+    // With no owner to send it later, a prompt whose caller still waits goes on.
+    if (!prompt || prompt.queued.held || (prompt.settle && !this.holdsOnFailure)) return;
     prompt.settle?.({ stopReason: 'cancelled' });
     prompt.settle = undefined;
     prompt.queued = { ...prompt.queued, held: true };

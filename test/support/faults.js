@@ -67,7 +67,9 @@ function openPage(url, connectionId, passing = () => true) {
     }
 
     emit(name, ...rest) {
-      return name !== 'message' || (!this.isCut && passing(this)) ? super.emit(name, ...rest) : true;
+      return name !== 'message' || (!this.isCut && passing(this))
+        ? super.emit(name, ...rest)
+        : true;
     }
   }
   const options = { url, token: 'faults', connectionId, WebSocket: Socket, policy: 'allow' };
@@ -125,7 +127,9 @@ class Run {
 
   async converse(plan) {
     this.#load();
-    await this.#round([{ id: 'first', labels: [], reply: '', content: [{ type: 'text', text: '[]' }] }]);
+    await this.#round([
+      { id: 'first', labels: [], reply: '', content: [{ type: 'text', text: '[]' }] },
+    ]);
     this.#plan = [...plan];
     while (this.#plan.length > 0) {
       const next = this.turns.length;
@@ -184,7 +188,7 @@ class Run {
         this.#sessionId = session.id;
       })
       // The user tries again, as after a first connection that failed.
-      .catch((error) => delay(50).then(() => (page.error = error, page.opening = undefined)));
+      .catch((error) => delay(50).then(() => ((page.error = error), (page.opening = undefined))));
     return undefined;
   }
 
@@ -202,15 +206,18 @@ class Run {
     this.turns.push(...turns);
     const prompts = turns.map(({ id, content }) => ({ id, content }));
     let given;
-    await this.#wait(() => {
-      const session = this.#session;
-      // As from the browser's storage, which a page that has gone cannot bring up to date.
-      if (session && session !== given) (given = session).promptQueue.restore(prompts);
-      const { status, queue, timeline } = session?.getSnapshot() ?? {};
-      if (status === 'ready' && queue.some(({ held }) => held)) session.promptQueue.sendHeld();
-      const ended = status === 'ready' && timeline.filter(({ type }) => type === 'turn-end');
-      return ended?.length >= this.turns.length && queue.length === 0;
-    }, `the turns ${turns.map(({ id }) => id)}`);
+    await this.#wait(
+      () => {
+        const session = this.#session;
+        // As from the browser's storage, which a page that has gone cannot bring up to date.
+        if (session && session !== given) (given = session).promptQueue.restore(prompts);
+        const { status, queue, timeline } = session?.getSnapshot() ?? {};
+        if (status === 'ready' && queue.some(({ held }) => held)) session.promptQueue.sendHeld();
+        const ended = status === 'ready' && timeline.filter(({ type }) => type === 'turn-end');
+        return ended?.length >= this.turns.length && queue.length === 0;
+      },
+      `the turns ${turns.map(({ id }) => id)}`,
+    );
   }
 
   #edit() {
@@ -238,7 +245,11 @@ class Run {
     const { session, apps } = this.#page;
     const seen = turnsIn(session.getSnapshot());
     const prompts = this.turns.map(({ content }) => content[0].text);
-    assert.deepEqual(seen.map(({ prompt }) => prompt), prompts, where);
+    assert.deepEqual(
+      seen.map(({ prompt }) => prompt),
+      prompts,
+      where,
+    );
 
     const isEdited = ({ session: by, key, last }) =>
       by !== session || session.saved.stored.get(key)?.viewState?.edit === last;
@@ -248,14 +259,18 @@ class Run {
     );
     const callsOf = (label) =>
       apps.getSnapshot().calls.filter((call) => call.arguments.label === label);
-    await this.#wait(() => said.every((label) => callsOf(label).length > 0), `the Apps in ${where}`);
+    await this.#wait(
+      () => said.every((label) => callsOf(label).length > 0),
+      `the Apps in ${where}`,
+    );
 
     for (const [index, { labels, reply }] of this.turns.entries()) {
       const turn = seen[index];
       turn.killed = turn.end === 'gateway-stopped';
       assert.equal(turn.end, turn.killed && this.gateway.kills > 0 ? turn.end : 'end_turn', where);
       assert.equal(turn.reply, turn.killed ? reply.slice(0, turn.reply.length) : reply, where);
-      for (const label of labels) this.#checkCall(label, said.includes(label), callsOf(label), where);
+      for (const label of labels)
+        this.#checkCall(label, said.includes(label), callsOf(label), where);
     }
     this.killedTurns = seen.filter(({ killed }) => killed).length;
   }
@@ -267,7 +282,11 @@ class Run {
     assert.notEqual(calls[0]?.status, 'running', what);
     if (!wasAnswered) return;
     const [{ status, result, toolCallId, viewState }] = calls;
-    assert.deepEqual([status, result.structuredContent, toolCallId], ['done', { label }, label], what);
+    assert.deepEqual(
+      [status, result.structuredContent, toolCallId],
+      ['done', { label }, label],
+      what,
+    );
     const { confirmed = 0, last = 0 } = this.#edits.get(label) ?? {};
     const edit = viewState?.edit ?? 0;
     assert.ok(edit >= confirmed && edit <= last, `${what} has edit ${edit}, not ${confirmed}`);
@@ -293,10 +312,13 @@ export async function runFaults(t, { seed, total, kills, atOnce }) {
     while (faults.length > 0) {
       const run = new Run(`c${runs.size}`, gateway, server);
       runs.set(run.name, run);
-      await run.converse(faults.splice(0, FAULTS_EACH)).catch((error) => {
-        faults.length = 0;
-        throw error;
-      }).finally(() => run.close());
+      await run
+        .converse(faults.splice(0, FAULTS_EACH))
+        .catch((error) => {
+          faults.length = 0;
+          throw error;
+        })
+        .finally(() => run.close());
     }
   };
   const outcomes = await Promise.allSettled(Array.from({ length: atOnce }, worker));
@@ -310,6 +332,9 @@ export async function runFaults(t, { seed, total, kills, atOnce }) {
   const killedTurns = all.reduce((sum, run) => sum + run.killedTurns, 0);
   // A kill can fall between the record of a turn's start and its prompt.
   const prompted = agent.count('session/prompt');
-  assert.ok(prompted <= turns && prompted >= turns - killedTurns, `${prompted} of ${turns} prompts`);
+  assert.ok(
+    prompted <= turns && prompted >= turns - killedTurns,
+    `${prompted} of ${turns} prompts`,
+  );
   return { ...counts, turns, killedTurns, calls: server.runs.length };
 }

@@ -139,11 +139,11 @@ export class Unsent {
   /** What a gateway has is left out: another browser may change it before this one looks again. */
   #untaken(): Pick<SessionState, 'queue' | 'context'> {
     const { saved, promptQueue } = this.#session;
-    const { queue, context, problem } = this.#session.getSnapshot();
+    const { context, problem } = this.#session.getSnapshot();
     // After a deletion elsewhere, the record is all that is left.
     const isTaken = (key: string): boolean =>
       saved.enabled && !saved.stateOf(key) && problem?.code !== DELETED.code;
-    const stored = isTaken(QUEUE_KEY) ? listOf(saved.stored.get(QUEUE_KEY) as typeof queue) : [];
+    const stored = isTaken(QUEUE_KEY) ? listOf(saved.stored.get(QUEUE_KEY) as SessionState["queue"]) : [];
     return {
       queue: promptQueue.unsent.filter(({ id }) => !stored.some((prompt) => prompt.id === id)),
       context: isTaken(CONTEXT_KEY) ? [] : context,

@@ -152,7 +152,9 @@ export class ConversationView {
     if (this.#state!.status === 'loading') return;
     const loaded = !this.#apps && this.#calls.length > 0 && cards(this.#cardsLoaded);
     if (loaded)
-      this.#apps = new loaded.AppPlaces(this.#rows, (call) => call.isMissing ? missingApp(call, this.#t) : this.#host.createAppView(call));
+      this.#apps = new loaded.AppPlaces(this.#rows, (call) =>
+        call.isMissing ? missingApp(call, this.#t) : this.#host.createAppView(call),
+      );
     this.#apps?.update(this.#calls);
   }
 

@@ -78,6 +78,7 @@ export class Conversation {
     this.status = new StatusKeeper(this.#journal, () => this.onListingChange?.());
     this.turns = new Turns(this.id, (turn) => {
       this.#journal.append(TURN, turn);
+      if (turn.phase === 'failed') this.saved.queue.hold();
       this.status.turnChanged(turn, this.holder?.reportsReading === false);
       return this.#journal.flush();
     });
@@ -347,6 +348,8 @@ export class Conversation {
     if (this.#feed) this.#feed.stopped = true;
     this.holder?.held.delete(this.id);
     this.#feed = this.#way = undefined;
+    // Its page may have saved the queue before it heard of the failure.
+    if (this.turns.hasFailed && !this.turns.pending()) this.saved.queue.hold();
   }
 
   #bind(process: AgentProcess): void {

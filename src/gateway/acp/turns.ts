@@ -22,6 +22,8 @@ type Send = () => Promise<PromptResponse>;
 export class Turns {
   /** How many have ended. */
   ended = 0;
+  /** Whether the last that ended has failed. */
+  hasFailed = false;
   readonly #sessionId: string;
   readonly #record: (notification: TurnNotification) => Promise<void>;
   readonly #outcomes = new Map<string, Outcome | Promise<Outcome>>();
@@ -63,6 +65,7 @@ export class Turns {
   restore(turn: TurnNotification): void {
     this.#open = turn.phase === 'start' ? turn : undefined;
     if (turn.phase !== 'start') this.ended++;
+    this.hasFailed = turn.phase === 'failed';
     if (turn.phase === 'end') this.#outcomes.set(turn.promptId, { stopReason: turn.stopReason });
     if (turn.phase === 'failed') this.#outcomes.set(turn.promptId, new ProblemError(turn.problem));
   }
@@ -115,6 +118,7 @@ export class Turns {
     const turn = { sessionId: this.#sessionId, promptId };
     this.#open = undefined;
     this.ended++;
+    this.hasFailed = outcome instanceof Error;
     const stored = this.#record(
       outcome instanceof Error
         ? { ...turn, phase: 'failed', problem: problemOf(outcome) }

@@ -7,7 +7,14 @@ import { WebSocket } from 'ws';
 import { createAppHost } from '../../../src/apps/host.ts';
 import { createClient } from '../../../src/session/client.ts';
 import { startAppServer } from '../../fixtures/gateway/app-server.js';
-import { hasProblem, isAlive, script, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  hasProblem,
+  isAlive,
+  script,
+  scriptedAgent,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { say, scriptedInPage, tool } from '../../fixtures/mcp/scripted.js';
 import { startGateway } from '../../support/gateway.js';
 import { gate, when } from '../../support/session.js';
@@ -45,7 +52,11 @@ async function start(t, { during, flags = [], ...options } = {}) {
     const { acpUrl: url, token } = gateway;
     const client = createClient({ url, token, WebSocket: Socket, connectionId: 'tab', ...more });
     const apps = createAppHost({ client, WebSocket: Socket, servers, tools });
-    const close = () => (client.close(), apps.close());
+    async function close() {
+      client.close();
+      apps.close();
+      await until(() => sockets.every(({ readyState }) => readyState === WebSocket.CLOSED));
+    }
     t.after(close);
     client.attend();
     const session = await (id ? client.loadSession(id) : client.newSession());
@@ -56,11 +67,18 @@ async function start(t, { during, flags = [], ...options } = {}) {
       async send(...steps) {
         const turn = session.prompt(script(...steps));
         turn.catch(() => {});
-        await until(() => session.promptQueue.unsent.length === 0 || session.saved.stored.get('queue')?.length === session.getSnapshot().queue.length);
+        await until(
+          () =>
+            session.promptQueue.unsent.length === 0 ||
+            session.saved.stored.get('queue')?.length === session.getSnapshot().queue.length,
+        );
         return { turn };
       },
       calls: (count) =>
-        when(apps, ({ calls }) => calls.filter((c) => c.status !== 'running').length >= count && calls),
+        when(
+          apps,
+          ({ calls }) => calls.filter((c) => c.status !== 'running').length >= count && calls,
+        ),
       stored: (key) => until(() => !session.saved.stateOf(key), `${key} to be stored`),
     };
   }
@@ -73,7 +91,7 @@ describe('a turn with no page', { concurrency: 2 }, () => {
       const { open, server, agent } = await start(t, { flags: ['--mcp', via] });
       const [page, go] = [await open(), latch()];
       await page.send(go.step, note('one'), note('two'), ['count', 'n', 1], ['ask']);
-      page.close();
+      await page.close();
       go.open();
       await until(() => agent.count('counted'));
 
@@ -90,7 +108,10 @@ describe('a turn with no page', { concurrency: 2 }, () => {
       other.session.answer(request.id, 'yes');
       await ended(other.session);
       assert.equal(textOf(other.session), 'saw one saw two n0 yes ');
-      assert.deepEqual(server.runs.map(({ label }) => label), ['one', 'two']);
+      assert.deepEqual(
+        server.runs.map(({ label }) => label),
+        ['one', 'two'],
+      );
       assert.doesNotMatch(JSON.stringify(server.runs.map(({ _meta }) => _meta)), /acp-elements/);
     });
   }
@@ -109,7 +130,10 @@ describe('a turn with no page', { concurrency: 2 }, () => {
     await ended(page.session, 3);
     assert.equal(textOf(page.session), 'abc0 ');
     const prompts = page.session.getSnapshot().timeline.filter(({ role }) => role === 'user');
-    assert.deepEqual(prompts.map(({ context }) => context), [undefined, ['Board'], undefined]);
+    assert.deepEqual(
+      prompts.map(({ context }) => context),
+      [undefined, ['Board'], undefined],
+    );
     assert.equal(agent.count('session/prompt'), 3);
   });
 
@@ -118,13 +142,16 @@ describe('a turn with no page', { concurrency: 2 }, () => {
     const [page, go] = [await open(), latch()];
     await page.send(go.step, ['fail', 'No credit']);
     await page.send(['say', 'later']);
-    page.close();
+    await page.close();
     go.open();
     const wire = await Wire.open(gateway);
     const statusOf = async () => JSON.stringify(await wire.request('session/list'));
     await until(async () => /unread/.test(await statusOf()));
     const { session } = await open(page.id);
-    assert.deepEqual(session.getSnapshot().queue.map(({ held }) => held), [true]);
+    assert.deepEqual(
+      session.getSnapshot().queue.map(({ held }) => held),
+      [true],
+    );
     assert.equal(agent.count('session/prompt'), 1);
   });
 
@@ -133,7 +160,7 @@ describe('a turn with no page', { concurrency: 2 }, () => {
     const tools = [{ name: 'scroll', description: '', execute: () => assert.fail() }];
     const [page, go] = [await open(undefined, { tools }), latch()];
     await page.send(go.step, ['use', 'page', 'scroll', { label: 's' }], ['ask']);
-    page.close();
+    await page.close();
     go.open();
     await until(() => !agent.pids().some(isAlive));
     const { session } = await open(page.id);
@@ -147,12 +174,18 @@ describe('a turn with no page', { concurrency: 2 }, () => {
     const second = await page.client.newSession();
     second.prompt(script(go.step, note('second'), ['count', 'n', 1])).catch(() => {});
     await page.send(go.step, note('first'), ['count', 'n', 1]);
-    page.close();
+    await page.close();
     go.open();
     await until(() => agent.count('counted') === 2);
-    for (const [id, label] of [[page.id, 'first'], [second.id, 'second']]) {
+    for (const [id, label] of [
+      [page.id, 'first'],
+      [second.id, 'second'],
+    ]) {
       const calls = await (await open(id, { connectionId: label })).calls(1);
-      assert.deepEqual(calls.map((call) => call.arguments), [{ label }]);
+      assert.deepEqual(
+        calls.map((call) => call.arguments),
+        [{ label }],
+      );
     }
   });
 
@@ -169,7 +202,7 @@ describe('a turn with no page', { concurrency: 2 }, () => {
     await page.send(note('asks'));
     await when(page.client, ({ elicitations }) => elicitations[0]);
     page.cut('/acp/mcp');
-    page.close();
+    await page.close();
     const { client, session } = await open(page.id);
     const question = await when(client, ({ elicitations }) => elicitations[0]);
     assert.deepEqual([question.server, question.message], ['notes', 'Whose note?']);
@@ -188,7 +221,7 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
       none: () => {},
       relay: () => page.cut('/acp/mcp'),
       acp: () => page.cut('/acp'),
-      reload: async () => (page.close(), (page = await open(page.id))),
+      reload: async () => (await page.close(), (page = await open(page.id))),
       takeover: async () => (page = await open(page.id, { connectionId: 'other' })),
     };
     const labels = Object.keys(faults);
@@ -204,9 +237,15 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
       await ended(page.session, index + 1);
     }
     assert.equal(textOf(page.session), labels.map((label) => `saw ${label} `).join(''));
-    assert.deepEqual(server.runs.map(({ label }) => label), labels);
+    assert.deepEqual(
+      server.runs.map(({ label }) => label),
+      labels,
+    );
     const calls = await page.calls(labels.length);
-    assert.deepEqual(calls.map(({ result }) => result.structuredContent.label), labels);
+    assert.deepEqual(
+      calls.map(({ result }) => result.structuredContent.label),
+      labels,
+    );
   });
 
   it('ends at the server when the user stops the turn, or gives up on the call', async (t) => {
@@ -224,7 +263,10 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     await ended(page.session, 2);
     assert.match(textOf(page.session), /The user cancelled this call/);
     await until(() => server.runs.every(({ response }) => response.closed));
-    assert.deepEqual((await page.calls(2)).map(({ status }) => status), ['cancelled', 'cancelled']);
+    assert.deepEqual(
+      (await page.calls(2)).map(({ status }) => status),
+      ['cancelled', 'cancelled'],
+    );
   });
 
   it('is never made in place of a page’s own server of the same name', async (t) => {
@@ -235,7 +277,9 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
         'tools/call': () => ({ ...say('refused'), isError: true }),
       });
     const page = await open(undefined, { servers: { notes } });
-    await (await page.send(note('mine'))).turn;
+    await (
+      await page.send(note('mine'))
+    ).turn;
     assert.deepEqual([textOf(page.session), server.runs], ['refused ', []]);
   });
 });
@@ -253,7 +297,7 @@ describe('another browser', { concurrency: 2 }, () => {
     page.session.setContext(id, { label: 'Note', content: say('Unsent').content });
     await until(() => page.session.saved.stored.get(`view/${id}`)?.storage);
     await page.stored('context');
-    page.close();
+    await page.close();
     await before.gateway.close();
 
     const { open, server } = await start(t, shared);
@@ -261,7 +305,10 @@ describe('another browser', { concurrency: 2 }, () => {
     const [{ viewState, storage, result }] = await calls(1);
     assert.deepEqual([viewState, storage], [{ n: 100 }, { text: 'kept' }]);
     assert.deepEqual([result.structuredContent, server.runs], [{ label: 'own' }, []]);
-    assert.deepEqual(session.getSnapshot().context.map(({ label }) => label), ['Note']);
+    assert.deepEqual(
+      session.getSnapshot().context.map(({ label }) => label),
+      ['Note'],
+    );
     const titles = async () => (await client.listSessions({ refresh: true })).map((s) => s.title);
     assert.deepEqual(await titles(), ['Note']);
     assert.equal(await session.prompt('[]'), 'end_turn');
@@ -285,7 +332,10 @@ describe('another browser', { concurrency: 2 }, () => {
 
     await page.client.loadSession(page.id);
     const { queue } = page.session.getSnapshot();
-    assert.deepEqual(queue.map(({ content }) => content[0].text), [script(['say', 'kept'])]);
+    assert.deepEqual(
+      queue.map(({ content }) => content[0].text),
+      [script(['say', 'kept'])],
+    );
     const [edited, ...others] = page.apps.getSnapshot().calls;
     assert.deepEqual([edited.viewState, others], [{ by: 'other' }, []]);
     assert.notEqual(edited.id, id, 'its App starts again');
@@ -295,10 +345,15 @@ describe('another browser', { concurrency: 2 }, () => {
     const { open } = await start(t);
     const page = await open();
     const old = { toolCallId: 'old', title: 'notes_note', status: 'completed' };
-    await (await page.send(['update', { sessionUpdate: 'tool_call', ...old }], note('new'))).turn;
+    await (
+      await page.send(['update', { sessionUpdate: 'tool_call', ...old }], note('new'))
+    ).turn;
     const { apps } = await open(page.id);
     const missing = await when(apps, (state) => state.missing.length > 0 && state.missing);
-    assert.deepEqual(missing.map(({ toolCallId }) => toolCallId), ['old']);
+    assert.deepEqual(
+      missing.map(({ toolCallId }) => toolCallId),
+      ['old'],
+    );
   });
 
   it('cannot save what the gateway does not keep, or to a conversation that it does not hold', async (t) => {
