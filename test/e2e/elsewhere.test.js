@@ -52,7 +52,11 @@ test('an App from the launcher is kept by the gateway alone', async (t) => {
   await (await chat.app()).getByText('result empty').waitFor();
   await (await chat.app()).getByLabel('Text').fill('Before any prompt');
   await stored(chat, 'Before any prompt');
-  const kept = async () => [sessionStorage.length, localStorage.length, await indexedDB.databases()];
+  const kept = async () => [
+    sessionStorage.length,
+    localStorage.length,
+    await indexedDB.databases(),
+  ];
   assert.deepEqual(await chat.page.evaluate(kept), [0, 0, []]);
 
   await chat.page.reload();

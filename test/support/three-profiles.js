@@ -41,7 +41,10 @@ export const stored = (chat, ...texts) =>
 export async function pickUpElsewhere(t, { browser, url, server, prompt, goOn, last }) {
   const first = await openProfile(t, browser, url);
   await first.send(prompt);
-  await first.part('transcript').filter({ hasText: prompt.slice(0, 8) }).waitFor();
+  await first
+    .part('transcript')
+    .filter({ hasText: prompt.slice(0, 8) })
+    .waitFor();
   await first.close();
   assert.deepEqual(server.runs, []);
   goOn();

@@ -143,7 +143,9 @@ export class Unsent {
     // After a deletion elsewhere, the record is all that is left.
     const isTaken = (key: string): boolean =>
       saved.enabled && !saved.stateOf(key) && problem?.code !== DELETED.code;
-    const stored = isTaken(QUEUE_KEY) ? listOf(saved.stored.get(QUEUE_KEY) as SessionState["queue"]) : [];
+    const stored = isTaken(QUEUE_KEY)
+      ? listOf(saved.stored.get(QUEUE_KEY) as SessionState['queue'])
+      : [];
     return {
       queue: promptQueue.unsent.filter(({ id }) => !stored.some((prompt) => prompt.id === id)),
       context: isTaken(CONTEXT_KEY) ? [] : context,

@@ -10,7 +10,6 @@ import type { EntryContext } from './context.js';
 import { copyButton } from './drawing/copy.js';
 import { draw } from './drawing/draw.js';
 import { icons } from './icons.js';
-import type { Words } from './strings.js';
 import { markdown } from './markdown/markdown.js';
 import type { TranscriptStringKey, Words } from './strings.js';
 

@@ -23,9 +23,12 @@ export async function startModel() {
     };
     const start = history.findLastIndex(cueIn);
     if (start < 0) return { text: 'The model has no script for that.' };
-    const { calls = [], say = 'Done.' } = scripts.get(cueIn(history[start]));
+    const script = scripts.get(cueIn(history[start]));
+    const { calls: first = [], next = [], say = 'Done.' } = script;
+    await script.after;
     const results = history.slice(start).flatMap(({ from, text }) => (from === 'tool' ? text : []));
-    if (results.length >= calls.length) {
+    const calls = results.length < first.length ? first : next;
+    if (results.length >= first.length + next.length) {
       return { text: typeof say === 'function' ? await say(results) : say };
     }
     const offered = (tool) => tools.find(({ name }) => plain(name).endsWith(plain(tool)));
@@ -64,6 +67,7 @@ export async function startModel() {
     /**
      * Scripts the turn whose prompt holds `cue`. The model makes all `calls` (`{ tool, input }`) at
      * once, then answers with `say`: a text, or a function of the results' texts, which may be async.
+     * It starts once the promise `after` has resolved, and makes the calls of `next` in a second round.
      */
     on: (cue, script) => void scripts.set(cue, script),
     close() {
