@@ -13,7 +13,10 @@ export async function serve(gateway: Gateway, config: GatewayConfig): Promise<vo
   const url = await gateway.listen();
   const made = config.token === undefined ? gateway.token : undefined;
   const origins = config.origins?.join(', ');
-  console.log(`acp-elements is ready: ${url}/${made ? `#token=${made}` : ''}
+  // A page for guests is public, and the token is the operator's.
+  const attribute = config.guests ? '' : ` token="${made ?? 'YOUR_TOKEN'}"`;
+  const fragment = made && !(config.guests && config.static) ? `#token=${made}` : '';
+  console.log(`acp-elements is ready: ${url}/${fragment}
 
   Agents:  ${gateway.agents.map(({ name }) => name).join(', ') || 'none'}
   Origins: ${origins || 'only its own (add your page with --origin URL)'}
@@ -22,6 +25,6 @@ export async function serve(gateway: Gateway, config: GatewayConfig): Promise<vo
 Paste into your page:
 
   <script type="module" src="${url}/acp-elements/acp-elements.js"></script>
-  <acp-session src="${url.replace('http', 'ws')}/acp" token="${made ?? 'YOUR_TOKEN'}"></acp-session>
+  <acp-session src="${url.replace('http', 'ws')}/acp"${attribute}></acp-session>
 `);
 }

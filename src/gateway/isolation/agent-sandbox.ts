@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { Server as HttpServer } from 'node:http';
@@ -10,6 +9,7 @@ import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import { gatewayStopped } from '../problems.js';
 import type { Command, Exit } from '../process.js';
+import { diskUsage } from './disk-usage.js';
 import { basePath, createEndpointProxy } from './endpoint-proxy.js';
 import { mebibytes, sandboxLimit } from './problems.js';
 import { childrenOf, signal, usageIn } from './process-table.js';
@@ -181,20 +181,10 @@ export class AgentSandbox {
 
   async #watchDisk(limit: number): Promise<void> {
     const { signal: exit } = this.#exit;
-    const du = { command: '/bin/sh', args: ['-c', 'du -csk ~ "$@"', 'du', ...this.#user.roots] };
-    // The capability lets it count what is in folders that the agent has made unreadable.
-    const bwrap = ['--cap-add', 'CAP_DAC_READ_SEARCH'];
-    const { command, args, env } = this.#sandbox.isolate(this.#user, { ...du, env: {} }, { bwrap });
-    for (;;) {
-      const output = await new Promise<string>((resolve) => {
-        // Files that vanish under it make it fail, but it still prints the total.
-        execFile(command, args, { env, signal: exit }, (_, stdout) => resolve(stdout));
-      });
-      if (parseInt(output.trim().split('\n').at(-1) ?? '') * 1024 > limit) {
-        return this.#kill(sandboxLimit(`${mebibytes(limit)} of disk`, 'guests.maxDiskBytes'));
-      }
+    while ((await diskUsage(this.#sandbox, this.#user, exit)) <= limit) {
       await delay(DISK_MS, undefined, { signal: exit, ref: false });
     }
+    this.#kill(sandboxLimit(`${mebibytes(limit)} of disk`, 'guests.maxDiskBytes'));
   }
 
   #kill(reason: ProblemError): void {

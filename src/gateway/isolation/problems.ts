@@ -14,6 +14,13 @@ export const sandboxLimit = (limit: string, key: string): ProblemError =>
     'Ask for something smaller, or raise the limit.',
   );
 
+export const workspaceFull = (limit: number): ProblemError =>
+  problem(
+    'storage-limit',
+    `Your files have reached the limit of ${mebibytes(limit)} (guests.maxDiskBytes).`,
+    'Delete some, then try again.',
+  );
+
 export const endpointFailed = (name: string, cause: string): ProblemError =>
   problem(
     'endpoint-failed',

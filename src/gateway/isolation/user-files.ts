@@ -3,8 +3,11 @@ import type { Dirent, Stats } from 'node:fs';
 import { lstat, mkdir, open, readdir, readlink, rm, rmdir, unlink } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import type { GuestSettings } from '../config/isolation-schema.js';
 import { problem } from '../http/problems.js';
 import { outsideRoots } from '../problems.js';
+import { diskUsage } from './disk-usage.js';
+import { workspaceFull } from './problems.js';
 import type { Sandbox, Tenant } from './sandbox.js';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
@@ -13,6 +16,7 @@ const ACCESS = ['none', 'read', 'write', 'remove'] as const;
 
 /**
  * What the gateway itself does to a user's files. Every path must be a real one, from `confine`.
+ * Make one for each request: it measures a guest's disk only once.
  *
  * A sandboxed agent can replace a folder with a symlink between that check and the use. So with a
  * sandbox, each operation opens the parent folder, checks where it really is, and works through its
@@ -20,9 +24,19 @@ const ACCESS = ['none', 'read', 'write', 'remove'] as const;
  */
 export class UserFiles {
   readonly #accessTo: ReturnType<Sandbox['accessOf']> | undefined;
+  readonly #checkRoom: () => Promise<void>;
+  #hasRoom: Promise<void> | undefined;
 
-  constructor({ isolation }: { isolation?: Sandbox }, user: Tenant) {
+  constructor(
+    { isolation, guests }: { isolation?: Sandbox; guests?: GuestSettings | false },
+    user: Tenant & { readonly guest?: object },
+  ) {
     this.#accessTo = isolation?.accessOf(user);
+    this.#checkRoom = async () => {
+      if (!isolation || !guests || !user.guest) return;
+      const { maxDiskBytes } = guests;
+      if ((await diskUsage(isolation, user)) > maxDiskBytes) throw workspaceFull(maxDiskBytes);
+    };
   }
 
   lstat(path: string): Promise<Stats> {
@@ -75,6 +89,7 @@ export class UserFiles {
     use: (entry: string) => Promise<Result>,
   ): Promise<Result> {
     this.#require(path, needed);
+    if (needed === 'write') await (this.#hasRoom ??= this.#checkRoom());
     return this.#inFolder(dirname(path), (folder) => use(join(folder, basename(path))));
   }
 

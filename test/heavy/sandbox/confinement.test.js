@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { loadConfig } from '../../../dist/lib/gateway.js';
-import { AGENT, hasProblem, runCli, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import {
+  AGENT,
+  hasProblem,
+  runCli,
+  serve,
+  tempFolder,
+  Wire,
+} from '../../fixtures/gateway/harness.js';
 import { until } from '../../support/until.js';
 import { daemonCommand, fetchCommand, openShell, processesWith, secret } from './support.js';
 import { startSandboxed, startServer } from './support.js';
@@ -238,6 +245,18 @@ test('an agent that cannot start there says what the sandbox lacks', async (t) =
     /sandbox\.read/.test(data.problem.remedy),
   );
   await assert.rejects(Wire.open(gateway, { agent: 'missing' }), hasProblem('agent-not-found'));
+});
+
+test('a gateway that is killed takes its sandboxes along', async (t) => {
+  const [file, marker] = [join(tempFolder(), 'gateway.json'), secret('daemon')];
+  const agents = { scripted: { command: 'node', args: [AGENT, '--stubborn'] } };
+  writeFileSync(file, JSON.stringify({ agents, sandbox: { read: [AGENT] } }));
+  const gateway = await serve(['--config', file]);
+  t.after(() => gateway.child.kill('SIGKILL'));
+  await output(await openShell(gateway), daemonCommand(marker));
+  await until(() => processesWith(marker) > 0);
+  gateway.child.kill('SIGKILL');
+  await until(() => processesWith(marker) === 0);
 });
 
 test('doctor starts the agent in the sandbox', async () => {

@@ -106,7 +106,10 @@ test('a guest’s shell can run up neither the bill nor the disk', async (t) => 
   let requests = 0;
   const url = await startServer(t, (_, response) => response.end(String(++requests)));
   const guests = { requestsPerDay: 2, maxDiskBytes: 2 ** 21 };
-  const gateway = await start(t, guests, { sandbox: { endpoints: { MODEL_URL: { url } } } });
+  const gateway = await start(t, guests, {
+    workspace: true,
+    sandbox: { endpoints: { MODEL_URL: { url } } },
+  });
   const shell = await openShell(gateway, { socket: { headers: { origin: site.origin } } });
   const { out } = await shell.sh(`for i in 1 2 3; do ${fetchCommand('$MODEL_URL')}; done`);
   assert.deepEqual([out.match(/^\d+/gm), requests], [['200', '200', '429'], 2]);
@@ -114,4 +117,8 @@ test('a guest’s shell can run up neither the bill nor the disk', async (t) => 
   const fill =
     'mkdir ~/d; for i in 1 2 3; do head -c 1M /dev/zero >~/d/$i; done; chmod 0 ~/d; sleep 30';
   await assert.rejects(shell.sh(fill), hasProblem('sandbox-limit'));
+  const { token } = (await shell.first('_acp-elements/guest')).params;
+  const init = { method: 'POST', headers: { authorization: `Bearer ${token}` } };
+  const refused = await fetch(`${gateway.url}/api/files/mkdir?path=more`, init);
+  assert.equal((await refused.json()).error.code, 'storage-limit');
 });

@@ -131,7 +131,7 @@ for (const name of process.env.AGENTS?.split(',') ?? Object.keys(AGENTS)) {
     await guest.call({ tool: 'draw_diagram', input: { title: 'T', nodes, edges: [] } });
     await (await guest.chat.app()).getByText('Through the tunnel').first().waitFor();
 
-    t.diagnostic(`daemons before the conversation ends: ${processesWith(marker)}`);
+    assert.ok(processesWith(marker) > 0);
     await guest.chat.session.evaluate((element) => element.newSession());
     await until(() => processesWith(marker) === 0);
   });

@@ -184,6 +184,15 @@ describe('guests', { concurrency: true }, () => {
   });
 });
 
+it('a guest who does nothing makes room for the next', async (t) => {
+  const gateway = await start(t, {}, { limits: { maxProcesses: 1 } });
+  const first = await enter(gateway);
+  const now = Date.now;
+  t.mock.method(Date, 'now', () => now() + 121_000);
+  await enter(gateway);
+  assert.match((await first.first(PROBLEM)).params.message, /make room for another guest/);
+});
+
 it('guests are ended and deleted when their time is up', async (t) => {
   const gateway = await start(t, { lifetimeMs: 60_000 });
   const ann = await enter(gateway);
