@@ -1,7 +1,10 @@
 // Signs in to an MCP server in a real browser, from a page of another origin than the gateway's.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { after, before, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import sirv from 'sirv';
 import { serveCrm } from '../fixtures/mcp/oauth.js';
 import { chatOf, startEmbedSite } from '../support/chat.js';
 import { launchChrome } from '../support/chrome.js';
@@ -99,4 +102,28 @@ test('a server of the page signs in from the page, and a reload keeps the sign-i
 
   await chat.session.evaluate((element) => (element.token = 'two'));
   await chat.card.waitFor();
+});
+
+test('a view with no gateway signs in through the site’s own callback page', async (t) => {
+  const crm = await serveCrm(t, { app: true, isolated: true });
+  const files = sirv('dist/cdn', { dev: true });
+  const server = createServer((request, response) =>
+    files(request, response, () =>
+      response.writeHead(200, { 'content-type': 'text/html' }).end(`<!doctype html>
+        <script type="module" src="/acp-elements.js"></script>
+        <mcp-app-view server="${crm.url}" tool="whoami"></mcp-app-view>`),
+    ),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const page = await browser.newPage();
+  t.after(() => page.close().then(() => server.close()));
+  page.setDefaultTimeout(60_000);
+  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  const opened = page.waitForEvent('popup');
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await (await opened).getByRole('link', { name: 'ada' }).click({ noWaitAfter: true });
+  const app = page.locator('iframe').contentFrame().locator('iframe').contentFrame();
+  await app.getByText('Deals').waitFor();
+  await page.getByRole('button', { name: 'Sign in' }).waitFor({ state: 'detached' });
+  assert.deepEqual(crm.calls, ['whoami']);
 });

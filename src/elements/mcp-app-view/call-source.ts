@@ -1,7 +1,7 @@
 import { hasSavedState } from '../../apps/calls.js';
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { toProblem, type Problem } from '../../transport/problem.js';
-import { findCallProblem, type CallProblem } from './call-problem.js';
+import { findCallProblem, findSignIn, type CallProblem } from './call-problem.js';
 import { CanvasRecord } from './canvas-record.js';
 import { limitOf, type Setting } from './settings.js';
 import { ownName, sameServer, sharedServer } from './target.js';
@@ -24,6 +24,8 @@ export class CallSource {
   readonly #setting: Setting;
   readonly #changed: () => void;
   #own?: { server: AppServer; apps: AppHost };
+  /** The server of a view that stands alone, from before there is a call. */
+  #launchedOn?: { apps: AppHost; server: string };
   #following?: AbortController;
   #record?: CanvasRecord;
   #written?: { apps: AppHost; call: AppCall };
@@ -89,6 +91,17 @@ export class CallSource {
     if (server?.status === 'failed') void this.apps!.sidecar.reconnect(server.name);
   }
 
+  signIn(): void {
+    const { apps, server } = this.#launchedOn!;
+    apps.signIn(server).catch((error: unknown) => {
+      this.callProblem = {
+        problem: toProblem(error, 'sign-in-failed', 'Try again.'),
+        retry: 'sign-in',
+      };
+      this.#changed();
+    });
+  }
+
   setViewState(viewState: Record<string, unknown> | null): void {
     if (this.call) this.apps?.setViewState(this.call.id, viewState);
   }
@@ -106,6 +119,7 @@ export class CallSource {
     const apps = shared ? (await link!.ready()).apps : await this.#ownHost(launch.server, signal);
     signal.throwIfAborted();
     const server = shared ?? ownName(launch.server);
+    this.#launchedOn = { apps, server };
     if (earlier) apps.adopt(earlier);
     const id = earlier?.id ?? (await this.#callTool(apps, server, launch, signal));
     if (signal.aborted) return apps.remove(id);
@@ -124,10 +138,13 @@ export class CallSource {
     { tool, input }: Launch,
     signal: AbortSignal,
   ): Promise<string> {
-    const stop = apps.subscribe(({ silent }) => {
-      const problem = silent.find((call) => call.server === server && call.tool === tool)?.problem;
-      if (signal.aborted || problem === this.callProblem?.problem) return;
-      this.callProblem = problem && { problem, retry: 'call' };
+    const stop = apps.subscribe((state) => {
+      const { problem } =
+        state.silent.find((call) => call.server === server && call.tool === tool) ?? {};
+      const found: CallProblem | undefined =
+        findSignIn(state, server) ?? (problem && { problem, retry: 'call' });
+      if (signal.aborted || found?.problem === this.callProblem?.problem) return;
+      this.callProblem = found;
       this.#changed();
     });
     return apps.launch({ server, tool, arguments: input }).finally(stop);

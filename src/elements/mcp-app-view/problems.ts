@@ -66,6 +66,12 @@ export const KEEPS_LEAVING: Problem = {
   remedy: TELL_AUTHOR,
 };
 
+export const SIGN_IN: Problem = {
+  code: 'sign-in-required',
+  message: 'This App’s server needs you to sign in.',
+  remedy: 'The App goes on once you have.',
+};
+
 export const toolFailed = ({ server, tool, result }: AppCall): Problem => ({
   code: 'tool-failed',
   message: `The tool “${tool.name}” of the MCP server “${server}” failed: ${summary(result)}`,

@@ -12,6 +12,7 @@ export const strings = {
   'app.closed': '{app} is closed.',
   'app.reopen': 'Reopen',
   'app.retry': 'Try again',
+  'app.signIn': 'Sign in',
   'app.dismiss': 'Dismiss',
   'app.decline': 'Cancel',
   'app.confirmMessage': '{app} wants to send this to the agent',

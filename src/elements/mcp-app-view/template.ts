@@ -25,6 +25,8 @@ export interface ViewModel {
   readonly afresh: boolean;
   readonly problem?: Problem;
   readonly canRetry: boolean;
+  /** `retry` opens the server's sign-in. */
+  readonly signsIn: boolean;
   readonly result?: AppCall['result'];
   readonly dialogs: Dialogs;
   setMode(mode: AppDisplayMode): void;
@@ -103,7 +105,7 @@ function notice({ t, dialogs }: ViewModel): unknown {
   </div>`;
 }
 
-function problemCard({ t, problem, result, canRetry, retry }: ViewModel): unknown {
+function problemCard({ t, problem, result, canRetry, signsIn, retry }: ViewModel): unknown {
   if (!problem) return nothing;
   const said = describe(result?.content ?? []);
   const text = problem.message.includes(said.trim()) ? '' : said;
@@ -115,7 +117,7 @@ function problemCard({ t, problem, result, canRetry, retry }: ViewModel): unknow
   return html`<div part="problem">
     <div class="row">
       <p role="alert"><strong>${problem.message}</strong> <span>${problem.remedy}</span></p>
-      ${canRetry ? html`<button class="s-button" @click=${onClick(retry)}>${t('app.retry')}</button>` : nothing}
+      ${canRetry ? html`<button class="s-button" @click=${onClick(retry)}>${t(signsIn ? 'app.signIn' : 'app.retry')}</button>` : nothing}
     </div>
     ${plain(undefined, problem.detail)} ${plain(t('app.result'), text)}
   </div>`;

@@ -192,6 +192,7 @@ export class ViewController implements ReactiveController {
       embedded: this.#source.target.callId !== undefined,
       afresh: this.#startedAfresh,
       canRetry: Boolean(this.#startProblem ?? this.#source.callProblem?.retry),
+      signsIn: !this.#startProblem && this.#source.callProblem?.retry === 'sign-in',
       problem: this.#problem && wordProblem(this.#problem, this.#setting('strings')),
       result: this.#source.call?.result,
       dialogs: this.#dialogs,
@@ -269,6 +270,7 @@ export class ViewController implements ReactiveController {
   #retry(): void {
     const source = this.#source;
     const way = this.#closed ? undefined : source.callProblem?.retry;
+    if (way === 'sign-in' && !this.#startProblem) return source.signIn();
     // An App that has only lost its server keeps its frame, and with it the user's work.
     if (this.#startProblem || way !== 'reconnect') this.#dropRun();
     this.#failure = undefined;

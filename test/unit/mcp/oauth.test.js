@@ -1,11 +1,11 @@
 // Sign-ins without a browser, for the gateway's servers and for the page's.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import pino from 'pino';
 import { WebSocket } from 'ws';
-import { tempFolder } from '../../fixtures/gateway/harness.js';
+import { script, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
 import { serveHttp } from '../../fixtures/mcp/http.js';
 import { followSignIn, logInAs, serveCrm } from '../../fixtures/mcp/oauth.js';
 import { startGateway } from '../../support/gateway.js';
@@ -140,6 +140,27 @@ describe('a server', { concurrency: true }, () => {
       }
     });
   }
+
+  test('of the gateway is called with the user’s token in a turn with no page', async (t) => {
+    const crm = await serveCrm(t);
+    const agents = { scripted: scriptedAgent().config };
+    const gateway = await gatewayFor(t, { url: crm.url }, { agents });
+    const page = await pageOf(t, gateway, 'ada');
+    await page.signIn('ada');
+    page.sidecar.close();
+
+    const wire = await Wire.open(gateway, { token: 'ada' });
+    const mcpServers = [{ type: 'acp', name: 'crm', serverId: 'crm' }];
+    const { sessionId } = await wire.request('session/new', { cwd: gateway.cwd, mcpServers });
+    const gone = join(tempFolder(), 'gone');
+    const text = script(['say', 'begun'], ['await', gone], ['call', 'whoami']);
+    void wire.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+    await until(() => JSON.stringify(wire.messages).includes('agent_message_chunk'));
+    wire.socket.close();
+    await wire.closed;
+    writeFileSync(gone, '');
+    await until(() => crm.calls.includes('whoami'));
+  });
 
   test('of gateways on one store: any takes the callback, once, from the browser that began', async (t) => {
     const crm = await serveCrm(t);
