@@ -1,6 +1,6 @@
 // What the operator decides, with each real agent, through the headless client.
 import assert from 'node:assert/strict';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -10,7 +10,7 @@ import { choicesOf } from '../../../src/session/choices.ts';
 import { createClient } from '../../../src/session/client.ts';
 import { say, serveScripted } from '../../fixtures/mcp/scripted.js';
 import { startGateway } from '../../support/gateway.js';
-import { outline } from '../../support/session.js';
+import { outline, withCode } from '../../support/session.js';
 import { agentConfig, AGENTS } from './harness/agents.js';
 import { startModel } from './harness/model.js';
 
@@ -50,7 +50,9 @@ function suite(name) {
   before(async () => {
     const home = mkdtempSync(join(tmpdir(), `acp-${name}-`));
     model = await startModel();
-    const tools = ['find', 'wipe'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+    // Claude would otherwise keep them behind its tool search.
+    const _meta = { 'anthropic/alwaysLoad': true };
+    const tools = ['find', 'wipe'].map((name) => ({ name, inputSchema: { type: 'object' }, _meta }));
     const crm = await serveScripted(
       { after: (cleanup) => cleanups.push(cleanup) },
       {
@@ -138,6 +140,25 @@ function suite(name) {
     if (name === 'gemini') assert.match(lastRequest('Later words').path, /flash/);
     assert.equal(choicesOf(await client.newSession(), 'mode').current, mode);
   });
+
+  if (name === 'gemini') {
+    test('a key from the page signs the agent in, and is not stored', async (t) => {
+      const config = agentConfig(name, model, join(gateway.cwd, 'keyless'));
+      config.args = config.args.filter((arg) => !arg.startsWith('GEMINI_API_KEY='));
+      const keyless = await startGateway({ agents: { gemini: config } });
+      const own = createClient({ url: keyless.acpUrl, token: keyless.token, WebSocket });
+      t.after(() => (own.close(), keyless.close()));
+      await assert.rejects(own.newSession(), withCode('auth-required'));
+      await own.authenticate('gemini-api-key', { apiKey: 'dummy-from-the-page' });
+      assert.equal(await (await own.newSession()).prompt('First words'), 'end_turn');
+      const files = readdirSync(keyless.dataDir, { recursive: true, withFileTypes: true });
+      const stored = files
+        .filter((file) => file.isFile())
+        .map((file) => readFileSync(join(file.parentPath, file.name), 'utf8'));
+      assert.match(stored.join(), /First words/);
+      assert.doesNotMatch(stored.join(), /from-the-page/);
+    });
+  }
 
   test('each sign-in method can be shown', () => {
     const needs = client.getSnapshot().authMethods.flatMap(({ _meta }) => Object.keys(_meta ?? {}));
