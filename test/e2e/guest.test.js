@@ -217,4 +217,8 @@ test('the demo’s custom layout', async (t) => {
   await part('history-item').filter({ hasText: 'Oslo' }).click();
   await page.locator('.weather li').first().waitFor();
   assert.equal(await page.locator('.diagram').count(), 0);
+
+  await page.setViewportSize({ width: 390, height: 700 });
+  await part('options-button').click();
+  await part('options').getByRole('switch').click();
 });

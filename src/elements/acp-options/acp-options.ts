@@ -9,6 +9,8 @@ import type { View } from '../shared/view.js';
  * @element acp-options
  *
  * @csspart picker - The mode, the model or another option, with `data-option`.
+ * @csspart options-button - In a composer's toolbar, the button that opens the pickers that have no room.
+ * @csspart options - The list that it opens.
  */
 export class AcpOptions extends ConversationElement {
   /** @internal */
@@ -19,6 +21,11 @@ export class AcpOptions extends ConversationElement {
       }
       :host([slot='toolbar']) .s-pickers {
         flex-wrap: nowrap;
+      }
+      /* Its drop-down is placed against the composer. */
+      :host([slot='toolbar']) .s-root {
+        position: static;
+        flex-direction: row;
       }
     `,
   ];

@@ -65,7 +65,8 @@ export function renderOptions(view: View): unknown {
   const row = ({ name, render }: Control): unknown =>
     html`<div class="s-option"><span class="s-line">${name}</span>${render(true)}</div>`;
   const menu = { name: 'options', label: wordsOf(view)('composer.options'), icon: SLIDERS };
-  // Only the default composer's toolbar has a fixed room, past which the pickers go in a drop-down.
+  const inToolbar = !view.host.shadowRoot || view.host.slot === 'toolbar';
+  // Only a composer's toolbar has a fixed room, past which the pickers go in a drop-down.
   return html`<div class="s-pickers">${controls.map(({ render }) => render(false))}</div>
-    ${view.host.shadowRoot ? nothing : renderMenu(view, menu, () => controls.map(row))}`;
+    ${inToolbar ? renderMenu(view, menu, () => controls.map(row)) : nothing}`;
 }

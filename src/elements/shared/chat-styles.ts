@@ -11,15 +11,15 @@ export const chatStyles: CSSResult = css`
     min-width: 0;
   }
   /* The pickers that have no room in the row are in the menu after it. */
-  .s-toolbar .s-pickers > :nth-child(n + 4),
+  .s-pickers:has(+ .s-anchor) > :nth-child(n + 4),
   .s-pickers:not(:has(> :nth-child(4))) + .s-anchor {
     display: none;
   }
   @container (width < 460px) {
-    .s-toolbar .s-pickers > :nth-child(n + 2) {
+    .s-pickers:has(+ .s-anchor) > :nth-child(n + 2) {
       display: none;
     }
-    .s-toolbar .s-pickers:has(> :nth-child(2)) + .s-anchor {
+    .s-pickers.s-pickers:has(> :nth-child(2)) + .s-anchor {
       display: flex;
     }
   }
