@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { FIND_FILES, FORK, READ_FILE } from '../../transport/extensions.js';
 import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
 import { READ, RENAME, STOP, TAKEN_OVER, WATCH } from '../../transport/extensions.js';
 import type { LoadMeta } from '../../transport/extensions.js';
@@ -33,6 +34,8 @@ import {
   withApiKey,
   withSafeMeta,
 } from './guards.js';
+import { findFiles, readFile } from './file-requests.js';
+import { fork } from './fork.js';
 import { greet } from './hello.js';
 import { renameConversation, stopConversation } from './history-requests.js';
 import type { HistoryAccess } from './history-requests.js';
@@ -45,7 +48,7 @@ import { StorageBudget } from './storage-budget.js';
 
 /** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
-const OPENING = ['session/new', 'session/load', 'session/resume'];
+const OPENING = ['session/new', 'session/load', 'session/resume', FORK];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
 
 const clientHello = z
@@ -164,6 +167,15 @@ export class Endpoint {
         return this.#save(params);
       case END_AGENT:
         return this.#root(params).endAgent();
+      case FIND_FILES:
+      case READ_FILE:
+        return (method === FIND_FILES ? findFiles : readFile)(params, {
+          conversation: this.#root(params),
+          user: this.#address.user,
+          settings: this.#services.settings,
+        });
+      case FORK:
+        return fork(incoming, this.#root(params), this.#services, this.#address.user, this.#scope);
       default:
         return this.#pass(incoming, process);
     }

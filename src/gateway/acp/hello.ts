@@ -5,6 +5,7 @@ import type { Settings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import { opaqueUserId } from '../user-key.js';
+import { canFork } from './fork.js';
 
 /** The agent's answer to `initialize`, with what the gateway adds and without what it withholds. */
 export function greet(
@@ -26,6 +27,8 @@ export function greet(
     cwd: user.cwd,
     servers: Object.keys(user.mcpServers),
     history: true,
+    files: true,
+    fork: canFork(given),
     heartbeatMs: limits.heartbeatMs,
     maxMessageBytes: limits.maxMessageBytes,
   };

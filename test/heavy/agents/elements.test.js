@@ -71,6 +71,31 @@ function suite(name) {
     await chat.status('ready');
   });
 
+  test('an edited prompt', async () => {
+    await chat.session.evaluate((element) => element.newSession());
+    for (const word of ['Alder', 'Birch', 'Cedar']) {
+      model.on(`Say ${word}`, { say: `${word} it is.` });
+      await chat.session.evaluate((element, text) => element.prompt(text), `Say ${word}`);
+    }
+    const forks = ['claude', 'codex'].includes(name);
+    // The second edit forks a fork, at a point that it has inherited.
+    for (const [index, gone, word] of [
+      [2, 'Cedar', 'Damson'],
+      [1, 'Birch', 'Elder'],
+    ]) {
+      model.on(`Say ${word}`, { say: `${word} it is.` });
+      await chat.part('edit').nth(index).click();
+      assert.equal((await chat.part('editing').getAttribute('data-forks')) !== null, forks);
+      await chat.send(`Say ${word}`);
+      await chat.shows(`${word} it is.`);
+      await chat.status('ready');
+      const asked = model.requests.filter(({ body }) => body.includes(`Say ${word}`));
+      const saw = (text) => asked.some(({ body }) => body.includes(text));
+      const isShown = (await chat.messages('user')).includes(`Say ${gone}`);
+      assert.deepEqual([saw('Alder it is'), saw(`Say ${gone}`), isShown], [true, !forks, !forks]);
+    }
+  });
+
   test('diagram board', async () => {
     const nodes = ['Camera', 'Alerts'].map((label) => ({ id: label, label }));
     const input = { title: 'Doorbell', nodes, edges: [{ from: 'Camera', to: 'Alerts' }] };

@@ -3,6 +3,8 @@ import './access.js';
 import './config.js';
 import './continuity.js';
 import './faults.js';
+import './files.js';
+import './fork.js';
 import './guests.js';
 import './isolation.js';
 import './journal.js';

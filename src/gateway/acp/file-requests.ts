@@ -1,0 +1,102 @@
+// What a page may learn of its conversation's files: their names, and the text of some.
+import { realpath } from 'node:fs/promises';
+import { join, resolve, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { decide } from '../../session/policy.js';
+import { actionRequest } from '../../session/requests.js';
+import type { FoundFiles } from '../../transport/extensions.js';
+import type { Params } from '../../transport/json-rpc.js';
+import type { Settings } from '../config/settings.js';
+import { confine } from '../confine.js';
+import type { User } from '../core.js';
+import { FileIndex } from '../files/file-index.js';
+import { fileNotShown, readText } from '../files/read-text.js';
+import { UserFiles } from '../isolation/user-files.js';
+import type { Conversation } from './conversation.js';
+import { checked } from './guards.js';
+
+const RESULTS = 20;
+/** More than are shown, since the policy may hide some. */
+const CANDIDATES = 100;
+
+const findParams = z.object({ query: z.string().max(256) });
+const readParams = z.object({ path: z.string().min(1).max(4096) });
+
+/** Shared by the gateways of a process, as the file system is. */
+const index = new FileIndex();
+
+export interface FileContext {
+  readonly conversation: Conversation;
+  readonly user: User;
+  readonly settings: Settings;
+}
+
+const folderOf = ({ conversation, user }: FileContext): Promise<string> =>
+  confine(user, conversation.facts.cwd ?? '.');
+
+/** The data folder holds every user's conversations, and may lie inside a workspace. */
+const dataFolder = ({ dataDir }: Settings): Promise<string> =>
+  realpath(dataDir).catch(() => dataDir);
+
+/** The page may not see what the gateway's policy keeps the agent from reading. */
+async function isDenied(
+  { conversation, user }: FileContext,
+  cwd: string,
+  paths: string[],
+): Promise<boolean> {
+  const action = { source: 'agent', name: 'read', kind: 'read', paths } as const;
+  const request = actionRequest({ id: conversation.id, cwd }, action);
+  return (await decide(user.policy, request, cwd).catch(() => 'deny')) === 'deny';
+}
+
+export async function findFiles(params: Params, context: FileContext): Promise<FoundFiles> {
+  const { query } = checked(findParams, params);
+  const cwd = await folderOf(context);
+  const { user, settings } = context;
+  const hidden = await dataFolder(settings);
+  const workspace = { files: new UserFiles(settings, user), root: cwd, hidden };
+  const key = JSON.stringify([hidden, user.id, cwd]);
+  const { paths, partial } = await index.find(key, workspace, query, CANDIDATES);
+  const files: FoundFiles['files'] = [];
+  for (const name of paths) {
+    const path = join(cwd, name);
+    if (files.length === RESULTS) break;
+    if (!(await isDenied(context, cwd, [path])))
+      files.push({ name, uri: pathToFileURL(path).href });
+  }
+  return { files, partial };
+}
+
+async function wasNamed(conversation: Conversation, cwd: string, file: string): Promise<boolean> {
+  for await (const { params } of conversation.records()) {
+    const { locations, content } = Object(params.update) as ToolCallUpdate;
+    for (const item of [locations, content].flat()) {
+      const { path } = Object(item) as { path?: unknown };
+      if (typeof path === 'string' && resolve(cwd, path) === file) return true;
+    }
+  }
+  return false;
+}
+
+export async function readFile(params: Params, context: FileContext): Promise<{ text: string }> {
+  const { conversation, user, settings } = context;
+  const cwd = await folderOf(context);
+  const file = resolve(cwd, checked(readParams, params).path);
+  const real = await confine(user, file);
+  const data = (await dataFolder(settings)) + sep;
+  if (real.startsWith(data) && !(cwd + sep).startsWith(data)) {
+    throw fileNotShown('it belongs to the gateway', 'Choose a file of the workspace.');
+  }
+  if (await isDenied(context, cwd, [file, real])) {
+    throw fileNotShown('the gateway’s policy denies reading it', 'Ask the gateway’s operator.');
+  }
+  if (!settings.workspace && !(await wasNamed(conversation, cwd, file))) {
+    throw fileNotShown(
+      'no tool call of this conversation names it',
+      'Set "workspace": true in the gateway’s config to show any file.',
+    );
+  }
+  return { text: await readText(new UserFiles(settings, user), real) };
+}

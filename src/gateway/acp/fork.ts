@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import type { AgentCapabilities } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { forkParams } from '../../session/fork.js';
+import { TURN } from '../../transport/extensions.js';
+import type { Params } from '../../transport/json-rpc.js';
+import type { User } from '../core.js';
+import { bytesLeft } from '../operator/admit-prompt.js';
+import type { OperatorServices } from '../operator/events.js';
+import { storageLimit } from '../operator/problems.js';
+import { withStoredInstructions } from '../operator/session-start.js';
+import { badRequest, methodNotAllowed } from '../problems.js';
+import { promptOf, toRecord } from '../store/records.js';
+import type { JournalRecord, Lease, Scope } from '../store/types.js';
+import type { Conversation } from './conversation.js';
+import { checked, confineSetup, readSetup } from './guards.js';
+
+const BATCH_CHARACTERS = 2 ** 20;
+
+const id = z.string().min(1).max(1024);
+const pointParams = z
+  .object({ turns: z.int().min(1), cursorId: id.optional(), messageId: id.optional() })
+  .refine(({ cursorId, messageId }) => cursorId ?? messageId, 'it needs a cursorId or a messageId');
+
+/** One copy of a journal at a time, since a short request asks for a long write. */
+const forking = new WeakSet<Conversation>();
+
+export function canFork({ loadSession, sessionCapabilities }: AgentCapabilities): boolean {
+  const { fork, resume } = Object(sessionCapabilities);
+  return Boolean(fork && (loadSession || resume));
+}
+
+async function copyTurns(
+  source: Conversation,
+  turns: number,
+  lease: Lease,
+  spend: (bytes: number) => void,
+): Promise<void> {
+  const { sessionId } = lease.facts;
+  const batch: JournalRecord[] = [];
+  let [seq, started, characters] = [0, 0, 0];
+  for await (const record of source.records()) {
+    if (promptOf(record) && ++started > turns) break;
+    const { method, params } = record;
+    if (method !== TURN && method !== 'session/update') continue;
+    const own = params.sessionId === source.id ? { sessionId } : {};
+    spend(Buffer.byteLength(record.line));
+    batch.push(toRecord(++seq, method, { ...params, ...own }));
+    if ((characters += record.line.length) < BATCH_CHARACTERS) continue;
+    await lease.write(batch.splice(0));
+    characters = 0;
+  }
+  const { title, modes, configOptions, instructions } = source.facts;
+  await lease.write(batch, { prompted: true, title, modes, configOptions, instructions });
+}
+
+/** Forks the agent's session, and stores a conversation with the same first turns. The client then loads it. */
+export async function fork(
+  { params, signal }: { params: Params; signal: AbortSignal },
+  source: Conversation,
+  services: OperatorServices,
+  user: User,
+  scope: Scope,
+): Promise<{ sessionId: string }> {
+  const point = checked(pointParams, params);
+  const { settings, store } = services;
+  const given = { ...readSetup(params, settings), cwd: source.facts.cwd ?? user.cwd };
+  const setup = withStoredInstructions(await confineSetup(given, user), source.facts);
+  const process = await source.live();
+  if (!canFork(process.capabilities)) throw methodNotAllowed('session/fork');
+  if (forking.has(source)) throw badRequest('this conversation is being forked already');
+  forking.add(source);
+  try {
+    let room = await bytesLeft(services, user);
+    const spend = (bytes: number): void => {
+      if ((room -= bytes) <= 0) throw storageLimit(user.limits.maxBytesPerUser);
+    };
+    spend(0);
+    const asked = { ...(await process.declare(setup)), ...forkParams(point), sessionId: source.id };
+    const answer = await source.request('session/fork', asked, signal);
+    const agentSessionId = checked(z.object({ sessionId: id }), answer).sessionId;
+    const facts = { agentSessionId, cwd: setup.cwd };
+    let lease = await store.create(scope, { ...facts, sessionId: agentSessionId });
+    while (!lease) lease = await store.create(scope, { ...facts, sessionId: randomUUID() });
+    try {
+      await copyTurns(source, point.turns, lease, spend);
+    } catch (error) {
+      await lease.remove().catch(() => {});
+      throw error;
+    } finally {
+      await lease.release();
+    }
+    return { sessionId: lease.facts.sessionId };
+  } finally {
+    forking.delete(source);
+  }
+}
