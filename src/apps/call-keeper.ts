@@ -1,7 +1,7 @@
 import type { Client, Session } from '../session/types.js';
 import { APP_PREFIX } from '../transport/saved.js';
 import type { WritableStore } from '../transport/store.js';
-import type { Calls } from './calls.js';
+import type { AppCallList } from './calls.js';
 import type { GatewayCalls } from './gateway-calls.js';
 import { StoredCalls } from './stored-calls.js';
 import type { AppCall, AppHostState } from './types.js';
@@ -13,14 +13,14 @@ interface Kept {
 
 /** Stores App calls and brings them back: through their session's gateway, or else in the browser. */
 export class CallKeeper {
-  readonly #calls: Calls;
+  readonly #calls: AppCallList;
   readonly #store: WritableStore<AppHostState>;
   readonly #client: Client | undefined;
   readonly #browser: StoredCalls;
   readonly #open = new Map<Session, Kept>();
 
   constructor(
-    calls: Calls,
+    calls: AppCallList,
     store: WritableStore<AppHostState>,
     scope: () => string | undefined,
     client: Client | undefined,

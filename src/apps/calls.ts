@@ -6,7 +6,7 @@ export const LOST_WITH_PAGE = {
 } as const;
 
 /** The list of App calls. Each change replaces the list and the changed call, and no other. */
-export class Calls {
+export class AppCallList {
   all: readonly AppCall[] = [];
   readonly #changed: (call?: AppCall) => void;
 

@@ -5,7 +5,7 @@ import { isRecord, sameJson } from '../transport/checks.js';
 import { randomId } from '../transport/id.js';
 import { APP_PREFIX, VIEW_PREFIX } from '../transport/saved.js';
 import { hasSavedState, LOST_WITH_PAGE } from './calls.js';
-import type { Calls } from './calls.js';
+import type { AppCallList } from './calls.js';
 import type { StoredCalls } from './stored-calls.js';
 import type { AppCall } from './types.js';
 
@@ -19,7 +19,7 @@ type StoredView = Pick<AppCall, 'toolCallId' | 'position' | 'viewState' | 'stora
 };
 
 export interface GatewayCallsHost {
-  readonly calls: Calls;
+  readonly calls: AppCallList;
   readonly browser: StoredCalls;
   /** Whether the gateway has refused the call's last write. */
   mark(callId: string, isUnsaved: boolean): void;

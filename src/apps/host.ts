@@ -19,7 +19,7 @@ import type { Problem } from '../transport/problem.js';
 import { CALL_ID, callIdOf } from '../transport/saved.js';
 import { Listeners, WritableStore } from '../transport/store.js';
 import { CallKeeper } from './call-keeper.js';
-import { Calls } from './calls.js';
+import { AppCallList } from './calls.js';
 import { guarded, toLocalTools } from './page-tools.js';
 import { Placement, sessionsFor } from './placement.js';
 import { toSources } from './servers.js';
@@ -41,11 +41,15 @@ interface Launch {
 /** Offers MCP servers and page tools to a client's agent, and tracks the Apps that it calls. */
 export function createAppHost(options: AppHostOptions = {}): AppHost {
   const { client, storage, workerUrl, WebSocket } = options;
-  if (!client) return new Host(options, () => storage);
-  return shareHost(client, options, (scope) => new Host({ client, workerUrl, WebSocket }, scope));
+  if (!client) return new LiveAppHost(options, () => storage);
+  return shareHost(
+    client,
+    options,
+    (scope) => new LiveAppHost({ client, workerUrl, WebSocket }, scope),
+  );
 }
 
-class Host implements AppHost {
+class LiveAppHost implements AppHost {
   readonly sidecar: Sidecar;
   readonly #store = new WritableStore<AppHostState>({
     servers: [],
@@ -58,7 +62,7 @@ class Host implements AppHost {
   readonly subscribe = this.#store.subscribe;
   readonly #client: Client | undefined;
   readonly #keeper: CallKeeper;
-  readonly #calls = new Calls((call) => {
+  readonly #calls = new AppCallList((call) => {
     this.#store.patch({ calls: this.#calls.all });
     if (call) this.#keeper.save(call);
   });

@@ -3,7 +3,7 @@ import { isFinished } from '../session/timeline.js';
 import type { Client, Session } from '../session/types.js';
 import type { AppCallStart, ServerState } from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
-import type { Calls } from './calls.js';
+import type { AppCallList } from './calls.js';
 import type { AppCall } from './types.js';
 import { appOf, argumentsOf, matchCalls, type McpCall } from '../mcp/match.js';
 
@@ -30,10 +30,10 @@ export function sessionsFor(client: Client, sessionId?: string | null): readonly
 
 /** Puts each App call of the agent at its tool call, from the first streamed argument on. */
 export class Placement {
-  readonly #calls: Calls;
+  readonly #calls: AppCallList;
   #live: LiveCall[] = [];
 
-  constructor(calls: Calls) {
+  constructor(calls: AppCallList) {
     this.#calls = calls;
   }
 

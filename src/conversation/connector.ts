@@ -1,6 +1,6 @@
 import type { Session } from '../session/types.js';
 import { messageOf, ProblemError, type Problem } from '../transport/problem.js';
-import type { Connection } from './connection/connection.js';
+import type { AgentSessions } from './connection/agent-sessions.js';
 import type { Owner } from './owner.js';
 
 const CLOSED: Problem = {
@@ -9,17 +9,17 @@ const CLOSED: Problem = {
   remedy: 'Try again.',
 };
 
-/** Loads the client's code on first need, and keeps at most one {@link Connection}. */
+/** Loads the client's code on first need, and keeps at most one {@link AgentSessions}. */
 export class Connector {
-  connection?: Connection;
+  connection?: AgentSessions;
   /** Why there is no connection. */
   problem?: Problem;
   /** A connection is being made or replaced. */
   busy = false;
   readonly #owner: Owner;
-  #loading?: Promise<Connection>;
+  #loading?: Promise<AgentSessions>;
   /** Attempts that the store replaced by itself, whose callers follow it to the next. */
-  readonly #superseded = new WeakSet<Promise<Connection>>();
+  readonly #superseded = new WeakSet<Promise<AgentSessions>>();
 
   constructor(owner: Owner) {
     this.#owner = owner;
@@ -30,7 +30,7 @@ export class Connector {
   }
 
   /** Runs `use` on the connection, and again on the next if that one is superseded meanwhile. */
-  async with<Result>(use: (connection: Connection) => Promise<Result>): Promise<Result> {
+  async with<Result>(use: (connection: AgentSessions) => Promise<Result>): Promise<Result> {
     for (;;) {
       const loading = this.#loading ?? this.restart();
       try {
@@ -43,12 +43,12 @@ export class Connector {
   }
 
   /** Resolves once a session can take a prompt. */
-  current(): Promise<{ connection: Connection; session: Session }> {
+  current(): Promise<{ connection: AgentSessions; session: Session }> {
     return this.with(async (connection) => ({ connection, session: await connection.current() }));
   }
 
-  restart(): Promise<Connection> {
-    const loading: Promise<Connection> = this.#replace(
+  restart(): Promise<AgentSessions> {
+    const loading: Promise<AgentSessions> = this.#replace(
       this.#loading,
       () => this.#loading === loading,
     );
@@ -82,21 +82,21 @@ export class Connector {
   }
 
   async #replace(
-    previous: Promise<Connection> | undefined,
+    previous: Promise<AgentSessions> | undefined,
     isWanted: () => boolean,
-  ): Promise<Connection> {
+  ): Promise<AgentSessions> {
     const owner = this.#owner;
     await previous?.then((connection) => connection.leave()).catch(() => undefined);
     try {
-      const [{ Connection, openSource }] = await Promise.all([
-        import('./connection/connection.js'),
+      const [{ AgentSessions, openSource }] = await Promise.all([
+        import('./connection/agent-sessions.js'),
         owner.options.preload?.(),
       ]);
       // Evaluating that code was work enough for one task.
       await new Promise((resolve) => setTimeout(resolve));
       const source = isWanted() ? await openSource(owner) : undefined;
       if (source && isWanted()) {
-        const connection = (this.connection = new Connection(owner, source));
+        const connection = (this.connection = new AgentSessions(owner, source));
         this.busy = false;
         connection.start();
         return connection;

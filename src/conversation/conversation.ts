@@ -1,5 +1,5 @@
-import type { Connection } from './connection/connection.js';
-import { Core } from './core.js';
+import type { AgentSessions } from './connection/agent-sessions.js';
+import { ConversationCore } from './core.js';
 import type { ConversationStore, ConversationOptions } from './types.js';
 
 const ignore = (): void => undefined;
@@ -16,18 +16,20 @@ export function createConversation(options: ConversationOptions = {}): Conversat
 /** `read` gives the options as they are now. They take effect at `core.sync()`, or at the next action. */
 export function createStore(read: () => ConversationOptions): {
   conversation: ConversationStore;
-  core: Core;
+  core: ConversationCore;
 } {
   let configured: ConversationOptions | undefined;
-  const core = new Core(() => (configured ? { ...read(), ...configured } : read()));
+  const core = new ConversationCore(() => (configured ? { ...read(), ...configured } : read()));
   const { store, draft, outbox, connector } = core;
 
-  const connected = <Result>(use: (connection: Connection) => Promise<Result>): Promise<Result> => {
+  const connected = <Result>(
+    use: (connection: AgentSessions) => Promise<Result>,
+  ): Promise<Result> => {
     core.sync();
     return connector.with(use);
   };
   /** Prompts and files that came before a switch belong to the conversation that it leaves. */
-  const switching = (task: (connection: Connection) => Promise<unknown>): Promise<void> => {
+  const switching = (task: (connection: AgentSessions) => Promise<unknown>): Promise<void> => {
     const { reading } = draft;
     return outbox.inOrder(async () => {
       await reading;

@@ -25,7 +25,7 @@ const IDLE: ConversationState = {
 };
 
 /** Joins the store's parts, and decides what a change of source, key or user does to each. */
-export class Core implements Owner {
+export class ConversationCore implements Owner {
   readonly store = new WritableStore(IDLE);
   readonly records: Records = new Records(() => this.options);
   readonly draft: Draft = new Draft(() => this.changed());

@@ -17,6 +17,6 @@ export { renderRequests } from './acp-requests/requests.js';
 export { renderActions, renderAgent } from './acp-session/header.js';
 export { followActivity } from './shared/notifications.js';
 export { openClickedPath } from './shared/open-file.js';
-export { Stage } from './acp-transcript/stage.js';
+export { TranscriptFeed } from './acp-transcript/transcript-feed.js';
 
 export const styles = [transcriptStyles, chatStyles];

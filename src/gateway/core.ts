@@ -3,11 +3,11 @@ import type { Logger } from 'pino';
 import type { InPageServer } from '../mcp/types.js';
 import type { Policy } from '../session/types.js';
 import type { Agent, GatewayUser, Limits, UserLimits } from './config/types.js';
-import type { Exchange, RouteTable } from './http/router.js';
+import type { HttpExchange, RouteTable } from './http/router.js';
 import type { UserFiles } from './isolation/user-files.js';
 import type { McpServerConfig } from './mcp-types.js';
 import type { Command } from './process.js';
-import type { Store } from './store/types.js';
+import type { RecordStore } from './store/types.js';
 
 /** Someone who has been let in. */
 export interface User {
@@ -65,7 +65,7 @@ export interface Resident {
 
 /** What the gateway gives to routes beside its own. */
 export interface GatewayCore {
-  readonly store: Store;
+  readonly store: RecordStore;
   /** The prefix of every route. */
   readonly path: string;
   readonly limits: Readonly<Limits>;
@@ -92,7 +92,7 @@ export interface GatewayCore {
 }
 
 /** A request whose user has been let in. */
-export interface UserExchange extends Exchange {
+export interface UserExchange extends HttpExchange {
   readonly user: User;
   /** Aborts once the response has ended or its client has gone. */
   readonly signal: AbortSignal;

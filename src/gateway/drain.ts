@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { PING } from '../transport/extensions.js';
 import type { Address } from './acp/connection.js';
 import type { Connections } from './acp/connections.js';
-import type { Conversation } from './acp/conversation.js';
+import type { OpenConversation } from './acp/conversation.js';
 import type { Page, PageHandlers } from './acp/page.js';
 import { SERVICE_RESTART } from './acp/socket.js';
 import { gatewayStopped } from './problems.js';
@@ -11,7 +11,7 @@ const SWEEP_MS = 50;
 
 interface Client {
   readonly address: Address;
-  page(): Page<Conversation>;
+  page(): Page<OpenConversation>;
   /** Its requests that are being served. */
   requests: number;
 }
@@ -28,7 +28,7 @@ export class Drain {
   }
 
   /** The handlers of a page on a socket. */
-  attach(local: PageHandlers, address: Address, page: () => Page<Conversation>): PageHandlers {
+  attach(local: PageHandlers, address: Address, page: () => Page<OpenConversation>): PageHandlers {
     const client: Client = { address, page, requests: 0 };
     this.#clients.add(client);
     return {

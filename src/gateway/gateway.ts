@@ -6,12 +6,12 @@ import type { Duplex } from 'node:stream';
 import type { ProblemError } from '../transport/problem.js';
 import { localChannel } from './acp/channel.js';
 import { Connections } from './acp/connections.js';
-import { Endpoint } from './acp/endpoint.js';
-import type { Services } from './acp/endpoint.js';
+import { AcpRouter } from './acp/acp-router.js';
+import type { Services } from './acp/acp-router.js';
 import { OpenConversations } from './acp/open-conversations.js';
 import { Cluster } from './cluster/cluster.js';
 import { DRAIN_MS } from './config/cluster.js';
-import type { Settings } from './config/settings.js';
+import type { GatewaySettings } from './config/settings.js';
 import { confine } from './confine.js';
 import type { GatewayCore, RoutePlugin } from './core.js';
 import { Drain } from './drain.js';
@@ -65,7 +65,10 @@ const NO_PATH =
   'The gateway is mounted with no "path", so it answers / and /health in place of your site. ' +
   'Give createGateway a path, such as "/agent".';
 
-export function assembleGateway(settings: Settings, plugins: readonly RoutePlugin[]): Gateway {
+export function assembleGateway(
+  settings: GatewaySettings,
+  plugins: readonly RoutePlugin[],
+): Gateway {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
   const { database, limits, log } = settings;
@@ -227,7 +230,7 @@ function createCore(services: Services, { cluster, drain, signal }: Edge): Gatew
       return {
         stream() {
           const { channel, stream } = localChannel();
-          new Endpoint(
+          new AcpRouter(
             channel,
             address,
             services,

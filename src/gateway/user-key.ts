@@ -3,18 +3,18 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../transport/problem.js';
-import type { Settings } from './config/settings.js';
+import type { GatewaySettings } from './config/settings.js';
 import type { User } from './core.js';
 import { parseJson, readText } from './store/files/disk.js';
-import type { Store } from './store/types.js';
+import type { RecordStore } from './store/types.js';
 
 const keyFile = z.object({ version: z.literal(1), key: z.string().min(32) });
 export const USER_KEY = 'user-key';
 const FILE = 'user-key.json';
-const keys = new WeakMap<Settings, string>();
+const keys = new WeakMap<GatewaySettings, string>();
 
 /** The key in `dataDir`, which is made if there is none. */
-function loadKey({ dataDir, log }: Settings): string {
+function loadKey({ dataDir, log }: GatewaySettings): string {
   const path = join(dataDir, FILE);
   const key = randomBytes(32).toString('hex');
   try {
@@ -49,7 +49,7 @@ export function readUserKey(dataDir: string): string | undefined {
 
 /** Resolves with the key `id` that all gateways on a store share. The first to ask sets it. */
 export async function sharedKey(
-  store: Store,
+  store: RecordStore,
   id: string,
   key = randomBytes(32).toString('hex'),
 ): Promise<string> {
@@ -59,7 +59,7 @@ export async function sharedKey(
 }
 
 /** Makes this gateway give users the same ids as the others on its store. */
-export async function shareUserKey(settings: Settings, store: Store): Promise<void> {
+export async function shareUserKey(settings: GatewaySettings, store: RecordStore): Promise<void> {
   keys.set(settings, await sharedKey(store, USER_KEY, readUserKey(settings.dataDir)));
 }
 
@@ -68,7 +68,7 @@ export async function shareUserKey(settings: Settings, store: Store): Promise<vo
  * against it. The key is not the token, which may be refreshed or made anew at each start.
  * A guest keeps theirs when their time is up, so that the page keeps what they have typed.
  */
-export function opaqueUserId(settings: Settings, { id, guest }: User): string {
+export function opaqueUserId(settings: GatewaySettings, { id, guest }: User): string {
   const key = keys.get(settings) ?? loadKey(settings);
   keys.set(settings, key);
   return createHmac('sha256', key)

@@ -2,8 +2,8 @@ import '../transport/jitless.js';
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import { randomId } from '../transport/id.js';
 import { ProblemError } from '../transport/problem.js';
-import { Core } from './core.js';
-import { CONNECTION_LOST } from './link.js';
+import { ClientCore } from './core.js';
+import { CONNECTION_LOST } from './reconnector.js';
 import type { Capability, Client, ClientOptions } from './types.js';
 
 /** A headless ACP client. It connects when it is first used. */
@@ -40,7 +40,7 @@ export function createClient(options: ClientOptions): Client {
     subscribe: (listener) => core.store.subscribe(listener),
     [Symbol.asyncIterator]: () => core.store[Symbol.asyncIterator](),
     on: (name, listener) => core.on(name, listener),
-    connect: () => core.link.connect(),
+    connect: () => core.reconnector.connect(),
     close: () => core.close(),
 
     newSession: (options = {}) => core.sessions.create(options).then(signedIn),
@@ -92,6 +92,6 @@ export function createClient(options: ClientOptions): Client {
       };
     },
   };
-  const core = new Core(client, options);
+  const core = new ClientCore(client, options);
   return client;
 }

@@ -6,7 +6,7 @@ import {
   type McpServer,
   type Stream,
 } from '@agentclientprotocol/sdk';
-import { Endpoint } from '../transport/endpoint.js';
+import { AcpAddress } from '../transport/acp-address.js';
 import { describeError } from '../transport/error-cause.js';
 import { META, ownMeta } from '../transport/extensions.js';
 import type { ServerMeta } from '../transport/saved.js';
@@ -21,7 +21,7 @@ import { agentCapabilities, clientCapabilities } from './capabilities.js';
 import { Elicitations } from './elicitations.js';
 import { History } from './history.js';
 import type { Hub } from './hub.js';
-import { CLIENT_CLOSED, Link } from './link.js';
+import { CLIENT_CLOSED, Reconnector } from './reconnector.js';
 import { McpCalls } from './mcp-calls.js';
 import type { OpenSession } from './session.js';
 import { Sessions } from './sessions.js';
@@ -38,13 +38,13 @@ const USER_CHANGED: Problem = {
 };
 const SDK_NOTIFICATIONS = ['$/cancel_request', 'elicitation/complete'];
 
-/** Joins a client's parts to each other and to the link. */
-export class Core implements Hub {
+/** Joins a client's parts to each other and to the connection. */
+export class ClientCore implements Hub {
   readonly client: Client;
-  readonly link: Link;
+  readonly reconnector: Reconnector;
   readonly broker: Broker;
   readonly sessions: Sessions;
-  readonly endpoint: Endpoint | undefined;
+  readonly endpoint: AcpAddress | undefined;
   readonly attendance = new Attendance();
   readonly mcp = new McpCalls();
   readonly store = new WritableStore<ClientState>({
@@ -76,7 +76,9 @@ export class Core implements Hub {
     const { url, agent, stream, reconnectMs = RECONNECT_MS } = options;
     const { connectionId } = client;
     const name = typeof agent === 'string' ? agent : undefined;
-    this.endpoint = url ? new Endpoint({ ...options, url, agent: name, connectionId }) : undefined;
+    this.endpoint = url
+      ? new AcpAddress({ ...options, url, agent: name, connectionId })
+      : undefined;
     this.broker = new Broker({
       attendance: this.attendance,
       policy: () => client.policy,
@@ -90,7 +92,7 @@ export class Core implements Hub {
       mcpServers: () => this.mcpServers(),
       publish: (sessions) => this.store.patch({ sessions }),
     });
-    this.link = new Link({
+    this.reconnector = new Reconnector({
       app: () => (this.#app ??= this.#createApp()),
       capabilities: clientCapabilities(options),
       endpoint: this.endpoint,
@@ -102,16 +104,16 @@ export class Core implements Hub {
       take: (method, params) => this.#take(method, params),
       // Until the sessions are back, the gateway may still have a call to send again.
       checkpoint: () => (this.#state.status === 'ready' ? this.mcp.checkpoint() : undefined),
-      changed: (status, problem) => this.#linkChanged(status, problem),
+      changed: (status, problem) => this.#statusChanged(status, problem),
       opened: (response) => {
         const info = response.agentInfo;
-        const [before, now] = [this.#state.gateway?.user, this.link.gateway?.user];
+        const [before, now] = [this.#state.gateway?.user, this.reconnector.gateway?.user];
         if (before !== undefined && before !== now) this.#forgetUser();
         this.store.patch({
           agent: info ? { ...info, title: info.title ?? undefined } : undefined,
           capabilities: agentCapabilities(response),
           authMethods: response.authMethods ?? [],
-          gateway: this.link.gateway,
+          gateway: this.reconnector.gateway,
         });
         return this.sessions.reattach();
       },
@@ -136,12 +138,12 @@ export class Core implements Hub {
   }
 
   async call<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result> {
-    await this.link.connect();
+    await this.reconnector.connect();
     const user = this.#state.gateway?.user;
     for (;;) {
       const answer = await this.once(async (agent) => ({ result: await request(agent) }));
       if (answer) return answer.result;
-      await this.link.recovered();
+      await this.reconnector.recovered();
       if (user && user !== this.#state.gateway?.user) throw new ProblemError(USER_CHANGED);
     }
   }
@@ -149,7 +151,7 @@ export class Core implements Hub {
   async once<Result>(
     request: (agent: ClientContext) => Promise<Result>,
   ): Promise<Result | undefined> {
-    const { connection } = this.link;
+    const { connection } = this.reconnector;
     try {
       return connection && (await request(connection.agent));
     } catch (error) {
@@ -169,7 +171,7 @@ export class Core implements Hub {
     if (token && token === this.endpoint?.token && status === 'ready') return gateway.user;
     const { identify } = await import('./identify.js');
     const { connectionId } = this.client;
-    return identify(new Endpoint({ url, token, WebSocket, connectionId }));
+    return identify(new AcpAddress({ url, token, WebSocket, connectionId }));
   }
 
   sendCancel(sessionId: string): void {
@@ -210,7 +212,7 @@ export class Core implements Hub {
 
   close(): void {
     for (const session of this.sessions.open) session.saved.flush();
-    this.link.close();
+    this.reconnector.close();
     for (const session of this.sessions.open) session.dispose(CLIENT_CLOSED);
     this.elicitations.cancel();
     this.mcp.abort(() => true);
@@ -260,7 +262,7 @@ export class Core implements Hub {
           params,
           {
             sessionId: session?.id,
-            ...(this.link.gateway &&
+            ...(this.reconnector.gateway &&
               given({ server: ownMeta<{ server?: string }>(params)?.server })),
           },
           signal,
@@ -273,8 +275,8 @@ export class Core implements Hub {
         this.mcp.handle(params, {
           agent,
           signal,
-          connection: this.link.connection?.signal ?? signal,
-          resumable: this.link.gateway !== undefined,
+          connection: this.reconnector.connection?.signal ?? signal,
+          resumable: this.reconnector.gateway !== undefined,
         }),
       );
     const { fs, terminal } = this.#options;
@@ -298,13 +300,14 @@ export class Core implements Hub {
     const names = this.#state.capabilities.mcp ? await this.mcp.provider?.servers() : undefined;
     // The stable SDK has no type for an MCP-over-ACP declaration.
     return (names ?? []).map((name) => {
-      const hides = this.link.gateway?.servers.includes(name) && this.mcp.provider?.owns?.(name);
+      const hides =
+        this.reconnector.gateway?.servers.includes(name) && this.mcp.provider?.owns?.(name);
       const meta = hides && { _meta: { [META]: { own: true } satisfies ServerMeta } };
       return { type: 'acp', name, serverId: name, ...meta } as never;
     });
   }
 
-  #linkChanged(status: ClientState['status'], problem?: Problem): void {
+  #statusChanged(status: ClientState['status'], problem?: Problem): void {
     this.store.patch({ status, problem });
     if (!problem) return;
     const failed = status === 'error';

@@ -1,15 +1,15 @@
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import type { Broker } from './broker.js';
-import type { Link } from './link.js';
+import type { Reconnector } from './reconnector.js';
 import type { Ledger } from './ledger.js';
 import type { Client, ClientEvents, Session } from './types.js';
 
 /** What a session needs of its client. */
 export interface Hub {
   readonly client: Client;
-  readonly link: Link;
+  readonly reconnector: Reconnector;
   readonly broker: Broker;
-  /** Makes a request that is safe to repeat: waits for the link, and asks again if it drops. */
+  /** Makes a request that is safe to repeat: waits for the connection, and asks again if it drops. */
   call<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result>;
   /** Makes a request on the present connection. Resolves with undefined if that closes first. */
   once<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result | undefined>;

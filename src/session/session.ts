@@ -15,7 +15,7 @@ import { randomId } from '../transport/id.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
 import { SAVE, type OpenedMeta } from '../transport/saved.js';
 import { WritableStore } from '../transport/store.js';
-import { Asks } from './asks.js';
+import { PendingRequests } from './pending-requests.js';
 import {
   findToolCall,
   foldTerminal,
@@ -72,7 +72,7 @@ export class OpenSession implements Session {
   readonly #hub: Hub;
   readonly #store: WritableStore<SessionState>;
   readonly #turns: Turns;
-  readonly #asks: Asks;
+  readonly #asks: PendingRequests;
   readonly #ofSubagents = new WeakSet<object>();
   readonly #closer = new AbortController();
   #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
@@ -95,13 +95,13 @@ export class OpenSession implements Session {
     this.id = id;
     this.cwd = cwd;
     this.ledger = new Ledger(id);
-    this.#asks = new Asks(hub.broker, (request) => {
+    this.#asks = new PendingRequests(hub.broker, (request) => {
       this.#publish();
       if (request) hub.emit('permission', { session: this, request });
     });
     this.#turns = new Turns({
       attached: () => this.#phase === 'attached',
-      journaled: () => hub.link.gateway !== undefined,
+      journaled: () => hub.reconnector.gateway !== undefined,
       prepare: ({ content, context = [] }) => {
         const prompt = withContext(content, context);
         if (this.#uninstructed && takesInstructions(prompt)) {
@@ -181,12 +181,13 @@ export class OpenSession implements Session {
 
   async endAgent(): Promise<void> {
     if (!this.#turns.running) return;
-    const { link } = this.#hub;
+    const { reconnector } = this.#hub;
     const sessionId = this.id;
     this.cancel();
-    if (link.gateway) await this.#hub.call((agent) => agent.request(END_AGENT, { sessionId }));
+    if (reconnector.gateway)
+      await this.#hub.call((agent) => agent.request(END_AGENT, { sessionId }));
     else {
-      const { connection } = link;
+      const { connection } = reconnector;
       this.#turns.abandon();
       connection?.close();
     }
@@ -274,7 +275,7 @@ export class OpenSession implements Session {
   instruct(instructions: string | undefined, isNew: boolean): void {
     this.instructions = instructions;
     this.#uninstructed =
-      isNew && Boolean(instructions?.trim()) && !this.#hub.link.takesSystemPrompt;
+      isNew && Boolean(instructions?.trim()) && !this.#hub.reconnector.takesSystemPrompt;
   }
 
   showTerminal(id: string, changes: Partial<Terminal>): void {
@@ -298,7 +299,7 @@ export class OpenSession implements Session {
     }
     const { sessionId, update: raw } = params;
     const replay = this.#shown !== undefined;
-    const plain = this.#hub.link.gateway === undefined;
+    const plain = this.#hub.reconnector.gateway === undefined;
     if (plain && sessionId === this.id && this.ledger.echoes(raw)) return;
     if (this.ledger.addCursor(raw, sessionId === this.id)) return;
     const update = this.ledger.add(sessionId, raw, replay && plain);
@@ -315,7 +316,7 @@ export class OpenSession implements Session {
 
   attach(response: LoadSessionResponse): void {
     if (this.#phase === 'closed') return;
-    if (this.#shown && !this.#hub.link.gateway) this.ledger.endReplayedTurn();
+    if (this.#shown && !this.#hub.reconnector.gateway) this.ledger.endReplayedTurn();
     this.#shown = this.#problem = undefined;
     this.#phase = 'attached';
     const { cwd = this.cwd, revision } = ownMeta<OpenedMeta>(response) ?? {};
@@ -326,8 +327,8 @@ export class OpenSession implements Session {
   }
 
   /**
-   * `waiting`: the link is on its way back. `failed`: it has given up, and the client says why.
-   * `refused`: the link is fine, and this session alone cannot go on.
+   * `waiting`: the connection is on its way back. `failed`: it has given up, and the client says why.
+   * `refused`: the connection is fine, and this session alone cannot go on.
    */
   detach(how: 'waiting' | 'failed' | 'refused', problem: Problem): void {
     if (this.#phase === 'closed') return;

@@ -10,7 +10,7 @@ import { SAVED, type SavedValue } from '../transport/saved.js';
 import { choicesOf } from './choices.js';
 import type { Hub } from './hub.js';
 import { toSystemPrompt } from './instructions.js';
-import { timedOut } from './link.js';
+import { timedOut } from './reconnector.js';
 import { OpenSession } from './session.js';
 import type { Session, SessionOptions } from './types.js';
 
@@ -160,7 +160,7 @@ export class Sessions {
     { cwd, instructions }: SessionOptions,
     history: boolean,
   ): Promise<OpenSession> {
-    await this.#hub.link.connect();
+    await this.#hub.reconnector.connect();
     const known = this.#known.get(id);
     if (known && known.getSnapshot().status !== 'detached') return known;
     const session = known ?? new OpenSession(this.#hub, id, this.#cwd(cwd));
@@ -194,7 +194,7 @@ export class Sessions {
   /** Makes a request that opens a session, which the agent must answer in time. */
   #open<Result>(agent: ClientContext, method: string, params: object): Promise<Result> {
     const answer = agent.request(method, params) as Promise<Result>;
-    if (this.#hub.link.gateway) return answer;
+    if (this.#hub.reconnector.gateway) return answer;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => reject(timedOut(method, OPEN_TIMEOUT_MS)), OPEN_TIMEOUT_MS);
       answer.then(resolve, reject).finally(() => clearTimeout(timer));
@@ -202,7 +202,7 @@ export class Sessions {
   }
 
   #systemPrompt(instructions: string | undefined): object | undefined {
-    if (!instructions?.trim() || !this.#hub.link.takesSystemPrompt) return undefined;
+    if (!instructions?.trim() || !this.#hub.reconnector.takesSystemPrompt) return undefined;
     return { systemPrompt: toSystemPrompt(instructions) };
   }
 
@@ -212,6 +212,6 @@ export class Sessions {
   }
 
   #cwd(given: string | undefined): string {
-    return given || (this.#hub.link.gateway?.cwd ?? '/');
+    return given || (this.#hub.reconnector.gateway?.cwd ?? '/');
   }
 }

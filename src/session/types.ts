@@ -9,7 +9,7 @@ import type {
   Stream,
   WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import type { GuestAccess, Token } from '../transport/endpoint.js';
+import type { GuestAccess, Token } from '../transport/acp-address.js';
 import type { ConversationStatus, GatewayHello, PromptOrigin } from '../transport/extensions.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';

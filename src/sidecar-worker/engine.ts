@@ -1,7 +1,7 @@
 import '../transport/jitless.js';
 import type { Transport } from '@modelcontextprotocol/client';
 import { transfer } from 'comlink';
-import { connectPeer, ignore, type Peer } from './bridge/peer.js';
+import { connectPeer, ignore, type PortPeer } from './bridge/peer.js';
 import { serveView } from './bridge/serve-view.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { PortTransport } from './port-transport.js';
@@ -9,7 +9,7 @@ import { pageSignIn, relayedSignIn } from './sign-ins.js';
 import { mayUseOAuth } from '../mcp/oauth/authorization.js';
 import { settle, unwrap, type Progress } from '../mcp/protocol.js';
 import { AppRequests } from '../mcp/proxy/app-requests.js';
-import { Calls } from '../mcp/proxy/calls.js';
+import { CallForwarder } from '../mcp/proxy/calls.js';
 import type { SidecarOptions } from '../mcp/types.js';
 import { unknownServer } from '../mcp/upstream/problems.js';
 import { RelayClient } from '../mcp/upstream/relay-client.js';
@@ -27,10 +27,10 @@ export function serveEngine(
 }
 
 class Engine {
-  readonly #facade: Peer<FacadeApi>;
+  readonly #facade: PortPeer<FacadeApi>;
   readonly #relay: RelayClient;
   readonly #servers = new Map<string, Upstream>();
-  readonly #calls = new Calls((event) => this.#tell('event', event));
+  readonly #calls = new CallForwarder((event) => this.#tell('event', event));
   readonly #apps = new AppRequests((name) => this.#server(name));
   #tracing = false;
 

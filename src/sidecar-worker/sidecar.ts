@@ -4,7 +4,7 @@ import { messageOf, ProblemError } from '../transport/problem.js';
 import { callIdOf, GIVEN_UP } from '../transport/saved.js';
 import { AgentServer, type Upstreams } from '../mcp/agent-server.js';
 import { CallWatch } from './call-watch.js';
-import type { EngineLink } from './engine-link.js';
+import type { EngineClient } from './engine-client.js';
 import { SIGN_IN_REQUIRED, type SignInAnswer } from '../mcp/oauth/types.js';
 import { LISTS, toolError, withMeta, type Json, type ServerInfo } from '../mcp/protocol.js';
 import type * as api from '../mcp/types.js';
@@ -35,7 +35,7 @@ class Facade implements Sidecar {
     forward: (...call) => this.#forward(...call),
   });
   readonly #watch = new CallWatch((calls) => this.#options.onEvent({ type: 'silent', calls }));
-  #link: Promise<EngineLink> | undefined;
+  #engineClient: Promise<EngineClient> | undefined;
   #tracing = false;
   #closed = false;
 
@@ -51,7 +51,7 @@ class Facade implements Sidecar {
     for (const [name, { source }] of this.#servers) {
       if (same(source, wanted.get(name))) continue;
       this.#servers.delete(name);
-      this.#ifLoaded((link) => link.remove(name));
+      this.#ifLoaded((loaded) => loaded.remove(name));
       for (const list of LISTS) this.#agent.changed(name, list);
     }
     for (const [name, source] of wanted) {
@@ -107,17 +107,17 @@ class Facade implements Sidecar {
   }
 
   async exchanges(): Promise<api.Exchange[]> {
-    return (await this.#link)?.exchanges() ?? [];
+    return (await this.#engineClient)?.exchanges() ?? [];
   }
 
   reset(): void {
     void this.setServers({});
-    this.#ifLoaded((link) => link.reset());
+    this.#ifLoaded((loaded) => loaded.reset());
   }
 
   trace(on: boolean): void {
     this.#tracing = on;
-    this.#ifLoaded((link) => link.trace(on));
+    this.#ifLoaded((loaded) => loaded.trace(on));
   }
 
   close(): void {
@@ -125,8 +125,8 @@ class Facade implements Sidecar {
     this.#servers.clear();
     this.#agent.close();
     this.#watch.close();
-    this.#ifLoaded((link) => link.close());
-    this.#link = undefined;
+    this.#ifLoaded((loaded) => loaded.close());
+    this.#engineClient = undefined;
   }
 
   async #forward(...[request, signal, report]: Parameters<Upstreams['forward']>): Promise<Json> {
@@ -174,10 +174,10 @@ class Facade implements Sidecar {
         const engine = this.#engine();
         // Not before the caller of `setServers` has gone on: it may not be ready for events.
         queueMicrotask(() => current() && this.#update(entry.state));
-        const link = await engine;
+        const loaded = await engine;
         if (!current()) return;
         entry.added = true;
-        await link.add(name, source, (state, info) => current() && this.#update(state, info));
+        await loaded.add(name, source, (state, info) => current() && this.#update(state, info));
       } catch (error) {
         const { problem } = error as ProblemError;
         if (current()) this.#update({ ...entry.state, status: 'failed', problem });
@@ -194,21 +194,21 @@ class Facade implements Sidecar {
     this.#options.onEvent({ type: 'server', server: state });
   }
 
-  #ifLoaded(use: (link: EngineLink) => void): void {
+  #ifLoaded(use: (loaded: EngineClient) => void): void {
     // A failure to load is reported as each server's problem.
-    this.#link?.then(use, () => undefined);
+    this.#engineClient?.then(use, () => undefined);
   }
 
-  #engine(): Promise<EngineLink> {
+  #engine(): Promise<EngineClient> {
     if (this.#closed) return Promise.reject(new Error('The sidecar is closed.'));
-    return (this.#link ??= import('./engine-link.js')
-      .then(async ({ linkEngine }) => {
-        const link = await linkEngine(this.#engineOptions(), this.#agent);
-        link.trace(this.#tracing);
-        return link;
+    return (this.#engineClient ??= import('./engine-client.js')
+      .then(async ({ connectEngine }) => {
+        const loaded = await connectEngine(this.#engineOptions(), this.#agent);
+        loaded.trace(this.#tracing);
+        return loaded;
       })
       .catch((error: unknown) => {
-        this.#link = undefined;
+        this.#engineClient = undefined;
         throw new ProblemError({
           code: 'sidecar-failed',
           message: 'The code that connects MCP servers did not load.',

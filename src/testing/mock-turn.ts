@@ -69,10 +69,10 @@ const OPTIONS: PermissionOption[] = [
 const asText = (text: string): ContentBlock => ({ type: 'text', text });
 
 export function createTurn(
-  facts: Pick<MockTurn, 'sessionId' | 'cwd' | 'prompt' | 'signal' | 'servers' | 'client'>,
+  metadata: Pick<MockTurn, 'sessionId' | 'cwd' | 'prompt' | 'signal' | 'servers' | 'client'>,
   record: (update: SessionUpdate) => void,
 ): MockTurn {
-  const { sessionId, signal, client } = facts;
+  const { sessionId, signal, client } = metadata;
 
   const update = async (change: SessionUpdate): Promise<void> => {
     signal.throwIfAborted();
@@ -125,8 +125,8 @@ export function createTurn(
   };
 
   return {
-    ...facts,
-    text: facts.prompt.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    ...metadata,
+    text: metadata.prompt.map((block) => (block.type === 'text' ? block.text : '')).join(''),
     update,
     tool,
     say: (content, pace) => stream('agent_message_chunk', content, pace),

@@ -6,17 +6,17 @@ import { inField, problem } from '../../gateway/http/problems.js';
 import type * as router from '../../gateway/http/router.js';
 import type { ProblemError } from '../../transport/problem.js';
 
-export interface Call extends UserExchange {
+export interface AgUiExchange extends UserExchange {
   readonly core: GatewayCore;
 }
 
-export type Handler = router.Handler<Call>;
+export type Handler = router.Handler<AgUiExchange>;
 
 /** By path, then by method. */
 export type RouteTable = Record<string, Record<string, Handler>>;
 
 export const readBody = async <Schema extends z.ZodType>(
-  { request, core }: Call,
+  { request, core }: AgUiExchange,
   schema: Schema,
 ): Promise<z.output<Schema>> => check(schema, await readJson(request, core.limits.maxMessageBytes));
 
@@ -27,13 +27,17 @@ export const ShortText = z.string().max(4096);
 export const PathText = ShortText.regex(/^[^\0]*$/, 'it holds a NUL character');
 
 /** {@link GatewayCore.confine}, whose refusal names the field. */
-export const confined = ({ core, user }: Call, field: string, path: string): Promise<string> =>
+export const confined = (
+  { core, user }: AgUiExchange,
+  field: string,
+  path: string,
+): Promise<string> =>
   core.confine(user, path).catch((error: ProblemError) => {
     throw inField(field, error);
   });
 
 /** The name of one of the user's agents, by default the first. */
-export function chooseAgent({ user }: Call, field: string, name?: string | null): string {
+export function chooseAgent({ user }: AgUiExchange, field: string, name?: string | null): string {
   const agent = name ? user.agents.find((one) => one.name === name) : user.agents[0];
   if (agent) return agent.name;
   const names = user.agents.map((one) => one.name).join(', ');

@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { readJson } from '../../gateway/http/body.js';
 import type { KeptRuns } from '../threads/kept-runs.js';
 import type { Threads } from '../threads/threads.js';
-import type { Call, Handler } from './call.js';
+import type { AgUiExchange, Handler } from './call.js';
 
 /** The id of the thread that a request is about. A new task gets its id here. */
-async function threadOf({ request, path, id, core }: Call): Promise<unknown> {
+async function threadOf({ request, path, id, core }: AgUiExchange): Promise<unknown> {
   if (id) return id;
   if (request.method !== 'POST') return undefined;
   if (path === '/v2/tasks') return randomUUID();

@@ -12,7 +12,7 @@ import type { Threads } from '../threads/threads.js';
 import { backgroundOf, fingerprintOf, promptOf, unsentOf } from '../translate/prompt.js';
 import { answerApp, ProxiedRequest } from './app-proxy.js';
 import { chooseAgent, confined, PathText, readBody, ShortText } from './call.js';
-import type { Call, RouteTable } from './call.js';
+import type { AgUiExchange, RouteTable } from './call.js';
 import { streamRun } from './stream-run.js';
 
 /** What the gateway asks of an input, beyond AG-UI's own schema. */
@@ -50,7 +50,7 @@ export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
     return run;
   }
 
-  async function POST(call: Call): Promise<void> {
+  async function POST(call: AgUiExchange): Promise<void> {
     const input = (await readBody(call, RunAgentInputSchema)) as RunAgentInput;
     const props = check(Demands, input).forwardedProps;
     const named = call.query.agent ?? props.agent;

@@ -1,7 +1,7 @@
 import { EventType } from '@ag-ui/core';
 import { EventStream } from '../../gateway/http/sse.js';
 import type { Run } from '../threads/run.js';
-import type { Call } from './call.js';
+import type { AgUiExchange } from './call.js';
 
 const { RUN_STARTED, RUN_FINISHED } = EventType;
 
@@ -14,7 +14,7 @@ interface Reading {
 
 /** Streams a run at the client's pace, until it ends or the client leaves. */
 export async function streamRun(
-  { response, core }: Call,
+  { response, core }: AgUiExchange,
   run: Run,
   { after, runId }: Reading = {},
 ): Promise<void> {

@@ -12,7 +12,7 @@ import { Run } from '../threads/run.js';
 import type { Threads } from '../threads/threads.js';
 import { blocksOf } from '../translate/prompt.js';
 import { askedCallId } from '../translate/state.js';
-import { readBody, type Call, type RouteTable } from './call.js';
+import { readBody, type AgUiExchange, type RouteTable } from './call.js';
 import { streamRun } from './stream-run.js';
 import { requireTask } from './tasks.js';
 
@@ -52,9 +52,14 @@ function promptOf({ content, attachments }: z.infer<typeof TaskMessage>): Conten
 }
 
 export function taskRunRoutes(threads: Threads, runs: KeptRuns): RouteTable {
-  const keyOf = ({ user, id }: Call, runId: string): string[] => ['task', user.id, id, runId];
+  const keyOf = ({ user, id }: AgUiExchange, runId: string): string[] => [
+    'task',
+    user.id,
+    id,
+    runId,
+  ];
 
-  async function start(call: Call, prompt: readonly ContentBlock[]): Promise<string> {
+  async function start(call: AgUiExchange, prompt: readonly ContentBlock[]): Promise<string> {
     const thread = await requireTask(threads, call);
     await thread.hold(() => thread.settle());
     thread.checkFree('taskId');
@@ -67,20 +72,20 @@ export function taskRunRoutes(threads: Threads, runs: KeptRuns): RouteTable {
     return run.id;
   }
 
-  async function run(call: Call): Promise<object> {
+  async function run(call: AgUiExchange): Promise<object> {
     const last = (await readBody(call, NewRun)).input.messages.at(-1);
     const prompt = last?.role === 'user' ? promptOf(last) : [];
     if (prompt.length > 0) return { runId: await start(call, prompt) };
     throw badField('input.messages', 'there is nothing to send', 'End them with a user message.');
   }
 
-  async function command(call: Call): Promise<object> {
+  async function command(call: AgUiExchange): Promise<object> {
     const { command, args } = await readBody(call, Command);
     const text = `/${command.replace(/^\//, '')} ${args?.args ?? ''}`.trimEnd();
     return { success: true, command, runId: await start(call, blocksOf(text)) };
   }
 
-  async function events(call: Call): Promise<void> {
+  async function events(call: AgUiExchange): Promise<void> {
     const thread = await requireTask(threads, call);
     const lastId = call.request.headers['last-event-id'] || undefined;
     const asked = check(EventsRequest, { ...call.query, 'Last-Event-ID': lastId });
@@ -96,7 +101,7 @@ export function taskRunRoutes(threads: Threads, runs: KeptRuns): RouteTable {
     await thread.hold(() => streamRun(call, run, { after }));
   }
 
-  async function approval(call: Call): Promise<object> {
+  async function approval(call: AgUiExchange): Promise<object> {
     const { callId, approved, optionId } = await readBody(call, Approval);
     const session = (await requireTask(threads, call)).live?.session;
     const state = session?.getSnapshot();
@@ -109,7 +114,7 @@ export function taskRunRoutes(threads: Threads, runs: KeptRuns): RouteTable {
     return { success: true, callId };
   }
 
-  async function cancel(call: Call): Promise<object> {
+  async function cancel(call: AgUiExchange): Promise<object> {
     (await requireTask(threads, call)).cancel();
     return { success: true, taskId: call.id };
   }

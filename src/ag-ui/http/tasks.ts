@@ -10,7 +10,7 @@ import type { Thread } from '../threads/thread.js';
 import type { Threads } from '../threads/threads.js';
 import { messagesOf } from '../translate/history.js';
 import { chooseAgent, confined, PathText, readBody, ShortText } from './call.js';
-import type { Call, Handler, RouteTable } from './call.js';
+import type { AgUiExchange, Handler, RouteTable } from './call.js';
 import { choose } from './choices.js';
 
 const NewTask = z.object({
@@ -36,14 +36,14 @@ const FIELD_OF: Record<string, string> = {
   'session-not-found': 'resumeSessionId',
 };
 
-export async function requireTask(threads: Threads, { user, id }: Call): Promise<Thread> {
+export async function requireTask(threads: Threads, { user, id }: AgUiExchange): Promise<Thread> {
   const thread = await threads.find(user, id);
   if (thread?.record.sessionId) return thread;
   const message = `taskId: there is no task ${JSON.stringify(id)}.`;
   throw problem('not-found', message, 'GET /v2/tasks lists yours.');
 }
 
-function agentOf(call: Call, { agent, agentCommand }: z.infer<typeof NewTask>): string {
+function agentOf(call: AgUiExchange, { agent, agentCommand }: z.infer<typeof NewTask>): string {
   if (!agentCommand) return chooseAgent(call, 'agent', agent ?? call.query.agent);
   const found = call.user.agents.find(
     ({ name, command, args }) =>
@@ -61,13 +61,13 @@ function summaryOf({ record, running }: { record: ThreadRecord; running: boolean
 }
 
 export function taskRoutes(threads: Threads): RouteTable {
-  async function create(call: Call): Promise<object> {
+  async function create(call: AgUiExchange): Promise<object> {
     const body = await readBody(call, NewTask);
     const agent = agentOf(call, body);
     const cwd = await confined(call, 'cwd', body.cwd);
     const taskId = call.id;
-    const facts = given({ title: body.title, sessionId: body.resumeSessionId });
-    const thread = threads.create(call.user, { id: taskId, agent, cwd, ...facts });
+    const metadata = given({ title: body.title, sessionId: body.resumeSessionId });
+    const thread = threads.create(call.user, { id: taskId, agent, cwd, ...metadata });
     const created = thread.use(async ({ session }) => {
       if (body.mode) await choose(session, 'mode', 'mode', body.mode);
       if (body.model) await choose(session, 'model', 'model', body.model);
@@ -93,7 +93,7 @@ export function taskRoutes(threads: Threads): RouteTable {
     });
   }
 
-  async function remove(call: Call): Promise<object> {
+  async function remove(call: AgUiExchange): Promise<object> {
     const thread = await requireTask(threads, call);
     thread.cancel();
     await thread.settle();
@@ -108,14 +108,14 @@ export function taskRoutes(threads: Threads): RouteTable {
     return { success: true, taskId: call.id, historyDeleted };
   }
 
-  async function rename(call: Call): Promise<object> {
+  async function rename(call: AgUiExchange): Promise<object> {
     const { title } = await readBody(call, z.object({ title: ShortText }));
     const thread = await requireTask(threads, call);
     await thread.note({ title });
     return summaryOf(thread);
   }
 
-  async function stop(call: Call): Promise<object> {
+  async function stop(call: AgUiExchange): Promise<object> {
     const wasStopped = await (await requireTask(threads, call)).release();
     return { success: true, taskId: call.id, wasStopped };
   }
@@ -136,7 +136,7 @@ export function taskRoutes(threads: Threads): RouteTable {
       messages: messagesOf(session.getSnapshot()),
     }));
 
-  async function describe(call: Call): Promise<object> {
+  async function describe(call: AgUiExchange): Promise<object> {
     const thread = await requireTask(threads, call);
     return { ...summaryOf(thread), runId: thread.runId };
   }

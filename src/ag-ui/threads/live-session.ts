@@ -6,7 +6,13 @@ import type { Session } from '../../session/types.js';
 import { toProblem } from '../../transport/problem.js';
 import { callEvents } from '../translate/calls.js';
 import { stateEvents, stateOf, type SharedState } from '../translate/state.js';
-import { sentAll, translate, type Moment, type Sent, type View } from '../translate/timeline.js';
+import {
+  sentAll,
+  translate,
+  type Moment,
+  type Sent,
+  type TimelineView,
+} from '../translate/timeline.js';
 import type { FrontendTools } from './frontend-tools.js';
 import { interruptsOf, isAsking } from './interrupts.js';
 import { Pacer } from './pacer.js';
@@ -174,7 +180,7 @@ export class LiveSession {
       client.answerElicitation(id, { action });
   }
 
-  #view(): View {
+  #view(): TimelineView {
     const conversation = this.session.getSnapshot();
     return {
       conversation,

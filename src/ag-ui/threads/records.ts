@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { problem } from '../../gateway/http/problems.js';
-import type { Documents, Store } from '../../gateway/store/types.js';
+import type { Documents, RecordStore } from '../../gateway/store/types.js';
 
 const VERSION = 1;
 
@@ -25,7 +25,7 @@ export type ThreadRecord = Omit<z.infer<typeof Stored>, 'version'>;
 export class ThreadRecords {
   readonly #documents: Documents;
 
-  constructor(store: Store, userId: string) {
+  constructor(store: RecordStore, userId: string) {
     this.#documents = store.documents('ag-ui', userId);
   }
 

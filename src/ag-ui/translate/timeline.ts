@@ -7,7 +7,7 @@ import { mcpAppUriOf } from '../../mcp/app-metadata.js';
 import { activityOf, argumentEvents, callIdOf, nameOf, reportsFrontendCall } from './calls.js';
 import { addedText, resultOf, textOf } from './content.js';
 
-export interface View {
+export interface TimelineView {
   /** `id` is the session's, and makes message ids unique. */
   readonly conversation: Conversation & { readonly id: string };
   readonly apps: readonly AppCall[];
@@ -44,7 +44,10 @@ export interface Sent {
 }
 
 /** For a client that needs nothing of what there is so far. */
-export const sentAll = ({ conversation, apps }: Pick<View, 'conversation' | 'apps'>): Sent => ({
+export const sentAll = ({
+  conversation,
+  apps,
+}: Pick<TimelineView, 'conversation' | 'apps'>): Sent => ({
   from: conversation.timeline.length,
   messages: new Map(),
   open: new Map(),
@@ -54,7 +57,7 @@ export const sentAll = ({ conversation, apps }: Pick<View, 'conversation' | 'app
 });
 
 /** Records the events in `sent`. Unless the moment is `live`, they leave nothing open. */
-export function translate(sent: Sent, view: View, moment: Moment): Event[] {
+export function translate(sent: Sent, view: TimelineView, moment: Moment): Event[] {
   const { conversation } = view;
   const { messages, calls, customs, apps } = sent;
   const events: Event[] = [];

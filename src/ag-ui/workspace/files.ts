@@ -5,7 +5,7 @@ import { join, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { confined, PathText, readBody } from '../http/call.js';
-import type { Call, Handler, RouteTable } from '../http/call.js';
+import type { AgUiExchange, Handler, RouteTable } from '../http/call.js';
 import { check } from '../../gateway/http/body.js';
 import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
 import type { UserFiles } from '../../gateway/isolation/user-files.js';
@@ -41,7 +41,7 @@ const FAULTS: Record<string, [code: string, fault: string]> = {
 };
 
 const route =
-  (handler: (call: Call, base: string, files: UserFiles) => Promise<object>): Handler =>
+  (handler: (call: AgUiExchange, base: string, files: UserFiles) => Promise<object>): Handler =>
   async (call) => {
     const base = await confined(call, 'base', check(Base, call.query).base);
     return handler(call, base, call.core.files(call.user)).catch((error: NodeJS.ErrnoException) => {
@@ -50,7 +50,7 @@ const route =
     });
   };
 
-const locate = (call: Call, base: string, path: string): Promise<string> =>
+const locate = (call: AgUiExchange, base: string, path: string): Promise<string> =>
   confined(call, 'path', resolve(base, path));
 
 /** Using a pipe or a device could wait for ever. */
@@ -68,7 +68,7 @@ async function withFile<Result>(
   }
 }
 
-async function list(call: Call, base: string, files: UserFiles): Promise<object> {
+async function list(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path } = check(z.object({ path: PathText.default('.') }), call.query);
   const folder = await locate(call, base, path);
   const describe = async (name: string): Promise<Item> => {
@@ -94,7 +94,7 @@ async function list(call: Call, base: string, files: UserFiles): Promise<object>
   return { items, path };
 }
 
-async function read(call: Call, base: string, files: UserFiles): Promise<object> {
+async function read(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
   const file = await locate(call, base, path);
   const limit = call.core.limits.maxMessageBytes;
@@ -106,7 +106,7 @@ async function read(call: Call, base: string, files: UserFiles): Promise<object>
   return { content: bytes.toString(), path };
 }
 
-async function create(call: Call, base: string, files: UserFiles): Promise<object> {
+async function create(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path, content } = await readBody(call, Written);
   const file = writable(await locate(call, base, path));
   await files.makeParents(file);
@@ -114,7 +114,7 @@ async function create(call: Call, base: string, files: UserFiles): Promise<objec
   return { success: true, path };
 }
 
-async function update(call: Call, base: string, files: UserFiles): Promise<object> {
+async function update(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path, content } = await readBody(call, Named.extend({ content: z.string() }));
   const file = writable(await locate(call, base, path));
   await withFile(files.open(file, 'write'), async (handle) => {
@@ -124,13 +124,13 @@ async function update(call: Call, base: string, files: UserFiles): Promise<objec
   return { success: true, path };
 }
 
-async function remove(call: Call, base: string, files: UserFiles): Promise<object> {
+async function remove(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
   await files.remove(writable(await entryAt(call, 'path', base, path)));
   return { success: true, path };
 }
 
-async function makeFolder(call: Call, base: string, files: UserFiles): Promise<object> {
+async function makeFolder(call: AgUiExchange, base: string, files: UserFiles): Promise<object> {
   const { path } = check(Named, call.query);
   const folder = writable(await locate(call, base, path));
   await files.makeParents(folder);

@@ -1,6 +1,12 @@
 // /api/git
 import { z } from 'zod';
-import { PathText, readBody, type Call, type Handler, type RouteTable } from '../http/call.js';
+import {
+  PathText,
+  readBody,
+  type AgUiExchange,
+  type Handler,
+  type RouteTable,
+} from '../http/call.js';
 import { check } from '../../gateway/http/body.js';
 import { badField } from '../../gateway/http/problems.js';
 import { openRepository, type Repository } from './repository.js';
@@ -17,7 +23,7 @@ const Commit = Dir.extend({
   files: z.array(PathText.min(1)).max(10_000).nullish(),
 });
 
-async function requireRepository(call: Call, dir: string): Promise<Repository> {
+async function requireRepository(call: AgUiExchange, dir: string): Promise<Repository> {
   const repository = await openRepository(call, dir);
   if (!repository) throw badField('dir', 'it is not in a git repository', 'Run git init there.');
   return repository;
@@ -26,7 +32,7 @@ async function requireRepository(call: Call, dir: string): Promise<Repository> {
 const rowsOf = (output: string): string[][] =>
   output.split('\n').flatMap((line) => (line ? [line.split('\0')] : []));
 
-async function status(call: Call): Promise<object> {
+async function status(call: AgUiExchange): Promise<object> {
   const repository = await openRepository(call, check(Dir, call.query).dir);
   if (!repository) return { branch: '', ahead: 0, behind: 0, files: [], isRepo: false };
   const branch = (await repository.git(['branch', '--show-current'])).trim() || 'HEAD';
@@ -48,7 +54,7 @@ async function status(call: Call): Promise<object> {
   return { branch, ahead: count('ahead'), behind: count('behind'), files, isRepo: true };
 }
 
-async function log(call: Call): Promise<object> {
+async function log(call: AgUiExchange): Promise<object> {
   const { dir, limit } = check(Log, call.query);
   const repository = await openRepository(call, dir);
   const format = '--format=%H%x00%h%x00%an%x00%aI%x00%s';
@@ -66,14 +72,14 @@ async function log(call: Call): Promise<object> {
   };
 }
 
-async function diff(call: Call): Promise<object> {
+async function diff(call: AgUiExchange): Promise<object> {
   const { dir, staged, file } = check(Diff, call.query);
   const { git, pathspec } = await requireRepository(call, dir);
   const options = ['--no-color', '--no-ext-diff', '--no-textconv', ...(staged ? ['--cached'] : [])];
   return { diff: await git(['diff', ...options, ...(await pathspec('file', file ? [file] : []))]) };
 }
 
-async function branches(call: Call): Promise<object> {
+async function branches(call: AgUiExchange): Promise<object> {
   const repository = await openRepository(call, check(Dir, call.query).dir);
   const format = '--format=%(refname)%00%(HEAD)%00%(symref)';
   const output = await repository?.git(['for-each-ref', format, 'refs/heads', 'refs/remotes']);
@@ -87,7 +93,7 @@ async function branches(call: Call): Promise<object> {
   return { branches: found, current: found.find(({ isCurrent }) => isCurrent)?.name ?? '' };
 }
 
-async function commit(call: Call): Promise<object> {
+async function commit(call: AgUiExchange): Promise<object> {
   const { dir, message, files } = await readBody(call, Commit);
   const { git, pathspec } = await requireRepository(call, dir);
   if (files?.length) await git(['add', ...(await pathspec('files', files))], { field: 'files' });

@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { confined, type Call } from '../http/call.js';
+import { confined, type AgUiExchange } from '../http/call.js';
 import { problem } from '../../gateway/http/problems.js';
 
 /** More at once would fill Node's thread pool, where every other user's file work waits. */
@@ -7,7 +7,7 @@ export const PARALLEL_LOOKUPS = 4;
 
 /** The real path of a folder's entry, which may itself be a link to anywhere. A root is no folder's entry. */
 export async function entryAt(
-  call: Call,
+  call: AgUiExchange,
   field: string,
   base: string,
   path: string,

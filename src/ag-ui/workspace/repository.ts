@@ -4,7 +4,7 @@ import { devNull } from 'node:os';
 import { relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import pLimit from 'p-limit';
-import { confined, type Call } from '../http/call.js';
+import { confined, type AgUiExchange } from '../http/call.js';
 import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
 import { entryAt, PARALLEL_LOOKUPS } from './paths.js';
 
@@ -28,7 +28,10 @@ export interface Repository {
 }
 
 /** Resolves with undefined if `dir` is in no repository. The whole work tree must be inside the roots. */
-export async function openRepository(call: Call, dir: string): Promise<Repository | undefined> {
+export async function openRepository(
+  call: AgUiExchange,
+  dir: string,
+): Promise<Repository | undefined> {
   const { env, limits, signal } = call.core;
   const cwd = await confined(call, 'dir', dir);
   const stats = await stat(cwd).catch(() => undefined);

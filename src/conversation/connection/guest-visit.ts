@@ -1,4 +1,4 @@
-import type { GuestAccess } from '../../transport/endpoint.js';
+import type { GuestAccess } from '../../transport/acp-address.js';
 import type { ClientHello } from '../../transport/extensions.js';
 import type { Problem } from '../../transport/problem.js';
 import type { Owner } from '../owner.js';

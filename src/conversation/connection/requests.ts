@@ -3,7 +3,7 @@ import type { Elicitation, Session } from '../../session/types.js';
 import type { Owner } from '../owner.js';
 
 /** Keeps track of what the agent asks the user: permission requests, and forms in progress. */
-export class Requests {
+export class AgentRequests {
   readonly #owner: Owner;
   /** Whether each request that the page was offered is left to the user. */
   readonly #offered = new WeakMap<PermissionRequest, boolean>();

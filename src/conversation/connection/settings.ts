@@ -3,9 +3,9 @@ import type { Session } from '../../session/types.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
 import type { Records, SessionRecord } from '../records.js';
 
-type Settings = Pick<SessionRecord, 'modeId' | 'options'>;
+type ChosenSettings = Pick<SessionRecord, 'modeId' | 'options'>;
 
-const settingsOf = ({ modeId, configOptions }: SessionState): Settings => ({
+const settingsOf = ({ modeId, configOptions }: SessionState): ChosenSettings => ({
   modeId,
   options: Object.fromEntries(configOptions.map(({ id, currentValue }) => [id, currentValue])),
 });
@@ -20,7 +20,7 @@ export class SettingsKeeper {
   readonly #session: Session;
   readonly #records: Records;
   readonly #failed: (problem: Problem) => void;
-  #wanted: Settings;
+  #wanted: ChosenSettings;
   #resume?: () => void;
   #restoring = false;
 
@@ -55,7 +55,7 @@ export class SettingsKeeper {
   async #restore(): Promise<Problem | undefined> {
     const session = this.#session;
     const { modeId, options } = this.#wanted;
-    const now = (): Settings => settingsOf(session.getSnapshot());
+    const now = (): ChosenSettings => settingsOf(session.getSnapshot());
     let problem: Problem | undefined;
     try {
       for (const [id, value] of Object.entries(options ?? {})) {

@@ -6,7 +6,7 @@ import type { Outgoing } from '../outbox.js';
 import type { Owner } from '../owner.js';
 import type { SessionSummaryState } from '../types.js';
 import type { Problems } from './problems.js';
-import type { Requests } from './requests.js';
+import type { AgentRequests } from './requests.js';
 import { SettingsKeeper } from './settings.js';
 import { Unsent } from './unsent.js';
 
@@ -22,7 +22,7 @@ const LEFT = ['taken-over', 'closed', 'session-closed', 'user-changed'];
 interface Parts {
   readonly owner: Owner;
   readonly problems: Problems;
-  readonly requests: Requests;
+  readonly requests: AgentRequests;
   /** False for a recording, which has nothing to keep. */
   readonly saves: boolean;
 }

@@ -1,4 +1,4 @@
-import { CLIENT_CLOSED } from '../../session/link.js';
+import { CLIENT_CLOSED } from '../../session/reconnector.js';
 import { SESSION_CLOSED } from '../../session/session.js';
 import { DELETED } from '../../session/sessions.js';
 import type { Client, Session, SessionOptions } from '../../session/types.js';

@@ -2,7 +2,7 @@ import { nothing, type CSSResult } from 'lit';
 import { connected } from '../load-connected.js';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { trayOnItsOwn } from '../shared/tray.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import type { ChangesWatch } from './watch.js';
 
 /**
@@ -31,7 +31,7 @@ export class AcpChanges extends ConversationElement {
   #watch?: ChangesWatch;
 
   /** @internal */
-  protected override renderView(view: View): unknown {
+  protected override renderView(view: RenderContext): unknown {
     const code = connected(view);
     const { session } = view.state;
     if (!code || !session) return nothing;

@@ -40,7 +40,7 @@ export function renderCounts({ added, removed }: Pick<FileRow, 'added' | 'remove
 }
 
 /** The changed files, each of which unfolds to its diff. */
-export class FileList {
+export class ChangedFileList {
   readonly #source: ChangesSource;
   readonly #t: Translate<ChangesStringKey>;
   readonly #unfolded = new Map<string, Loaded | undefined>();
@@ -147,7 +147,7 @@ export class FileList {
 
   /** Only the lines of a whole file have numbers. */
   #renderEdit({ before = '', after }: Edit, isWhole: boolean): unknown {
-    const t = wordsFor(this.#source.view.link.element.strings);
+    const t = wordsFor(this.#source.view.context.element.strings);
     extendStyles();
     return draw([before, after, t], () => {
       const options = { firstLine: isWhole ? 1 : null, unended: t('transcript.no-final-newline') };

@@ -7,7 +7,7 @@ import { CHEVRON, renderPicker } from '../shared/picker.js';
 import { button, renderProblem } from '../shared/problem.js';
 import { translator, type Translate } from '../shared/strings.js';
 import { transcriptStyles } from '../transcript/transcript.js';
-import { FileList, renderCounts, type FileRow } from './file-list.js';
+import { ChangedFileList, renderCounts, type FileRow } from './file-list.js';
 import { changesStrings, type ChangesStringKey } from './strings.js';
 import { changesStyles } from './styles.js';
 import type { ChangesSource } from './types.js';
@@ -20,7 +20,7 @@ const NAMED_CONFLICTS = 20;
 export class Review {
   readonly #source: ChangesSource;
   readonly #t: Translate<ChangesStringKey>;
-  readonly #list: FileList;
+  readonly #list: ChangedFileList;
   #isOpen: boolean;
   #isBusy = false;
   #since?: string;
@@ -29,8 +29,8 @@ export class Review {
   constructor(source: ChangesSource) {
     const { view } = source;
     this.#source = source;
-    this.#t = translator(changesStrings, () => view.link.element.strings);
-    this.#list = new FileList(source, this.#t);
+    this.#t = translator(changesStrings, () => view.context.element.strings);
+    this.#list = new ChangedFileList(source, this.#t);
     this.#isOpen = view.host.shadowRoot !== null;
   }
 
@@ -173,7 +173,7 @@ ${names}${conflicts.length > NAMED_CONFLICTS ? '\n…' : ''}</pre>
     await view.conversation.attempt(async () => {
       const params = { sessionId: session.id, target, confirmed };
       ({ conflicts } = (await session.client.request(REVERT, params)) as RevertOutcome);
-      if (conflicts.length === 0) view.link.announce(this.#t('changes.done'));
+      if (conflicts.length === 0) view.context.announce(this.#t('changes.done'));
     });
     await this.#source.refresh();
     this.#isBusy = false;

@@ -3,7 +3,7 @@ import type { Session } from '../../session/types.js';
 import { LIST_CHANGES, type Changes } from '../../transport/changes.js';
 import { toProblem } from '../../transport/problem.js';
 import { Lazy } from '../shared/lazy.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import type { Review } from './review.js';
 import type { ChangesSource } from './types.js';
 
@@ -11,7 +11,7 @@ const code = new Lazy(() => import('./review.js'));
 
 /** Learns, whenever a turn has ended, whether there are changes. Only then is the review loaded. */
 export class ChangesWatch implements ChangesSource {
-  readonly view: View;
+  readonly view: RenderContext;
   readonly session: Session;
   changes?: Changes;
   #review?: Review;
@@ -19,7 +19,7 @@ export class ChangesWatch implements ChangesSource {
   #asked = 0;
   #hasDiffs = false;
 
-  constructor(view: View, session: Session) {
+  constructor(view: RenderContext, session: Session) {
     this.view = view;
     this.session = session;
   }

@@ -4,7 +4,7 @@ import { connected } from '../load-connected.js';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { icon } from '../shared/icon.js';
 import { create } from '../shared/tags.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { handleDrag, takeFiles } from './drop.js';
 import { contentStyles, ownStyles } from './styles.js';
 
@@ -77,14 +77,14 @@ export class AcpComposer extends ConversationElement {
   }
 
   /** @internal */
-  protected override linked({ link, conversation }: View, signal: AbortSignal): void {
-    link.composers.add(this);
+  protected override attached({ context, conversation }: RenderContext, signal: AbortSignal): void {
+    context.composers.add(this);
     const unsubscribe = conversation.subscribe(({ draft }) => {
       // Writing an equal value would end an input method's composition.
       if (this.#input && this.#input.value !== draft) this.#input.value = draft;
     });
     signal.addEventListener('abort', () => {
-      link.composers.delete(this);
+      context.composers.delete(this);
       unsubscribe();
     });
   }
@@ -97,8 +97,8 @@ export class AcpComposer extends ConversationElement {
   }
 
   /** @internal */
-  protected override renderView(view: View): unknown {
-    const { t, state, link } = view;
+  protected override renderView(view: RenderContext): unknown {
+    const { t, state, context } = view;
     const { draft } = state;
     const code = connected(view);
     const completion = code?.completionOf(view, draft === this.#typed);
@@ -134,7 +134,7 @@ export class AcpComposer extends ConversationElement {
             aria-autocomplete=${option ? 'list' : nothing}
             aria-controls=${option ? 's-completions' : nothing}
             aria-activedescendant=${option ?? nothing}
-            placeholder=${link.element.placeholder ?? t('composer.placeholder')}
+            placeholder=${context.element.placeholder ?? t('composer.placeholder')}
             .defaultValue=${this.#input?.defaultValue ?? draft}
             @input=${this.#read}
             @keydown=${this.#keydown}
@@ -152,7 +152,7 @@ export class AcpComposer extends ConversationElement {
       </div>`;
   }
 
-  #renderButtons({ t, state, conversation }: View): unknown {
+  #renderButtons({ t, state, conversation }: RenderContext): unknown {
     const isRunning = state.session?.getSnapshot().status === 'running';
     const isEmpty = !state.draft.trim() && state.files.length === 0;
     const stop = (): void => {

@@ -1,7 +1,7 @@
 import { html } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import { icon } from '../shared/icon.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { preview, renderRemove } from './queue.js';
 
@@ -12,7 +12,7 @@ const FILE =
 const WINDOW = 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2M2 6.2h12';
 
 /** What goes with the next prompt: the user's files, and what Apps want the model to know. */
-export function renderChips(view: View): unknown {
+export function renderChips(view: RenderContext): unknown {
   const { files, context = [] } = view.state;
   const t = wordsOf(view);
   return html`<div class="s-chips">

@@ -1,6 +1,6 @@
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
 import { html, nothing } from 'lit';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 export { menuStyles as styles } from '../shared/menu-styles.js';
@@ -18,13 +18,13 @@ function matchCommands(draft: string, commands: readonly AvailableCommand[]): Av
 
 /** Completes slash commands. The focus stays in the composer throughout. */
 export class Commands {
-  readonly #view: View;
+  readonly #view: RenderContext;
   /** The draft that the two below belong to. */
   #text = '';
   #index = 0;
   #dismissed = false;
 
-  constructor(view: View) {
+  constructor(view: RenderContext) {
     this.#view = view;
   }
 

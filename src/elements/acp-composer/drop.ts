@@ -1,6 +1,6 @@
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
-export function takeFiles(view: View, event: Event, data: DataTransfer | null): void {
+export function takeFiles(view: RenderContext, event: Event, data: DataTransfer | null): void {
   const files = [...(data?.files ?? [])];
   if (files.length === 0 || view.state.replaying || event.defaultPrevented) return;
   event.preventDefault();
@@ -8,7 +8,7 @@ export function takeFiles(view: View, event: Event, data: DataTransfer | null): 
 }
 
 /** The listener for `dragover`, `dragleave` and `drop` of an area that takes files. */
-export function handleDrag(view: View, event: DragEvent): void {
+export function handleDrag(view: RenderContext, event: DragEvent): void {
   const hasFiles = !view.state.replaying && event.dataTransfer?.types.includes('Files');
   const isOver = Boolean(hasFiles) && event.type === 'dragover';
   (event.currentTarget as Element).toggleAttribute('data-dropping', isOver);

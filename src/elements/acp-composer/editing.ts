@@ -3,7 +3,7 @@ import type { Editing } from '../../conversation/types.js';
 import { icon } from '../shared/icon.js';
 import { CROSS, iconButton } from '../shared/problem.js';
 import { translator } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { icons } from '../transcript/icons.js';
 import { composerStrings } from './strings.js';
@@ -23,8 +23,8 @@ export const styles: CSSResult = css`
 `;
 
 /** Says what sending an edited prompt will do. */
-export function renderEditing(view: View, { forks, forking }: Editing): unknown {
-  const t = translator(composerStrings, () => view.link.element.strings);
+export function renderEditing(view: RenderContext, { forks, forking }: Editing): unknown {
+  const t = translator(composerStrings, () => view.context.element.strings);
   const cancel = (): void => {
     view.conversation.edit();
     view.focusInput();

@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { html, nothing } from 'lit';
 import { resourceUriOf } from '../../mcp/app-metadata.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 const GRID =
@@ -17,7 +17,7 @@ function opensItself(tool: Tool): boolean {
 }
 
 /** The Apps that the user may open without asking the agent. */
-export function renderEntrypoints(view: View): unknown {
+export function renderEntrypoints(view: RenderContext): unknown {
   const { session, servers = [] } = view.state;
   const found = servers
     .filter(({ status }) => status === 'ready')

@@ -2,7 +2,7 @@ import type { Mention } from '../../conversation/types.js';
 import { FIND_FILES, type FoundFiles } from '../../transport/extensions.js';
 import { messageOf, toProblem } from '../../transport/problem.js';
 import { emit } from '../shared/emit.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 const MAX_OFFERED = 50;
 /** Typing has paused. A page's function is not asked for each key while an answer is due. */
@@ -52,7 +52,10 @@ const isMention = (item: Partial<Mention> | null): boolean =>
   typeof item.uri === 'string' &&
   typeof (item.text ?? '') === 'string';
 
-export async function askPage({ link: { element } }: View, query: string): Promise<Found> {
+export async function askPage(
+  { context: { element } }: RenderContext,
+  query: string,
+): Promise<Found> {
   try {
     const items = (await element.mentions?.(query)) ?? [];
     if (Array.isArray(items) && items.every(isMention))
@@ -66,7 +69,7 @@ export async function askPage({ link: { element } }: View, query: string): Promi
   }
 }
 
-export async function askGateway({ state }: View, query: string): Promise<Found> {
+export async function askGateway({ state }: RenderContext, query: string): Promise<Found> {
   const { client, session } = state;
   if (!session || !client?.getSnapshot().gateway?.files) return { items: [] };
   try {

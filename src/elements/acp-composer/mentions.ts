@@ -2,7 +2,7 @@ import { css, html, nothing, type CSSResult } from 'lit';
 import type { Mention } from '../../conversation/types.js';
 import { menuStyles } from '../shared/menu-styles.js';
 import { translator } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { askGateway, askPage, MentionSearch } from './mention-search.js';
 import { composerStrings } from './strings.js';
 
@@ -21,7 +21,7 @@ const TOKEN = /(?<![\w.+-])[@＠](\S{0,200})$/;
 
 /** Completes `@` with the page's mentions and the workspace's files. The focus stays in the composer. */
 export class Mentions {
-  readonly #view: View;
+  readonly #view: RenderContext;
   readonly #searches: MentionSearch[];
   #token?: { start: number; query: string };
   #session: unknown;
@@ -31,7 +31,7 @@ export class Mentions {
   /** Enter or Tab came before the answers, and takes the first of them. */
   #wanted = false;
 
-  constructor(view: View) {
+  constructor(view: RenderContext) {
     const changed = (): void => {
       this.#takeIfWanted();
       view.host.requestUpdate();
@@ -109,7 +109,7 @@ export class Mentions {
 
   render(): unknown {
     if (!this.#isOpen) return nothing;
-    const t = translator(composerStrings, () => this.#view.link.element.strings);
+    const t = translator(composerStrings, () => this.#view.context.element.strings);
     const [items, marked] = [this.#items, this.#index];
     const notes = this.#searches.flatMap(
       ({ found }) => found.failure ?? (found.partial ? t('mentions.partial') : []),

@@ -4,7 +4,7 @@ import { resourceUriOf } from '../../mcp/app-metadata.js';
 import { Lazy } from '../shared/lazy.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
 import { iconButton } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import type { Commands } from './commands.js';
 import type { Mentions } from './mentions.js';
@@ -23,14 +23,17 @@ const mentions = new Lazy(() => import('./mentions.js'));
 const entrypoints = new Lazy(() => import('./entrypoints.js'));
 const replayBar = new Lazy(() => import('./replay-bar.js'));
 
-const completions = new WeakMap<View, { commands?: Commands; mentions?: Mentions }>();
+const completions = new WeakMap<RenderContext, { commands?: Commands; mentions?: Mentions }>();
 
 /** What completes the text that the user is typing: slash commands at its start, mentions after an `@`. */
-export function completionOf(view: View, isTyped: boolean): Commands | Mentions | undefined {
+export function completionOf(
+  view: RenderContext,
+  isTyped: boolean,
+): Commands | Mentions | undefined {
   const { draft, client } = view.state;
   const made = completions.get(view) ?? {};
   completions.set(view, made);
-  const hasSource = Boolean(view.link.element.mentions ?? client?.getSnapshot().gateway?.files);
+  const hasSource = Boolean(view.context.element.mentions ?? client?.getSnapshot().gateway?.files);
   const mentioning = isTyped && hasSource && /[@＠]/.test(draft) && view.need(mentions);
   if (mentioning) made.mentions ??= new mentioning.Mentions(view);
   const isCommand = isTyped && draft.startsWith('/') && view.state.commands?.length;
@@ -42,25 +45,25 @@ export function completionOf(view: View, isTyped: boolean): Commands | Mentions 
 }
 
 /** Returns true if the key was for a completion, for ending an edit or for recalling a prompt. */
-export function handleKey(view: View, event: KeyboardEvent, isTyped: boolean): boolean {
+export function handleKey(view: RenderContext, event: KeyboardEvent, isTyped: boolean): boolean {
   if (completionOf(view, isTyped)?.keydown(event)) return true;
   if (event.key !== 'Escape' || !view.state.editing) return recall(view, event);
   view.conversation.edit();
   return true;
 }
 
-export function renderAbove(view: View): unknown {
+export function renderAbove(view: RenderContext): unknown {
   const { player } = view.state;
   return html`${renderQueue(view)}${player && view.need(replayBar)?.renderReplayBar(view, player)}`;
 }
 
-export function renderInside(view: View): unknown {
+export function renderInside(view: RenderContext): unknown {
   const { files, context, editing: edit } = view.state;
   return html`${edit && view.need(editing)?.renderEditing(view, edit)}
   ${files.length > 0 || context?.length ? view.need(chips)?.renderChips(view) : nothing}`;
 }
 
-function renderAttachButton(view: View): unknown {
+function renderAttachButton(view: RenderContext): unknown {
   const { image, audio, embeddedContext } = view.state.capabilities ?? {};
   if (!image && !audio && !embeddedContext) return nothing;
   const media = [image && 'image/*', audio && 'audio/*'].filter(Boolean).join();
@@ -82,13 +85,13 @@ function renderAttachButton(view: View): unknown {
     />`;
 }
 
-function renderAnswersMenu(view: View): unknown {
+function renderAnswersMenu(view: RenderContext): unknown {
   if (!view.state.answers?.length) return closeMenu(view, 'answers');
   const menu = { name: 'answers', label: wordsOf(view)('answers.title'), icon: SHIELD };
   return renderMenu(view, menu, () => view.need(answers)?.renderAnswers(view));
 }
 
-export function renderTools(view: View, options: Element | undefined): unknown {
+export function renderTools(view: RenderContext, options: Element | undefined): unknown {
   const hasApps = view.state.servers?.some(({ tools }) => tools.some(resourceUriOf));
   return html`${renderAttachButton(view)}${options}
   ${hasApps ? view.need(entrypoints)?.renderEntrypoints(view) : nothing} ${renderAnswersMenu(view)}`;

@@ -3,26 +3,26 @@ import { repeat } from 'lit/directives/repeat.js';
 import { fileNames, textOf } from '../../conversation/draft.js';
 import type { ContentBlock, QueuedPrompt } from '../../session/state.js';
 import { button, CROSS, iconButton } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { renderStopping } from './stopping.js';
 
 const PREVIEW_LENGTH = 500;
 
-export function renderRemove(view: View, name: string, remove: () => unknown): unknown {
+export function renderRemove(view: RenderContext, name: string, remove: () => unknown): unknown {
   return iconButton(wordsOf(view)('action.remove', { name }), 'remove', CROSS, () => {
     remove();
     view.focusInput();
   });
 }
 
-export function preview(view: View, content: readonly ContentBlock[]): string {
+export function preview(view: RenderContext, content: readonly ContentBlock[]): string {
   const unnamed = wordsOf(view)('composer.attachment');
   const text = textOf(content).slice(0, PREVIEW_LENGTH);
   return text || content.map((block) => fileNames.get(block) ?? unnamed).join(', ') || unnamed;
 }
 
-export function renderQueue(view: View): unknown {
+export function renderQueue(view: RenderContext): unknown {
   const { conversation } = view;
   const { queue, stopping } = view.state;
   const t = wordsOf(view);

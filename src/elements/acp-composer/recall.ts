@@ -1,14 +1,14 @@
 import { textOf } from '../../conversation/draft.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 /** The prompt that the arrow keys last put in each composer, counted back from the newest. */
-const places = new WeakMap<View, number>();
+const places = new WeakMap<RenderContext, number>();
 
 /**
  * Arrow-up and arrow-down go through the conversation's prompts, while the input is empty or holds
  * one of them unchanged. Returns true if the key was used.
  */
-export function recall(view: View, event: KeyboardEvent): boolean {
+export function recall(view: RenderContext, event: KeyboardEvent): boolean {
   const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
   if (!step || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return false;
   const { value, selectionStart, selectionEnd } = event.target as HTMLTextAreaElement;

@@ -1,7 +1,7 @@
 import { html, nothing } from 'lit';
 import type { Player } from '../../replay/player.js';
 import { button, iconButton } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 export { replayStyles as styles } from './replay-styles.js';
@@ -11,9 +11,9 @@ const PAUSE = 'M5.5 3.5v9m5-9v9';
 const STEP = 'M4 3.5v9L10 8zm8.5 0v9';
 const AGAIN = 'M2.8 8.5a5.2 5.2 0 1 0 1.4-4.1L2.5 6m0-3.2V6h3.2';
 
-export function renderReplayBar(view: View, player: Player): unknown {
+export function renderReplayBar(view: RenderContext, player: Player): unknown {
   const { conversation } = view;
-  const { element } = view.link;
+  const { element } = view.context;
   const t = wordsOf(view);
   const { status, position, length } = player.getSnapshot();
   const playing = status === 'playing';

@@ -1,10 +1,10 @@
 import { html, nothing } from 'lit';
 import { button } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 /** Says that Stop was heard, and offers to end an agent that does not follow it. */
-export function renderStopping(view: View): unknown {
+export function renderStopping(view: RenderContext): unknown {
   const { stopping, session } = view.state;
   if (!stopping || !session) return nothing;
   const t = wordsOf(view);

@@ -1,6 +1,6 @@
 import { html, nothing } from 'lit';
 import { localeOf } from '../shared/locale.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 /** From this share on, the context window counts as nearly full. */
@@ -12,10 +12,10 @@ function money(amount: number, currency: string, locale: string | undefined): st
   return amount.toLocaleString(locale, { style: 'currency', currency, maximumFractionDigits });
 }
 
-export function renderUsage(view: View): unknown {
+export function renderUsage(view: RenderContext): unknown {
   const { used, size, cost } = view.state.usage ?? {};
   if (used === undefined || !size) return nothing;
-  const locale = localeOf(view.link.element);
+  const locale = localeOf(view.context.element);
   const share = Math.min(used / size, 1);
   const counts = { used: used.toLocaleString(locale), size: size.toLocaleString(locale) };
   const price = cost && money(cost.amount, cost.currency, locale);

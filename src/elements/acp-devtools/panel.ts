@@ -6,15 +6,15 @@ import type { AcpSession } from '../acp-session/acp-session.js';
 import { adopt } from '../shared/adopt.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { controls } from '../shared/controls.js';
-import type { ConversationLink, ConversationParts } from '../shared/conversation.js';
+import type { ConversationContext, ConversationParts } from '../shared/conversation.js';
 import { icon } from '../shared/icon.js';
 import { containKeys } from '../shared/keys.js';
-import { LinkFinder } from '../shared/link-finder.js';
+import { ConversationFinder } from '../shared/conversation-finder.js';
 import { translator, type StringOverrides, type Translate } from '../shared/strings.js';
 import { theme } from '../shared/theme.js';
 import { devtoolsStrings, type DevtoolsStringKey } from './strings.js';
 import { devtoolsStyles } from './styles.js';
-import { CHANNELS, Traffic, type Channel, type Row } from './traffic.js';
+import { CHANNELS, Traffic, type Channel, type TrafficRow } from './traffic.js';
 
 const ARROWS = { in: 'M8 3v10m-4-4 4 4 4-4', out: 'M8 13V3M4 7l4-4 4 4' };
 const PAGE = 200;
@@ -28,13 +28,13 @@ type DevtoolsHost = LitElement & { for?: string; theme?: string; strings?: Strin
 export class Panel implements ReactiveController {
   readonly #host: DevtoolsHost;
   readonly #t: Translate<DevtoolsStringKey>;
-  readonly #finder: LinkFinder;
+  readonly #finder: ConversationFinder;
   readonly #traffic = new Traffic();
-  readonly #opened = new WeakSet<Row>();
-  #link?: ConversationLink;
+  readonly #opened = new WeakSet<TrafficRow>();
+  #context?: ConversationContext;
   #client?: Client;
   #missing = false;
-  #stopLink?: () => void;
+  #unsubscribe?: () => void;
   #stopClient: (() => void)[] = [];
   #refresh?: ReturnType<typeof setTimeout>;
   #channel: Channel = 'acp';
@@ -46,7 +46,7 @@ export class Panel implements ReactiveController {
   constructor(host: DevtoolsHost) {
     this.#host = host;
     this.#t = translator(devtoolsStrings, () => host.strings ?? this.#target?.strings);
-    this.#finder = new LinkFinder(host);
+    this.#finder = new ConversationFinder(host);
     new ColorScheme(host, () => host.theme ?? this.#target?.theme);
     adopt(host.shadowRoot, theme, controls, devtoolsStyles);
     containKeys(host.renderRoot);
@@ -54,7 +54,7 @@ export class Panel implements ReactiveController {
   }
 
   get #target(): AcpSession | undefined {
-    return this.#link?.element as AcpSession | undefined;
+    return this.#context?.element as AcpSession | undefined;
   }
 
   hostUpdate(): void {
@@ -153,7 +153,7 @@ export class Panel implements ReactiveController {
     </div>`;
   }
 
-  #renderRow(row: Row): unknown {
+  #renderRow(row: TrafficRow): unknown {
     const { time, direction, name, note, failed, json } = row;
     const toggled = async ({ target }: Event): Promise<void> => {
       const details = target as HTMLDetailsElement;
@@ -195,12 +195,12 @@ export class Panel implements ReactiveController {
     this.#host.requestUpdate();
   }
 
-  #watch(link: ConversationLink | undefined): void {
-    if (link === this.#link) return;
-    this.#stopLink?.();
-    this.#link = link;
+  #watch(context: ConversationContext | undefined): void {
+    if (context === this.#context) return;
+    this.#unsubscribe?.();
+    this.#context = context;
     this.#listen({});
-    this.#stopLink = link?.subscribe((parts) => this.#act(() => this.#listen(parts)));
+    this.#unsubscribe = context?.subscribe((parts) => this.#act(() => this.#listen(parts)));
   }
 
   #listen({ client, apps }: ConversationParts): void {

@@ -4,7 +4,7 @@ import { isRecord } from '../../transport/checks.js';
 export const CHANNELS = ['acp', 'mcp', 'app', 'audit'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
-export interface Row {
+export interface TrafficRow {
   readonly time: number;
   readonly direction?: 'in' | 'out';
   readonly name: string;
@@ -42,7 +42,7 @@ function subjectOf(params: unknown): unknown {
 
 /** The latest messages of each channel, each answer named after its request. */
 export class Traffic {
-  readonly rows: Record<Channel, Row[]> = { acp: [], mcp: [], app: [], audit: [] };
+  readonly rows: Record<Channel, TrafficRow[]> = { acp: [], mcp: [], app: [], audit: [] };
   readonly #requests = new Map<string, { name: string; time: number }>();
 
   addMessage(channel: Channel, direction: 'in' | 'out', message: unknown, server?: string): void {
@@ -79,7 +79,7 @@ export class Traffic {
     for (const channel of CHANNELS) this.rows[channel] = [];
   }
 
-  #add(channel: Channel, row: Row): void {
+  #add(channel: Channel, row: TrafficRow): void {
     if (this.rows[channel].push(row) > ROWS) this.rows[channel].shift();
   }
 }

@@ -2,7 +2,7 @@ import { css, html, nothing, type CSSResult } from 'lit';
 import type { Client } from '../../session/types.js';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { Lazy } from '../shared/lazy.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 const template = new Lazy(() => import('./list.js'));
 
@@ -51,7 +51,7 @@ export class AcpHistory extends ConversationElement {
   }
 
   /** @internal */
-  protected override renderView(view: View): unknown {
+  protected override renderView(view: RenderContext): unknown {
     const { client, capabilities } = view.state;
     const list =
       client && capabilities?.list ? view.need(template)?.renderHistory(view, client) : nothing;

@@ -8,9 +8,9 @@ import { icon } from '../shared/icon.js';
 import { localeOf } from '../shared/locale.js';
 import { menuStyles } from '../shared/menu-styles.js';
 import { setNotifying, wantsNotifications } from '../shared/notifications.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { byDay, type Day } from './days.js';
-import { focusList, historyWordsOf, renderRow, type Row } from './row.js';
+import { focusList, historyWordsOf, renderRow, type HistoryRow } from './row.js';
 import { MAX_SEARCH_LENGTH, Search } from './search.js';
 import { historyStyles } from './styles.js';
 
@@ -18,14 +18,19 @@ export const styles = [chatStyles, menuStyles, historyStyles];
 
 const BELL = 'M4 11V7a4 4 0 0 1 8 0v4l1 1H3zm2.7 3h2.6';
 
-const searches = new WeakMap<View, Search>();
+const searches = new WeakMap<RenderContext, Search>();
 
 /** The listed conversations with their live status, after the active ones that the list lacks. */
-function rowsOf({ history, activity, agent: current = '', client }: ConversationState): Row[] {
+function rowsOf({
+  history,
+  activity,
+  agent: current = '',
+  client,
+}: ConversationState): HistoryRow[] {
   const inUse = client?.getSnapshot().gateway?.agent ?? current;
   const now = new Date().toISOString();
   const active = new Map(activity.flatMap((one) => (one.agent === inUse ? [[one.id, one]] : [])));
-  const listed = (history?.sessions ?? []).map((summary): Row => {
+  const listed = (history?.sessions ?? []).map((summary): HistoryRow => {
     const { status, title } = active.get(summary.id) ?? {};
     const updatedAt = status && status !== 'unread' ? now : summary.updatedAt;
     active.delete(summary.id);
@@ -37,16 +42,16 @@ function rowsOf({ history, activity, agent: current = '', client }: Conversation
   return [...unlisted, ...listed];
 }
 
-function nameOf(view: View, { daysAgo, date }: Day<Row>): string {
+function nameOf(view: RenderContext, { daysAgo, date }: Day<HistoryRow>): string {
   const t = historyWordsOf(view);
   if (!date) return t('history.undated');
   if (daysAgo! < 2) return t(daysAgo ? 'history.yesterday' : 'history.today');
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
   const format = { weekday: 'short', month: 'short', day: 'numeric', year } as const;
-  return date.toLocaleDateString(localeOf(view.link.element), format);
+  return date.toLocaleDateString(localeOf(view.context.element), format);
 }
 
-function renderDay(view: View, day: Day<Row>): unknown {
+function renderDay(view: RenderContext, day: Day<HistoryRow>): unknown {
   const name = nameOf(view, day);
   return html`<div class="s-day s-muted" part="history-day">${name}</div>
     <div role="list" aria-label=${name}>
@@ -58,12 +63,12 @@ function renderDay(view: View, day: Day<Row>): unknown {
     </div>`;
 }
 
-function renderBell(view: View): unknown {
+function renderBell(view: RenderContext): unknown {
   if (typeof Notification === 'undefined' || !isSecureContext) return nothing;
-  const isOn = wantsNotifications(view.link);
+  const isOn = wantsNotifications(view.context);
   const label = historyWordsOf(view)('history.notify');
   const toggle = async (): Promise<void> => {
-    await view.conversation.attempt(() => setNotifying(view.link, !isOn));
+    await view.conversation.attempt(() => setNotifying(view.context, !isOn));
     view.host.requestUpdate();
   };
   return html`<button
@@ -78,7 +83,7 @@ function renderBell(view: View): unknown {
   </button>`;
 }
 
-function renderBar(view: View, search: Search): unknown {
+function renderBar(view: RenderContext, search: Search): unknown {
   const label = historyWordsOf(view)('history.search');
   const clear = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || event.isComposing || !search.text) return;
@@ -102,7 +107,7 @@ function renderBar(view: View, search: Search): unknown {
   </div>`;
 }
 
-export function renderHistory(view: View, client: Client): unknown {
+export function renderHistory(view: RenderContext, client: Client): unknown {
   const { history } = view.state;
   const t = historyWordsOf(view);
   if (searches.get(view)?.client !== client) searches.set(view, new Search(view, client));

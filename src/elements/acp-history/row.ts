@@ -6,7 +6,7 @@ import { icon } from '../shared/icon.js';
 import { localeOf } from '../shared/locale.js';
 import { iconButton } from '../shared/problem.js';
 import { translator, type Translate } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { historyStrings, type HistoryStringKey } from './strings.js';
 
@@ -16,7 +16,7 @@ const DOWNLOAD = 'M8 2.5V10M5 7l3 3 3-3M3 13h10';
 const SQUARE = 'M4.5 4.5h7v7h-7z';
 const MAX_TITLE_LENGTH = 200;
 
-export interface Row {
+export interface HistoryRow {
   readonly id: string;
   readonly title?: string;
   readonly updatedAt?: string;
@@ -26,23 +26,23 @@ export interface Row {
 }
 
 /** The one row of a list that is being renamed, or whose Delete has been pressed once. */
-const pending = new WeakMap<View, { id: string; act: 'rename' | 'delete' }>();
+const pending = new WeakMap<RenderContext, { id: string; act: 'rename' | 'delete' }>();
 
-export const historyWordsOf = ({ link }: View): Translate<HistoryStringKey> =>
-  translator(historyStrings, () => link.element.strings);
+export const historyWordsOf = ({ context }: RenderContext): Translate<HistoryStringKey> =>
+  translator(historyStrings, () => context.element.strings);
 
 /** For when the control that has the focus is about to go. */
-export function focusList(view: View): void {
+export function focusList(view: RenderContext): void {
   (view.find('[part=history]') ?? view.host.closest<HTMLElement>('[part=history]'))?.focus();
 }
 
-function setPending(view: View, id: string, act?: 'rename' | 'delete'): void {
+function setPending(view: RenderContext, id: string, act?: 'rename' | 'delete'): void {
   if (act) pending.set(view, { id, act });
   else if (pending.get(view)?.id === id) pending.delete(view);
   view.host.requestUpdate();
 }
 
-const isPending = (view: View, id: string, act: string): boolean =>
+const isPending = (view: RenderContext, id: string, act: string): boolean =>
   pending.get(view)?.id === id && pending.get(view)?.act === act;
 
 function selectOnShow(input?: Element): void {
@@ -52,7 +52,7 @@ function selectOnShow(input?: Element): void {
   });
 }
 
-function renderRenaming(view: View, { id, title = '' }: Row): unknown {
+function renderRenaming(view: RenderContext, { id, title = '' }: HistoryRow): unknown {
   const { conversation } = view;
   const finish = ({ target }: Event, keeps: boolean): void => {
     if (!isPending(view, id, 'rename')) return;
@@ -82,7 +82,7 @@ function renderRenaming(view: View, { id, title = '' }: Row): unknown {
   />`;
 }
 
-function renderDelete(view: View, id: string, title: string): unknown {
+function renderDelete(view: RenderContext, id: string, title: string): unknown {
   const { conversation } = view;
   const t = historyWordsOf(view);
   const asked = isPending(view, id, 'delete');
@@ -104,7 +104,7 @@ function renderDelete(view: View, id: string, title: string): unknown {
   </button>`;
 }
 
-function renderTools(view: View, { id, agent }: Row, title: string): unknown {
+function renderTools(view: RenderContext, { id, agent }: HistoryRow, title: string): unknown {
   if (agent) return nothing;
   const { conversation } = view;
   const { capabilities, client, session } = view.state;
@@ -130,7 +130,7 @@ function renderTools(view: View, { id, agent }: Row, title: string): unknown {
   </span>`;
 }
 
-function renderControls(view: View, row: Row): unknown {
+function renderControls(view: RenderContext, row: HistoryRow): unknown {
   const { id, status, agent } = row;
   const { conversation, state } = view;
   const t = historyWordsOf(view);
@@ -138,7 +138,7 @@ function renderControls(view: View, row: Row): unknown {
   const date = new Date(row.updatedAt ?? NaN);
   const time = Number.isNaN(date.getTime())
     ? ''
-    : date.toLocaleTimeString(localeOf(view.link.element), { timeStyle: 'short' });
+    : date.toLocaleTimeString(localeOf(view.context.element), { timeStyle: 'short' });
   const agentTitle = state.agents.find(({ name }) => name === agent)?.title;
   const open = (): void => {
     void conversation.attempt(() => conversation.open(id, { keepRunning: true, agent }));
@@ -167,7 +167,7 @@ function renderControls(view: View, row: Row): unknown {
     }`;
 }
 
-export function renderRow(view: View, row: Row): unknown {
+export function renderRow(view: RenderContext, row: HistoryRow): unknown {
   const isCurrent = !row.agent && row.id === view.state.session?.id;
   return html`<div
     class="s-row"

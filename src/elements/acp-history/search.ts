@@ -1,5 +1,5 @@
 import type { Client } from '../../session/types.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 const PAUSE_MS = 200;
 export const MAX_SEARCH_LENGTH = 200;
@@ -10,11 +10,11 @@ export class Search {
   /** The list on show is not yet the one for `text`. */
   isBusy = false;
   readonly client: Client;
-  readonly #view: View;
+  readonly #view: RenderContext;
   #timer?: ReturnType<typeof setTimeout>;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(view: View, client: Client) {
+  constructor(view: RenderContext, client: Client) {
     this.#view = view;
     this.client = client;
   }

@@ -1,7 +1,7 @@
 import { css, type CSSResult } from 'lit';
 import { connected } from '../load-connected.js';
 import { ConversationElement } from '../shared/conversation-element.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 /**
  * A picker for the conversation's mode, and for each option that the agent has, such as its model.
@@ -37,7 +37,7 @@ export class AcpOptions extends ConversationElement {
   declare for: string | undefined;
 
   /** @internal */
-  protected override renderView(view: View): unknown {
+  protected override renderView(view: RenderContext): unknown {
     return connected(view)?.renderOptions(view);
   }
 }

@@ -3,7 +3,7 @@ import { html, nothing } from 'lit';
 import type { Session } from '../../session/types.js';
 import { renderMenu } from '../shared/menu.js';
 import { renderPicker } from '../shared/picker.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 const SLIDERS =
@@ -15,7 +15,11 @@ interface Control {
   render(named: boolean): unknown;
 }
 
-function optionControl(view: View, session: Session, option: SessionConfigOption): Control[] {
+function optionControl(
+  view: RenderContext,
+  session: Session,
+  option: SessionConfigOption,
+): Control[] {
   const { id, name } = option;
   const pick = (value: string | boolean): unknown =>
     view.conversation.attempt(() => session.setConfigOption(id, value));
@@ -40,7 +44,7 @@ function optionControl(view: View, session: Session, option: SessionConfigOption
   return option.type === 'boolean' ? [{ name, render }] : [];
 }
 
-function controlsOf(view: View, session: Session): Control[] {
+function controlsOf(view: RenderContext, session: Session): Control[] {
   const { modes, modeId, configOptions } = session.getSnapshot();
   const options = configOptions.flatMap((option) => optionControl(view, session, option));
   // An agent may list its modes both ways, and then the option is the one to use.
@@ -59,7 +63,7 @@ function controlsOf(view: View, session: Session): Control[] {
   return [{ name, render }, ...options];
 }
 
-export function renderOptions(view: View): unknown {
+export function renderOptions(view: RenderContext): unknown {
   const { session } = view.state;
   const controls = session ? controlsOf(view, session) : [];
   const row = ({ name, render }: Control): unknown =>

@@ -2,7 +2,7 @@ import { nothing, type CSSResult } from 'lit';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { Lazy } from '../shared/lazy.js';
 import { trayOnItsOwn } from '../shared/tray.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 const template = new Lazy(() => import('./plans.js'));
 
@@ -24,7 +24,7 @@ export class AcpPlan extends ConversationElement {
   declare for: string | undefined;
 
   /** @internal */
-  protected override renderView(view: View): unknown {
+  protected override renderView(view: RenderContext): unknown {
     const plans = view.state.plans?.filter(({ entries, markdown }) => entries.length || markdown);
     return plans?.length ? view.need(template)?.renderPlans(view, plans) : nothing;
   }

@@ -6,7 +6,7 @@ import { transcriptStyles } from '../transcript/transcript.js';
 import { chatStyles } from '../shared/chat-styles.js';
 import { planStyles } from './styles.js';
 import { contentOptionsOf } from '../shared/content-options.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { CHEVRON } from '../shared/picker.js';
 
@@ -20,7 +20,7 @@ const MARKS = {
 };
 
 /** It is open while there is work left, until the user says otherwise. */
-function renderPlan(view: View, { entries, markdown }: Plan): unknown {
+function renderPlan(view: RenderContext, { entries, markdown }: Plan): unknown {
   const t = wordsOf(view);
   const { permissions, elicitations } = view.state;
   const done = entries.filter(({ status }) => status === 'completed').length;
@@ -48,6 +48,6 @@ function renderPlan(view: View, { entries, markdown }: Plan): unknown {
   </details>`;
 }
 
-export function renderPlans(view: View, plans: readonly Plan[]): unknown {
+export function renderPlans(view: RenderContext, plans: readonly Plan[]): unknown {
   return html`<div class="s-tray">${plans.map((plan) => renderPlan(view, plan))}</div>`;
 }

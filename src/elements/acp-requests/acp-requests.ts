@@ -2,12 +2,12 @@ import { css, html, nothing, type CSSResult } from 'lit';
 import { connected } from '../load-connected.js';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { button, renderProblem } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 /** Why there is no client. */
-function renderFailure(view: View): unknown {
+function renderFailure(view: RenderContext): unknown {
   const { t, state, conversation } = view;
-  const { src, client } = view.link.element;
+  const { src, client } = view.context.element;
   const goLive = (): void => void conversation.replayAgain(true).catch(() => undefined);
   const actions = [
     button(t('action.retry'), 'retry', () => conversation.retry()),
@@ -58,8 +58,8 @@ export class AcpRequests extends ConversationElement {
   declare for: string | undefined;
 
   /** @internal */
-  protected override renderView(view: View): unknown {
-    if (view.link.requestsHolder?.contains(this) === false) return nothing;
+  protected override renderView(view: RenderContext): unknown {
+    if (view.context.requestsHolder?.contains(this) === false) return nothing;
     const code = connected(view);
     return html`<div class="s-cards">
       ${code ? code.renderRequests(view) : renderFailure(view)}

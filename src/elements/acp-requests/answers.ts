@@ -5,7 +5,7 @@ import { onceFor, scopeOf } from '../../session/remembered.js';
 import type { AnswerScope, PermissionRequest, RememberedAnswer } from '../../session/state.js';
 import { CROSS, iconButton } from '../shared/problem.js';
 import { translator, type Translate } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { agentNameOf } from '../shared/words.js';
 import { answerStrings, type AnswerStringKey } from './answer-strings.js';
 
@@ -26,14 +26,17 @@ export const styles: CSSResult = css`
   }
 `;
 
-const answerWordsOf = ({ link }: View): Translate<AnswerStringKey> =>
-  translator(answerStrings, () => link.element.strings);
+const answerWordsOf = ({ context }: RenderContext): Translate<AnswerStringKey> =>
+  translator(answerStrings, () => context.element.strings);
 
 const keyOf = ({ covers, kind }: AnswerScope): 'reads' | 'edits' | 'command' | 'call' =>
   covers === 'files' ? (kind === 'read' ? 'reads' : 'edits') : covers;
 
 /** What the "always" buttons of a request would do, if it has any. */
-export function describeAlways(view: View, request: PermissionRequest): string | undefined {
+export function describeAlways(
+  view: RenderContext,
+  request: PermissionRequest,
+): string | undefined {
   const t = answerWordsOf(view);
   const always = request.options.filter(({ kind }) => kind.endsWith('always'));
   if (always.length === 0 || request.kind === 'switch_mode') return undefined;
@@ -54,7 +57,7 @@ function subjectOf({ scope, title }: RememberedAnswer): string {
   return scope.input === undefined ? title : `${title}\n${JSON.stringify(scope.input)}`;
 }
 
-export function renderAnswers(view: View): unknown {
+export function renderAnswers(view: RenderContext): unknown {
   const t = answerWordsOf(view);
   const { answers = [] } = view.state;
   const row = (answer: RememberedAnswer): unknown => {

@@ -3,7 +3,7 @@ import { repeat } from 'lit/directives/repeat.js';
 import type { Elicitation, ElicitationAnswer } from '../../session/types.js';
 import { icon } from '../shared/icon.js';
 import { CROSS, iconButton } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import {
   fieldsOf,
@@ -34,7 +34,7 @@ const INPUT_TYPES: Record<string, string | undefined> = {
 /** Controls are named by position: a name of the asker's choosing could hide a member of the form. */
 const nameAt = (index: number): string => `field-${index}`;
 
-function renderControl(view: View, field: Field, name: string): unknown {
+function renderControl(view: RenderContext, field: Field, name: string): unknown {
   const { type = '', format, choices, required } = field;
   const preset = field.default ?? '';
   if (choices) {
@@ -73,7 +73,7 @@ function renderControl(view: View, field: Field, name: string): unknown {
   />`;
 }
 
-function renderField(view: View, field: Field, name: string): unknown {
+function renderField(view: RenderContext, field: Field, name: string): unknown {
   const { type, label, description, choices = [], required } = field;
   const hint = description ? html`<span class="s-muted">${description}</span>` : nothing;
   const box = (text: unknown, value: string, checked: boolean): unknown =>
@@ -98,7 +98,7 @@ function renderField(view: View, field: Field, name: string): unknown {
 }
 
 /** The rules that HTML's own validation does not know. */
-function complaint(view: View, field: Field, value: Value | undefined): string {
+function complaint(view: RenderContext, field: Field, value: Value | undefined): string {
   const t = wordsOf(view);
   const { pattern, minItems, maxItems } = field;
   if (Array.isArray(value)) {
@@ -110,7 +110,7 @@ function complaint(view: View, field: Field, value: Value | undefined): string {
   return wrong ? t('elicitation.pattern', { pattern }) : '';
 }
 
-function read(view: View, form: HTMLFormElement, fields: Field[]): Record<string, Value> {
+function read(view: RenderContext, form: HTMLFormElement, fields: Field[]): Record<string, Value> {
   const data = new FormData(form);
   const entries = fields.flatMap((field, index) => {
     const value = valueOf(field, data.getAll(nameAt(index)) as string[]);
@@ -121,7 +121,7 @@ function read(view: View, form: HTMLFormElement, fields: Field[]): Record<string
   return Object.fromEntries(entries);
 }
 
-function renderCard(view: View, asked: Elicitation): unknown {
+function renderCard(view: RenderContext, asked: Elicitation): unknown {
   const t = wordsOf(view);
   const heading = elicitationHeading(view, asked);
   const entered = view.conversation.formValues(asked);
@@ -160,7 +160,7 @@ function renderCard(view: View, asked: Elicitation): unknown {
 type Answer = (given: ElicitationAnswer) => void;
 
 function renderForm(
-  view: View,
+  view: RenderContext,
   fields: Field[],
   entered: Map<string, string[]>,
   answer: Answer,
@@ -190,7 +190,7 @@ function renderForm(
   </form>`;
 }
 
-function renderLink(view: View, given: string, answer: Answer, decline: unknown): unknown {
+function renderLink(view: RenderContext, given: string, answer: Answer, decline: unknown): unknown {
   const t = wordsOf(view);
   const url = URL.canParse(given) ? new URL(given) : undefined;
   const safe = url && /^https?:$/.test(url.protocol) ? url : undefined;
@@ -215,7 +215,7 @@ function renderLink(view: View, given: string, answer: Answer, decline: unknown)
     </div>`;
 }
 
-export function renderElicitations(view: View): unknown {
+export function renderElicitations(view: RenderContext): unknown {
   return repeat(
     view.state.elicitations,
     ({ id }) => id,

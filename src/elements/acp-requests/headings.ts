@@ -1,10 +1,12 @@
 import type { PermissionRequest } from '../../session/state.js';
 import type { Elicitation } from '../../session/types.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { agentNameOf, wordsOf } from '../shared/words.js';
 
-export const permissionHeading = (view: View, { source, server = '' }: PermissionRequest): string =>
-  wordsOf(view)(`permission.${source}`, { agent: agentNameOf(view), server });
+export const permissionHeading = (
+  view: RenderContext,
+  { source, server = '' }: PermissionRequest,
+): string => wordsOf(view)(`permission.${source}`, { agent: agentNameOf(view), server });
 
-export const elicitationHeading = (view: View, { server }: Elicitation): string =>
+export const elicitationHeading = (view: RenderContext, { server }: Elicitation): string =>
   wordsOf(view)('elicitation.from', { asker: server ?? agentNameOf(view) });

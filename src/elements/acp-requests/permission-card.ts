@@ -6,7 +6,7 @@ import { toolTitle } from '../shared/names.js';
 import { showControls } from '../transcript/drawing/invisible.js';
 import { renderToolContent } from '../transcript/content.js';
 import { contentOptionsOf } from '../shared/content-options.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 import { describeAlways } from './answers.js';
 import { permissionHeading } from './headings.js';
@@ -26,7 +26,7 @@ function describeInput(input: unknown): string {
   return [command, json(rest)].filter(Boolean).join('\n\n');
 }
 
-function renderCard(view: View, request: PermissionRequest): unknown {
+function renderCard(view: RenderContext, request: PermissionRequest): unknown {
   const { id, title, source, paths, content, options } = request;
   const diff = content.some(({ type }) => type === 'diff');
   const input = diff ? '' : describeInput(request.input);
@@ -37,7 +37,7 @@ function renderCard(view: View, request: PermissionRequest): unknown {
   const answer = async ({ optionId }: PermissionOption): Promise<void> => {
     view.state.session?.answer(id, optionId);
     await view.host.updateComplete;
-    (view.find('[part=permission]') ?? view.link.element).focus({ preventScroll: true });
+    (view.find('[part=permission]') ?? view.context.element).focus({ preventScroll: true });
   };
   return html`<div
     class="s-card"
@@ -77,7 +77,7 @@ function renderCard(view: View, request: PermissionRequest): unknown {
   </div>`;
 }
 
-export function renderPermissions(view: View): unknown {
+export function renderPermissions(view: RenderContext): unknown {
   return repeat(
     view.state.permissions,
     ({ id }) => id,

@@ -4,7 +4,7 @@ import type { Problem } from '../../transport/problem.js';
 import type { ChatStringKey } from '../shared/chat-strings.js';
 import { localeOf } from '../shared/locale.js';
 import { button, renderProblem } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 const MINUTE = 60_000;
@@ -15,7 +15,7 @@ const RETRY_WORDS: Record<string, ChatStringKey | undefined> = {
 };
 
 /** The gateway's own "in 12 minutes" would go stale on the page. */
-function timed(view: View, problem: Problem): Problem {
+function timed(view: RenderContext, problem: Problem): Problem {
   const at = Date.parse(problem.retryAt ?? '');
   if (!at) return problem;
   const soon = at - Date.now() < 2 * MINUTE;
@@ -26,7 +26,7 @@ function timed(view: View, problem: Problem): Problem {
   return { ...problem, remedy: wordsOf(view)('limit.retryAt', { time: shown }) };
 }
 
-function renderWaysOut(view: View, { code }: Problem): unknown {
+function renderWaysOut(view: RenderContext, { code }: Problem): unknown {
   const { conversation, state } = view;
   const t = wordsOf(view);
   const status = state.client?.getSnapshot().status;
@@ -48,7 +48,7 @@ function renderWaysOut(view: View, { code }: Problem): unknown {
   ];
 }
 
-function renderNotice(view: View, notice: Notice): unknown {
+function renderNotice(view: RenderContext, notice: Notice): unknown {
   const { conversation, t } = view;
   const { problem, severity, server } = notice;
   return renderProblem(timed(view, problem), view, {
@@ -61,7 +61,7 @@ function renderNotice(view: View, notice: Notice): unknown {
   });
 }
 
-export function renderProblems(view: View): unknown {
+export function renderProblems(view: RenderContext): unknown {
   const { status, problem, notices, placeInLine: place } = view.state;
   const t = wordsOf(view);
   const waiting = (part: string, text: string): unknown =>

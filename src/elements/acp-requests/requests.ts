@@ -1,6 +1,6 @@
 import { html, nothing } from 'lit';
 import { Lazy } from '../shared/lazy.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { elicitationHeading, permissionHeading } from './headings.js';
 import { renderProblems } from './problems.js';
 
@@ -11,12 +11,12 @@ const signInCard = new Lazy(() => import('./sign-in.js'));
 
 const announced = new WeakSet<object>();
 
-export function renderRequests(view: View): unknown {
+export function renderRequests(view: RenderContext): unknown {
   const { status, permissions, elicitations } = view.state;
-  const linked = status === 'ready' || status === 'running';
-  const servers = view.state.servers?.filter(({ signIn }) => linked && signIn?.required);
+  const attached = status === 'ready' || status === 'running';
+  const servers = view.state.servers?.filter(({ signIn }) => attached && signIn?.required);
   const announce = (request: object, text: string): void => {
-    if (!announced.has(request)) view.link.announce(text);
+    if (!announced.has(request)) view.context.announce(text);
     announced.add(request);
   };
   for (const asked of permissions)

@@ -1,20 +1,23 @@
 import { html, nothing } from 'lit';
 import type { ServerState } from '../../mcp/types.js';
 import { wordProblem } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 export { cardStyles as styles } from './card-styles.js';
 
 /** The card of an MCP server that wants the user to sign in, or to allow more. */
-export function renderServerSignIn(view: View, { name: server, signIn }: ServerState): unknown {
+export function renderServerSignIn(
+  view: RenderContext,
+  { name: server, signIn }: ServerState,
+): unknown {
   const { conversation } = view;
   const { apps } = view.state;
   if (!apps || !signIn) return nothing;
   const t = wordsOf(view);
   const { signedIn, waiting, pending } = signIn;
   const title = t(signedIn ? 'server.allowTitle' : 'server.signInTitle', { server });
-  const problem = signIn.problem && wordProblem(signIn.problem, view.link.element.strings);
+  const problem = signIn.problem && wordProblem(signIn.problem, view.context.element.strings);
   const dismiss = (): void => {
     void conversation.attempt(() => apps.dismissSignIn(server));
     view.focusInput();

@@ -1,15 +1,15 @@
 import type { AuthMethod } from '@agentclientprotocol/sdk';
 import { html, nothing } from 'lit';
 import { button } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { agentNameOf, wordsOf } from '../shared/words.js';
 import { commandOf, takesKey } from './auth-methods.js';
 
 export { cardStyles as styles } from './card-styles.js';
 
-const waiting = new WeakSet<View>();
+const waiting = new WeakSet<RenderContext>();
 
-async function signIn(view: View, id: string, apiKey?: string): Promise<void> {
+async function signIn(view: RenderContext, id: string, apiKey?: string): Promise<void> {
   const { conversation } = view;
   waiting.add(view);
   view.host.requestUpdate();
@@ -22,7 +22,7 @@ async function signIn(view: View, id: string, apiKey?: string): Promise<void> {
   view.host.requestUpdate();
 }
 
-function renderMethod(view: View, method: AuthMethod, primary: boolean): unknown {
+function renderMethod(view: RenderContext, method: AuthMethod, primary: boolean): unknown {
   const { id, name, description } = method;
   const t = wordsOf(view);
   // With no key, the agent uses the one in its environment.
@@ -46,7 +46,7 @@ function renderMethod(view: View, method: AuthMethod, primary: boolean): unknown
   </form>`;
 }
 
-export function renderSignIn(view: View): unknown {
+export function renderSignIn(view: RenderContext): unknown {
   const { conversation } = view;
   const { session, authMethods = [] } = view.state;
   const t = wordsOf(view);

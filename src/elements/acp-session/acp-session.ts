@@ -8,13 +8,13 @@ import type { Client, Policy, Session, Token } from '../../session/types.js';
 import type { AppMessages, AppSandbox, SamplingHandler } from '../mcp-app-view/types.js';
 import { ignoreRepeatedClicks } from '../shared/clicks.js';
 import { controls } from '../shared/controls.js';
-import { LINK, type ConversationLink, type MentionSource } from '../shared/conversation.js';
+import { CONTEXT, type ConversationContext, type MentionSource } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
 import { containKeys } from '../shared/keys.js';
 import { MorphGuard } from '../shared/morph-guard.js';
 import { problemStyles } from '../shared/problem.js';
 import { theme } from '../shared/theme.js';
-import { View } from '../shared/view.js';
+import { RenderContext } from '../shared/view.js';
 import type { Strings } from '../strings.js';
 import type { MessageAction, Renderers } from '../transcript/extensions.js';
 import { SessionController } from './controller.js';
@@ -323,7 +323,7 @@ export class AcpSession extends LitElement {
   declare mentions: MentionSource | undefined;
 
   /** @internal */
-  readonly [LINK]: ConversationLink = new SessionController(this).link;
+  readonly [CONTEXT]: ConversationContext = new SessionController(this).context;
   #layout?: Layout;
 
   /** @internal */
@@ -344,7 +344,7 @@ export class AcpSession extends LitElement {
 
   /** The store behind the element. Its state and methods are all that the conversation's elements use. */
   get conversation(): ConversationStore {
-    return this[LINK].conversation;
+    return this[CONTEXT].conversation;
   }
 
   /** `idle`, `connecting`, `ready`, `running`, `reconnecting`, `auth-required` or `error`. Reflected to the `status` attribute. */
@@ -396,7 +396,7 @@ export class AcpSession extends LitElement {
 
   /** Moves the focus to the composer. */
   override focus(options?: FocusOptions): void {
-    [...this[LINK].composers].find(({ isConnected }) => isConnected)?.focus(options);
+    [...this[CONTEXT].composers].find(({ isConnected }) => isConnected)?.focus(options);
   }
 
   /** @internal With this defined, `moveBefore` keeps the Apps running. */
@@ -428,7 +428,7 @@ export class AcpSession extends LitElement {
     const content =
       this.layout === 'custom'
         ? html`<slot></slot>`
-        : (this.#layout ??= new Layout(new View(this, this[LINK]), this)).render();
+        : (this.#layout ??= new Layout(new RenderContext(this, this[CONTEXT]), this)).render();
     return html`${content}
       <div class="s-unseen" id="s-announcer" aria-live="polite"></div>`;
   }

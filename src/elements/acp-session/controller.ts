@@ -1,15 +1,15 @@
 import { ContextProvider } from '@lit/context';
 import type { LitElement, ReactiveController } from 'lit';
 import { createStore } from '../../conversation/conversation.js';
-import type { Core } from '../../conversation/core.js';
+import type { ConversationCore } from '../../conversation/core.js';
 import { sameItems, share } from '../../conversation/snapshot.js';
 import { WritableStore } from '../../transport/store.js';
 import { AcpRequests } from '../acp-requests/acp-requests.js';
 import { connectedCode } from '../load-connected.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { DISPOSAL_MS } from '../shared/conversation-element.js';
-import { linkContext } from '../shared/conversation.js';
-import type { ConversationLink, ConversationParts } from '../shared/conversation.js';
+import { conversationContext } from '../shared/conversation.js';
+import type { ConversationContext, ConversationParts } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
 import { create } from '../shared/tags.js';
 import { optionsOf, type OptionProperties } from './options.js';
@@ -23,13 +23,13 @@ const SHARED = [
   ...['appMessages', 'appSandbox', 'sandboxUrl', 'sampling'],
 ];
 
-type Host = LitElement & OptionProperties & ConversationLink['element'];
+type Host = LitElement & OptionProperties & ConversationContext['element'];
 
 /** Ties a store to its `<acp-session>`: options, events, when it connects and when it closes. */
 export class SessionController implements ReactiveController {
-  readonly link: ConversationLink;
+  readonly context: ConversationContext;
   readonly #host: Host;
-  readonly #core: Core;
+  readonly #core: ConversationCore;
   readonly #scheme: ColorScheme;
   readonly #parts = new WritableStore<ConversationParts>({});
   #shared: unknown[] = [];
@@ -45,7 +45,7 @@ export class SessionController implements ReactiveController {
     this.#host = host;
     this.#core = core;
     this.#scheme = new ColorScheme(host);
-    this.link = {
+    this.context = {
       element: host,
       conversation,
       composers: new Set(),
@@ -60,13 +60,13 @@ export class SessionController implements ReactiveController {
       announce: (text) => this.#announce(text),
       watch: (node, signal) => this.#watch(node, signal),
     };
-    new ContextProvider(host, { context: linkContext, initialValue: this.link });
+    new ContextProvider(host, { context: conversationContext, initialValue: this.context });
     host.addController(this);
 
     conversation.subscribe(({ client, apps, session, user }) => {
       if (connectedCode.module && !this.#notifies) {
         this.#notifies = true;
-        connectedCode.module.followActivity(this.link);
+        connectedCode.module.followActivity(this.context);
       }
       parts.set(share(parts.getSnapshot(), { client, apps, session, user }));
       host.requestUpdate();
@@ -82,7 +82,7 @@ export class SessionController implements ReactiveController {
 
   hostConnected(): void {
     clearTimeout(this.#disposal);
-    this.#host.setAttribute('status', this.link.conversation.getSnapshot().status);
+    this.#host.setAttribute('status', this.context.conversation.getSnapshot().status);
     this.#host.requestUpdate();
     // An element that is only being moved takes its records back before another can.
     if (this.#host.hasUpdated) this.#core.sync();
@@ -94,7 +94,7 @@ export class SessionController implements ReactiveController {
     this.#watched = undefined;
     this.#disposal = setTimeout(() => {
       this.#seen = false;
-      this.link.conversation.close();
+      this.context.conversation.close();
     }, DISPOSAL_MS);
   }
 
@@ -129,13 +129,13 @@ export class SessionController implements ReactiveController {
   }
 
   #showRequestsIn(holder: HTMLElement, signal: AbortSignal): void {
-    const { link } = this;
+    const { context } = this;
     const setHolder = (next?: HTMLElement): void => {
-      link.requestsHolder = next;
+      context.requestsHolder = next;
       this.#parts.patch({});
     };
     const box = document.createElement('div');
-    new ContextProvider(box, { context: linkContext, initialValue: link });
+    new ContextProvider(box, { context: conversationContext, initialValue: context });
     box.append(create(AcpRequests, 'acp-requests'));
     holder.append(box);
     setHolder(holder);
@@ -146,7 +146,7 @@ export class SessionController implements ReactiveController {
   }
 
   #startIfDue(): void {
-    const { conversation } = this.link;
+    const { conversation } = this.context;
     const { connectOn, isConnected, src, client, replay } = this.#host;
     // A closed floating panel is not seen, but its launcher must follow a turn from the page before.
     const isSeen = this.#seen || conversation.getSnapshot().wasBusy;

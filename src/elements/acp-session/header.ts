@@ -5,7 +5,7 @@ import { Lazy } from '../shared/lazy.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
 import { renderPicker } from '../shared/picker.js';
 import { iconButton } from '../shared/problem.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { agentNameOf, wordsOf } from '../shared/words.js';
 
 const CLOCK = 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2m0 3v3.2l2.2 1.3';
@@ -14,7 +14,7 @@ const LEAVE = 'M6.5 2.5h-2a2 2 0 0 0-2 2v7a2 2 0 0 0 2 2h2M10.5 5l3 3-3 3m3-3h-7
 
 const signIns = new Lazy(() => import('./sign-ins.js'));
 
-export function renderAgent(view: View): unknown {
+export function renderAgent(view: RenderContext): unknown {
   const { agents, agent } = view.state;
   if (agents.length < 2) return html`<span class="s-name s-line">${agentNameOf(view)}</span>`;
   return renderPicker({
@@ -26,7 +26,7 @@ export function renderAgent(view: View): unknown {
   });
 }
 
-export function renderActions(view: View, createHistory: () => HTMLElement): unknown {
+export function renderActions(view: RenderContext, createHistory: () => HTMLElement): unknown {
   const { conversation } = view;
   const { client, session, replaying, capabilities, authMethods } = view.state;
   const t = wordsOf(view);

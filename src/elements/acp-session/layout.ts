@@ -12,7 +12,7 @@ import { countOf, elsewhere, renderBadge } from '../shared/badge.js';
 import { icon } from '../shared/icon.js';
 import { CROSS, iconButton } from '../shared/problem.js';
 import { create } from '../shared/tags.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 
 type Host = LitElement & { layout?: string; open?: boolean };
 
@@ -20,7 +20,7 @@ const createHistory = (): HTMLElement => create(AcpHistory, 'acp-history');
 
 /** The default arrangement of the public elements, in a panel with a header. */
 export class Layout {
-  readonly #view: View;
+  readonly #view: RenderContext;
   readonly #host: Host;
   /** Made in code, because a page may have given their tags to other elements. */
   readonly #pieces = {
@@ -35,7 +35,7 @@ export class Layout {
   /** The turn on show has ended while the panel was closed. */
   #isUnread = false;
 
-  constructor(view: View, host: Host) {
+  constructor(view: RenderContext, host: Host) {
     this.#view = view;
     this.#host = host;
   }

@@ -1,7 +1,7 @@
 import { css, html, type CSSResult } from 'lit';
 import type { ServerState } from '../../mcp/types.js';
 import { closeMenu, renderMenu } from '../shared/menu.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
 const KEY = 'M5.5 7.5a3 3 0 1 0 0 6 3 3 0 0 0 0-6m2.2.8L13 3m-1.5 1.5 2 2m-4-0 1.5 1.5';
@@ -15,7 +15,7 @@ export const styles: CSSResult = css`
   }
 `;
 
-function renderRow(view: View, { name: server, signIn }: ServerState): unknown {
+function renderRow(view: RenderContext, { name: server, signIn }: ServerState): unknown {
   const { apps } = view.state;
   const t = wordsOf(view);
   const signedIn = signIn?.signedIn;
@@ -45,7 +45,7 @@ function renderRow(view: View, { name: server, signIn }: ServerState): unknown {
 }
 
 /** The header's list of the MCP servers that use OAuth. */
-export function renderSignIns(view: View, servers: readonly ServerState[]): unknown {
+export function renderSignIns(view: RenderContext, servers: readonly ServerState[]): unknown {
   const menu = { name: 'sign-ins', label: wordsOf(view)('server.signIns'), icon: KEY };
   const rows = (): unknown =>
     html`<div role="list">${servers.map((server) => renderRow(view, server))}</div>`;

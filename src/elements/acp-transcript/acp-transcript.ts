@@ -2,14 +2,14 @@ import { html, nothing, type CSSResult } from 'lit';
 import { connected } from '../load-connected.js';
 import { ConversationElement } from '../shared/conversation-element.js';
 import { icon } from '../shared/icon.js';
-import type { View } from '../shared/view.js';
-import type { Stage } from './stage.js';
+import type { RenderContext } from '../shared/view.js';
+import type { TranscriptFeed } from './transcript-feed.js';
 import { contentStyles, ownStyles } from './styles.js';
 
 export const BUBBLE =
   'M4.5 2.5h7a3 3 0 0 1 3 3V9a3 3 0 0 1-3 3H8l-3.5 2.5V12a3 3 0 0 1-3-3V5.5a3 3 0 0 1 3-3M5 6h6M5 8.5h3.5';
 
-function renderEmpty(view: View): unknown {
+function renderEmpty(view: RenderContext): unknown {
   const start = (event: Event): void => {
     const starter = (event.target as Element).closest<HTMLElement>('[data-prompt], button');
     const text = (starter?.dataset.prompt ?? starter?.textContent)?.trim();
@@ -92,13 +92,13 @@ export class AcpTranscript extends ConversationElement {
    */
   declare for: string | undefined;
 
-  #stage?: Stage;
+  #feed?: TranscriptFeed;
 
   /** @internal */
-  protected override linked(_: View, signal: AbortSignal): void {
+  protected override attached(_: RenderContext, signal: AbortSignal): void {
     signal.addEventListener('abort', () => {
-      this.#stage?.close();
-      this.#stage = undefined;
+      this.#feed?.close();
+      this.#feed = undefined;
     });
   }
 
@@ -106,11 +106,11 @@ export class AcpTranscript extends ConversationElement {
   protected override updated(): void {
     const { view } = this;
     const code = view && connected(view);
-    if (code) this.#stage ??= new code.Stage(view, view.find('.s-transcript')!);
+    if (code) this.#feed ??= new code.TranscriptFeed(view, view.find('.s-transcript')!);
   }
 
   /** @internal */
-  protected override renderView(view: View): unknown {
+  protected override renderView(view: RenderContext): unknown {
     const { empty } = view.state;
     return html`<div class="s-body">
       <div

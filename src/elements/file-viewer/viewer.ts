@@ -6,7 +6,7 @@ import { adopt } from '../shared/adopt.js';
 import { icon } from '../shared/icon.js';
 import { CROSS, iconButton, renderProblem } from '../shared/problem.js';
 import { translator, type Translate } from '../shared/strings.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { icons } from '../transcript/cards/icons.js';
 import { shortPath } from '../transcript/content.js';
 import { codeRuns } from '../transcript/drawing/code.js';
@@ -57,15 +57,19 @@ function renderText(
 }
 
 /** Shows a file in a modal dialog, at a line. It closes when another conversation or user comes. */
-export async function showFile(view: View, place: OpenFileDetail, text?: string): Promise<void> {
+export async function showFile(
+  view: RenderContext,
+  place: OpenFileDetail,
+  text?: string,
+): Promise<void> {
   const { session } = view.state;
   const root = view.host.renderRoot.getRootNode();
   if (!session || !(root instanceof ShadowRoot) || root.querySelector('.s-viewer')) return;
-  const t = translator(viewerStrings, () => view.link.element.strings);
+  const t = translator(viewerStrings, () => view.context.element.strings);
   const { path, line } = place;
   const name = shortPath(path, session.getSnapshot().cwd) + (line ? `:${line}` : '');
   const dialog = Object.assign(document.createElement('dialog'), { className: 's-viewer' });
-  const unsubscribe = view.link.subscribe((parts) => parts.session !== session && close());
+  const unsubscribe = view.context.subscribe((parts) => parts.session !== session && close());
   function close(): void {
     dialog.close();
     dialog.remove();

@@ -9,14 +9,14 @@ import type { AppTemplate } from '../../mcp/types.js';
 import type { FrameEvent, SandboxFrame } from '../../sandbox/frame.js';
 import { loadAdapter } from '../../sandbox/dialects/load.js';
 import { allowsFrame, grant } from '../../sandbox/grant.js';
-import { connectPeer, ignore, type Peer } from '../../sidecar-worker/bridge/peer.js';
+import { connectPeer, ignore, type PortPeer } from '../../sidecar-worker/bridge/peer.js';
 import type { BridgeApi, ViewApi } from '../../sidecar-worker/bridge/types.js';
 import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
 import { templateOf } from './call-template.js';
 import { takeFrame } from './frames.js';
 import * as problems from './problems.js';
 import { parseReport, type Reports } from './reports.js';
-import type { Requests } from './requests.js';
+import type { AppRequestHandler } from './requests.js';
 import { limitOf, type Setting } from './settings.js';
 import { DISPLAY_MODES } from './surface.js';
 import type { AppDisplayMode } from './types.js';
@@ -30,7 +30,7 @@ export interface RunScope extends Pick<
   'resize' | 'requestDisplayMode' | 'setViewState' | 'requestTeardown'
 > {
   readonly setting: Setting;
-  readonly requests: Requests;
+  readonly requests: AppRequestHandler;
   readonly reports: Reports;
   context(): McpUiHostContext;
   /** The template has come, and the App is about to start. */
@@ -58,7 +58,7 @@ export class AppRun {
   readonly #faults: string[] = [];
   #onCallEnd?: () => void;
   #handshakeModes?: AppDisplayMode[];
-  #attached?: { apps: AppHost; call: AppCall; bridge: Peer<BridgeApi> };
+  #attached?: { apps: AppHost; call: AppCall; bridge: PortPeer<BridgeApi> };
   #relayReady = false;
   #started = false;
   #closed = false;

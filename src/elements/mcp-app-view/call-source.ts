@@ -44,7 +44,7 @@ export class CallSource {
 
   /** The App has saved work that the browser would not store. */
   get isUnsaved(): boolean {
-    const unsaved = this.target.link?.getSnapshot().apps?.getSnapshot().unsaved ?? [];
+    const unsaved = this.target.context?.getSnapshot().apps?.getSnapshot().unsaved ?? [];
     return this.call !== undefined && unsaved.includes(this.call.id) && hasSavedState(this.call);
   }
 
@@ -53,13 +53,13 @@ export class CallSource {
     const finished = !target && succeeded(this.call) ? this.call : undefined;
     this.#unfollow();
     this.target = target ?? this.target;
-    const { link, callId, launch, problem } = this.target;
+    const { context, callId, launch, problem } = this.target;
     // A server that has failed or gone silent gets a new connection.
     if (this.callProblem || !sameServer(this.#own?.server, launch?.server)) this.#closeOwn();
     this.call = finished;
     this.problem = problem;
     this.callProblem = undefined;
-    this.#record = link && launch && new CanvasRecord(this.#view, link, launch);
+    this.#record = context && launch && new CanvasRecord(this.#view, context, launch);
 
     const { signal } = (this.#following = new AbortController());
     if (launch) {
@@ -70,8 +70,8 @@ export class CallSource {
         this.#changed();
       });
     }
-    if (!link) return;
-    const stop = link.subscribe(({ apps, client }) => {
+    if (!context) return;
+    const stop = context.subscribe(({ apps, client }) => {
       const before = this.#user;
       this.#user = client?.getSnapshot().gateway?.user ?? before;
       if (callId && apps && !this.apps) this.#follow(apps, callId, signal);
@@ -114,9 +114,11 @@ export class CallSource {
 
   async #launch(launch: Launch, finished: AppCall | undefined, signal: AbortSignal): Promise<void> {
     const shared = sharedServer(this.target);
-    const { link } = this.target;
+    const { context } = this.target;
     const earlier = finished ?? (await this.#record?.read());
-    const apps = shared ? (await link!.ready()).apps : await this.#ownHost(launch.server, signal);
+    const apps = shared
+      ? (await context!.ready()).apps
+      : await this.#ownHost(launch.server, signal);
     signal.throwIfAborted();
     const server = shared ?? ownName(launch.server);
     this.#launchedOn = { apps, server };
@@ -126,7 +128,7 @@ export class CallSource {
     this.#follow(apps, id, signal);
     signal.addEventListener('abort', () => {
       apps.remove(id);
-      link?.getSnapshot().session?.setContext(id);
+      context?.getSnapshot().session?.setContext(id);
     });
     this.#changed();
   }
@@ -181,7 +183,7 @@ export class CallSource {
   #store(): void {
     const { call } = this;
     // Until a conversation is open, it is not known whose storage this is.
-    const { apps, session } = this.target.link?.getSnapshot() ?? {};
+    const { apps, session } = this.target.context?.getSnapshot() ?? {};
     if (!apps || !session || !succeeded(call)) return;
     if (apps === this.#written?.apps && call === this.#written.call) return;
     this.#written = { apps, call };

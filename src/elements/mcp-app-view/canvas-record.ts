@@ -1,6 +1,6 @@
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { randomId } from '../../transport/id.js';
-import type { ConversationLink } from '../shared/conversation.js';
+import type { ConversationContext } from '../shared/conversation.js';
 import { ownName, type Launch, type TargetProperties } from './target.js';
 
 /** Holds a random id that stands for this tab, or with `persist="local"` for this browser. */
@@ -13,11 +13,11 @@ type View = HTMLElement & TargetProperties;
  * and so is its user's alone, but belongs to no one conversation: a canvas outlasts them.
  */
 export class CanvasRecord {
-  readonly #link: ConversationLink;
+  readonly #context: ConversationContext;
   readonly #name: string;
 
-  constructor(view: View, link: ConversationLink, { server, tool, input }: Launch) {
-    this.#link = link;
+  constructor(view: View, context: ConversationContext, { server, tool, input }: Launch) {
+    this.#context = context;
     const views = (view.getRootNode() as ParentNode).querySelectorAll<View>(view.localName);
     const twins = [...views].filter((other) => other.for === view.for && other.tool === tool);
     const place = view.id || twins.indexOf(view);
@@ -27,7 +27,7 @@ export class CanvasRecord {
   async read(): Promise<AppCall | undefined> {
     const key = this.#key(false);
     // A canvas with a server of its own waits for its conversation only if something may be stored.
-    const parts = key ? await this.#link.ready().catch(() => undefined) : undefined;
+    const parts = key ? await this.#context.ready().catch(() => undefined) : undefined;
     const call = await parts?.apps.recall(key!);
     return call && { ...call, restored: true };
   }
@@ -38,7 +38,7 @@ export class CanvasRecord {
   }
 
   #key(create: boolean): string | undefined {
-    const persist: unknown = Reflect.get(this.#link.element, 'persist') ?? 'tab';
+    const persist: unknown = Reflect.get(this.#context.element, 'persist') ?? 'tab';
     if (persist !== 'tab' && persist !== 'local') return undefined;
     try {
       const storage = persist === 'local' ? localStorage : sessionStorage;

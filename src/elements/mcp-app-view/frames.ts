@@ -5,16 +5,16 @@ import { DEFAULT_PERMISSIONS } from '../../sandbox/grant.js';
 import { sameJson } from '../../transport/checks.js';
 import { ProblemError } from '../../transport/problem.js';
 import * as problems from './problems.js';
-import type { Settings } from './settings.js';
+import type { ViewSettings } from './settings.js';
 
-type SandboxSettings = Pick<Settings, 'sandboxUrl' | 'appSandbox'>;
+type FrameSettings = Pick<ViewSettings, 'sandboxUrl' | 'appSandbox'>;
 
 /** A quick turn is over before its App's view has been drawn. */
 const LINGER_MS = 1000;
 
 const spares = new Set<SandboxFrame>();
 
-function optionsOf({ sandboxUrl, appSandbox }: SandboxSettings): FrameOptions {
+function optionsOf({ sandboxUrl, appSandbox }: FrameSettings): FrameOptions {
   const url = sandboxUrl || undefined;
   const { dedicatedOrigin, dialogs, permissions = DEFAULT_PERMISSIONS } = appSandbox ?? {};
   const address = URL.canParse(url ?? '', document.baseURI) && new URL(url ?? '', document.baseURI);
@@ -30,7 +30,7 @@ function optionsOf({ sandboxUrl, appSandbox }: SandboxSettings): FrameOptions {
 /** Keeps an empty frame running, unseen, in `parent` until an App takes it or `signal` has aborted. */
 export function keepSpareFrame(
   parent: Element,
-  settings: SandboxSettings,
+  settings: FrameSettings,
   signal: AbortSignal,
 ): void {
   // Any other way to move a frame reloads it.
@@ -48,7 +48,7 @@ export function keepSpareFrame(
 }
 
 /** A frame that has never held an App. Throws a `ProblemError` for a sandbox setting that is unsafe. */
-export function takeFrame(settings: SandboxSettings): SandboxFrame {
+export function takeFrame(settings: FrameSettings): SandboxFrame {
   const options = optionsOf(settings);
   const spare = [...spares].find((frame) => frame.isFresh && sameJson(frame.options, options));
   return spare && spares.delete(spare) ? spare : new SandboxFrame(options);

@@ -1,6 +1,6 @@
 import { css } from 'lit';
 import { adopt } from '../shared/adopt.js';
-import type { ConversationLink } from '../shared/conversation.js';
+import type { ConversationContext } from '../shared/conversation.js';
 import { COLUMN_WIDTH } from './styles.js';
 
 const WIDE = '(width >= 900px)';
@@ -46,7 +46,7 @@ export class FullscreenConversation {
   readonly #changed: () => void;
   readonly #leave: () => void;
   readonly #wide = matchMedia(WIDE);
-  #link?: ConversationLink;
+  #context?: ConversationContext;
   #layout?: AbortController;
   #wantsColumn = true;
 
@@ -62,26 +62,26 @@ export class FullscreenConversation {
   }
 
   /** Takes the conversation of the App if that is in fullscreen, and the place for its requests. */
-  update(link?: ConversationLink, requests?: HTMLElement): void {
+  update(context?: ConversationContext, requests?: HTMLElement): void {
     // A custom layout has no panel, and a floating one may be closed.
-    const found = link?.element.shadowRoot?.querySelector<HTMLElement>('[part~=panel]');
+    const found = context?.element.shadowRoot?.querySelector<HTMLElement>('[part~=panel]');
     const panel = this.#wide.matches && found?.offsetWidth ? found : undefined;
     const column = this.#wantsColumn ? panel : undefined;
     this.offersColumn = panel !== undefined;
-    if (link === this.#link && column === this.column) return;
+    if (context === this.#context && column === this.column) return;
 
     this.#layout?.abort();
-    this.#link = link;
+    this.#context = context;
     this.column = column;
     this.waiting = false;
-    if (!link) return;
+    if (!context) return;
     current?.abort();
     const { signal } = (current = this.#layout = new AbortController());
     this.#wide.addEventListener('change', this.#changed, { signal });
     if (column) this.#raise(column, signal);
-    else link.showRequestsIn(requests!, signal);
+    else context.showRequestsIn(requests!, signal);
 
-    const stop = link.conversation.subscribe(({ permissions, elicitations }) => {
+    const stop = context.conversation.subscribe(({ permissions, elicitations }) => {
       if (this.waiting === permissions.length + elicitations.length > 0) return;
       this.waiting = !this.waiting;
       this.#changed();

@@ -6,7 +6,7 @@ import {
   type CSSResultGroup,
   type PropertyDeclarations,
 } from 'lit';
-import type { ConversationLink } from '../shared/conversation.js';
+import type { ConversationContext } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
 import { MorphGuard } from '../shared/morph-guard.js';
 import type { Strings } from '../strings.js';
@@ -135,7 +135,7 @@ export class McpAppView extends LitElement {
   /** Replacements for the view's words, by key. */
   declare strings: Strings | undefined;
   /** @internal Set on a view inside a transcript. */
-  declare embedded: { link: ConversationLink; callId: string } | undefined;
+  declare embedded: { context: ConversationContext; callId: string } | undefined;
 
   #controller?: ViewController;
   #observer?: IntersectionObserver;
@@ -174,8 +174,8 @@ export class McpAppView extends LitElement {
   override connectedCallback(): void {
     super.connectedCallback();
     if (this.#controller) return;
-    const { link, callId } = this.embedded ?? {};
-    const calls = link?.getSnapshot().apps?.getSnapshot().calls ?? [];
+    const { context, callId } = this.embedded ?? {};
+    const calls = context?.getSnapshot().apps?.getSnapshot().calls ?? [];
     const call = calls.findLast(({ id }) => id === callId);
     const isNewest = call && call === calls.at(-1) && !call.restored;
     this.#observer = new IntersectionObserver(

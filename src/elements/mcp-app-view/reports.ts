@@ -1,7 +1,7 @@
 import { itemSize, type Report } from '../../sandbox/reports.js';
 import { isRecord } from '../../transport/checks.js';
 import { NO_DIALOGS } from './problems.js';
-import { identify, type Requests, type RequestScope } from './requests.js';
+import { identify, type AppRequestHandler, type RequestScope } from './requests.js';
 import { limitOf } from './settings.js';
 
 const MAX_TEXT = 1000;
@@ -24,7 +24,9 @@ export function parseReport(value: unknown): Report | undefined {
   return hasText && typeof text === 'string' ? { type, text: text.slice(0, MAX_TEXT) } : undefined;
 }
 
-type Scope = Pick<RequestScope, 'source' | 'setting' | 'dialogs' | 't'> & { requests: Requests };
+type Scope = Pick<RequestScope, 'source' | 'setting' | 'dialogs' | 't'> & {
+  requests: AppRequestHandler;
+};
 
 /** Acts on what the bootstrap reports from an App's frame. */
 export class Reports {

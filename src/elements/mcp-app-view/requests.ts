@@ -51,7 +51,7 @@ export interface RequestScope {
 }
 
 /** Decides on what an App asks of the conversation, the page and the user. It outlives the App's reloads. */
-export class Requests {
+export class AppRequestHandler {
   readonly #scope: RequestScope;
   #messages?: { perMinute: number; limit: RateLimit };
   #lastMessage?: { content: unknown; context: unknown; at: number; verdict: Promise<Verdict> };
@@ -64,7 +64,7 @@ export class Requests {
   /** Only what will work is advertised. */
   capabilities(): McpUiHostCapabilities {
     const { setting, source } = this.#scope;
-    const attached = source.target.link !== undefined;
+    const attached = source.target.context !== undefined;
     const content = modalities(this.#accepted);
     return {
       openLinks: {},
@@ -80,10 +80,11 @@ export class Requests {
   }
 
   async authorize(call: Params<'authorize'>, signal: AbortSignal): Promise<boolean> {
-    const { link } = this.#scope.source.target;
-    const policy = link?.getSnapshot().client?.policy ?? Reflect.get(link?.element ?? {}, 'policy');
+    const { context } = this.#scope.source.target;
+    const policy =
+      context?.getSnapshot().client?.policy ?? Reflect.get(context?.element ?? {}, 'policy');
     // A policy holds from the start, even for a canvas that is up before its conversation.
-    const session = this.#session ?? (policy ? (await link!.ready()).session : undefined);
+    const session = this.#session ?? (policy ? (await context!.ready()).session : undefined);
     const { name, input, readOnly } = call;
     const { server } = this.#identity;
     const kind = readOnly ? 'read' : 'other';
@@ -121,7 +122,7 @@ export class Requests {
   async #send(params: Params<'message'>, acted: boolean, signal: AbortSignal): Promise<Verdict> {
     const { element, source, setting, dialogs, t, isCovering } = this.#scope;
     const turnDown = (reason: string): Verdict => this.#turnDown('ui/message', reason);
-    const { link } = source.target;
+    const { context } = source.target;
     const rule = setting('appMessages') ?? 'gesture';
     const identity = this.#identity;
     if (params.content.length === 0) return turnDown('The message is empty.');
@@ -131,7 +132,7 @@ export class Requests {
     const detail = { ...identity, content: offered };
     if (!emit(element, 'mcp-app-message', detail, { cancelable: true })) return CANCELLED;
     // With no conversation the page may well have taken the message from the event.
-    if (!link) return refuse(NO_CONVERSATION);
+    if (!context) return refuse(NO_CONVERSATION);
     if (rule === 'off') return turnDown('This page does not take messages from Apps.');
     const overLimit = this.#countMessage();
     if (overLimit) return overLimit;
@@ -141,7 +142,7 @@ export class Requests {
       const question = { title: t('app.confirmMessage', { ...identity }), action: t('app.send') };
       if (!(await dialogs.confirm({ ...question, detail: text }, signal))) return DECLINED;
     }
-    const session = this.#session ?? (await link.ready()).session;
+    const session = this.#session ?? (await context.ready()).session;
     const blocks = params.content.map((block) => toPromptBlock(block, this.#accepted));
     const untaken = params.content[blocks.indexOf(undefined)];
     if (untaken) return turnDown(`The agent does not take ${untaken.type} content.`);
@@ -158,7 +159,7 @@ export class Requests {
   /** Leaves out what the agent cannot take: the rest is still worth knowing. */
   setModelContext({ content = [], structuredContent }: Params<'setModelContext'>): void {
     const { source } = this.#scope;
-    if (!source.target.link) throw new Error(NO_CONVERSATION);
+    if (!source.target.context) throw new Error(NO_CONVERSATION);
     const blocks = content.flatMap((block) => toPromptBlock(block, this.#accepted) ?? []);
     if (structuredContent) blocks.push({ type: 'text', text: JSON.stringify(structuredContent) });
     this.#context = { callId: source.call!.id, content: blocks };
@@ -273,10 +274,12 @@ export class Requests {
   }
 
   get #session(): Session | undefined {
-    return this.#scope.source.target.link?.getSnapshot().session;
+    return this.#scope.source.target.context?.getSnapshot().session;
   }
 
   get #accepted(): Accepted {
-    return this.#scope.source.target.link?.getSnapshot().client?.getSnapshot().capabilities ?? {};
+    return (
+      this.#scope.source.target.context?.getSnapshot().client?.getSnapshot().capabilities ?? {}
+    );
   }
 }

@@ -3,7 +3,7 @@ import type { Strings } from '../strings.js';
 import type { AppLimits, AppMessages, AppSandbox, SamplingHandler } from './types.js';
 
 /** The properties that a view shares with its conversation element. */
-export interface Settings {
+export interface ViewSettings {
   readonly appMessages: AppMessages | undefined;
   readonly sandboxUrl: string | undefined;
   readonly workerUrl: string | undefined;
@@ -14,11 +14,11 @@ export interface Settings {
 }
 
 /** Reads one setting as it is now. */
-export type Setting = <Name extends keyof Settings>(name: Name) => Settings[Name];
+export type Setting = <Name extends keyof ViewSettings>(name: Name) => ViewSettings[Name];
 
 /** A view's own settings, and for those that it lacks, its conversation element's. */
-export function settingsOf(view: Settings, parent: () => HTMLElement | undefined): Setting {
-  return (name) => view[name] ?? (parent() as Settings | undefined)?.[name];
+export function settingsOf(view: ViewSettings, parent: () => HTMLElement | undefined): Setting {
+  return (name) => view[name] ?? (parent() as ViewSettings | undefined)?.[name];
 }
 
 const DEFAULT_LIMITS: AppLimits = {

@@ -1,8 +1,8 @@
 import type { HttpServer } from '../../mcp/types.js';
 import { isRecord, sameJson } from '../../transport/checks.js';
 import { messageOf, type Problem } from '../../transport/problem.js';
-import type { ConversationLink } from '../shared/conversation.js';
-import type { LinkFinder } from '../shared/link-finder.js';
+import type { ConversationContext } from '../shared/conversation.js';
+import type { ConversationFinder } from '../shared/conversation-finder.js';
 import { badArguments, missing, noConversation } from './problems.js';
 import type { AppServer } from './types.js';
 
@@ -12,7 +12,7 @@ export interface TargetProperties {
   readonly tool: string | undefined;
   readonly arguments: Record<string, unknown> | string | undefined;
   readonly for: string | undefined;
-  readonly embedded: { link: ConversationLink; callId: string } | undefined;
+  readonly embedded: { context: ConversationContext; callId: string } | undefined;
 }
 
 export interface Launch {
@@ -23,25 +23,25 @@ export interface Launch {
 
 /** What a view's properties ask for: a call in a transcript, a call of its own, or neither yet. */
 export interface Target {
-  readonly link?: ConversationLink;
+  readonly context?: ConversationContext;
   readonly callId?: string;
   readonly launch?: Launch;
   readonly problem?: Problem;
 }
 
-export function findTarget(view: TargetProperties, finder: LinkFinder): Target {
+export function findTarget(view: TargetProperties, finder: ConversationFinder): Target {
   finder.stop();
   if (view.embedded) return view.embedded;
   if (!view.for) return launchTarget(view);
-  const link = finder.find(view.for);
-  if (link === 'missing') return { problem: noConversation(view.for) };
-  return link === 'pending' ? {} : launchTarget(view, link);
+  const context = finder.find(view.for);
+  if (context === 'missing') return { problem: noConversation(view.for) };
+  return context === 'pending' ? {} : launchTarget(view, context);
 }
 
 /** The target of a view outside a transcript. */
 export function launchTarget(
   { server, tool, arguments: given }: Pick<TargetProperties, 'server' | 'tool' | 'arguments'>,
-  link?: ConversationLink,
+  context?: ConversationContext,
 ): Target {
   // A framework may set the properties after it has inserted the element.
   if (!server && !tool) return {};
@@ -51,7 +51,7 @@ export function launchTarget(
     const text = typeof given === 'string' ? given.trim() || '{}' : JSON.stringify(given ?? {});
     const input: unknown = JSON.parse(text);
     if (!isRecord(input)) throw new Error(`got ${text}.`);
-    return { link, launch: { server, tool, input } };
+    return { context, launch: { server, tool, input } };
   } catch (error) {
     return { problem: badArguments(messageOf(error)) };
   }
@@ -70,7 +70,7 @@ export function sameTarget(a: Target, b: Target): boolean {
     problem,
   ];
   return (
-    a.link === b.link &&
+    a.context === b.context &&
     sameServer(a.launch?.server, b.launch?.server) &&
     sameJson(values(a), values(b))
   );
@@ -83,9 +83,9 @@ export function ownName(server: AppServer): string {
 }
 
 /** Beside a conversation, a server that is not written like a URL is one of the conversation's. */
-export function sharedServer({ link, launch }: Target): string | undefined {
+export function sharedServer({ context, launch }: Target): string | undefined {
   const server = launch?.server;
-  return link && typeof server === 'string' && !/^(https?:|\.{0,2})\//.test(server)
+  return context && typeof server === 'string' && !/^(https?:|\.{0,2})\//.test(server)
     ? server
     : undefined;
 }

@@ -8,7 +8,7 @@ import { adopt } from '../shared/adopt.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { controls } from '../shared/controls.js';
 import { emit } from '../shared/emit.js';
-import { LinkFinder } from '../shared/link-finder.js';
+import { ConversationFinder } from '../shared/conversation-finder.js';
 import { translator, wordProblem } from '../shared/strings.js';
 import { theme } from '../shared/theme.js';
 import { AppRun, type RunScope } from './app-run.js';
@@ -17,8 +17,8 @@ import { Dialogs } from './dialogs.js';
 import { FullscreenConversation } from './fullscreen-conversation.js';
 import { KEEPS_LEAVING } from './problems.js';
 import { Reports } from './reports.js';
-import { identify, Requests } from './requests.js';
-import { settingsOf, type Setting, type Settings } from './settings.js';
+import { identify, AppRequestHandler } from './requests.js';
+import { settingsOf, type Setting, type ViewSettings } from './settings.js';
 import { strings, type Words } from './strings.js';
 import { styles } from './styles.js';
 import { DISPLAY_MODES, Surface } from './surface.js';
@@ -34,17 +34,17 @@ const MOVE_MS = 1000;
 /** The user's choice for an App that declares no display modes. Any layout can fill a window. */
 const DEFAULT_MODES: readonly AppDisplayMode[] = ['inline', 'fullscreen'];
 
-type View = LitElement & Settings & TargetProperties;
+type View = LitElement & ViewSettings & TargetProperties;
 
 /** The working part of a view: it keeps one App running for the view's call, and says why if it cannot. */
 export class ViewController implements ReactiveController {
   readonly #view: View;
   readonly #setting: Setting;
   readonly #t: Words;
-  readonly #finder: LinkFinder;
+  readonly #finder: ConversationFinder;
   readonly #source: CallSource;
   readonly #dialogs: Dialogs;
-  readonly #requests: Requests;
+  readonly #requests: AppRequestHandler;
   readonly #reports: Reports;
   readonly #scheme: ColorScheme;
   readonly #reloads = new RateLimit(3, 10_000);
@@ -66,13 +66,13 @@ export class ViewController implements ReactiveController {
 
   constructor(view: View) {
     this.#view = view;
-    const setting = settingsOf(view, () => this.#source.target.link?.element);
+    const setting = settingsOf(view, () => this.#source.target.context?.element);
     this.#setting = setting;
     this.#t = translator(strings, () => setting('strings'));
-    this.#finder = new LinkFinder(view);
+    this.#finder = new ConversationFinder(view);
     this.#source = new CallSource(view, setting, this.#changed);
     this.#dialogs = new Dialogs(this.#changed);
-    this.#requests = new Requests({
+    this.#requests = new AppRequestHandler({
       element: view,
       source: this.#source,
       setting,
@@ -127,8 +127,8 @@ export class ViewController implements ReactiveController {
   hostUpdate(): void {
     if (!this.#view.isConnected) return;
     if (!this.#closing) this.#followTarget();
-    const link = this.displayMode === 'fullscreen' ? this.#source.target.link : undefined;
-    this.#beside.update(link, this.#surface?.requests);
+    const context = this.displayMode === 'fullscreen' ? this.#source.target.context : undefined;
+    this.#beside.update(context, this.#surface?.requests);
   }
 
   #followTarget(): void {

@@ -1,8 +1,12 @@
 import type { ContentOptions } from '../transcript/content.js';
-import type { View } from './view.js';
+import type { RenderContext } from './view.js';
 
 /** For content that is shown outside the transcript. */
-export function contentOptionsOf({ link, state }: View): ContentOptions {
+export function contentOptionsOf({ context, state }: RenderContext): ContentOptions {
   const session = state.session?.getSnapshot();
-  return { strings: () => link.element.strings, terminals: session?.terminals, cwd: session?.cwd };
+  return {
+    strings: () => context.element.strings,
+    terminals: session?.terminals,
+    cwd: session?.cwd,
+  };
 }

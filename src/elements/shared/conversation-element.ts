@@ -5,12 +5,12 @@ import { adopt } from './adopt.js';
 import { ignoreRepeatedClicks } from './clicks.js';
 import { ColorScheme } from './color-scheme.js';
 import { controls } from './controls.js';
-import { LINK, linkContext, type ConversationLink } from './conversation.js';
+import { CONTEXT, conversationContext, type ConversationContext } from './conversation.js';
 import { containKeys } from './keys.js';
-import { LinkFinder } from './link-finder.js';
+import { ConversationFinder } from './conversation-finder.js';
 import { problemStyles, renderProblem } from './problem.js';
 import { theme } from './theme.js';
-import { View } from './view.js';
+import { RenderContext } from './view.js';
 
 /** A framework may take an element out and put it back a few frames later. */
 export const DISPOSAL_MS = 1000;
@@ -57,9 +57,9 @@ export abstract class ConversationElement extends LitElement {
   /** @internal Each subclass documents it. */
   declare for: string | undefined;
   /** @internal */
-  protected view?: View;
-  readonly #nested = new ContextConsumer(this, { context: linkContext, subscribe: true });
-  #finder?: LinkFinder;
+  protected view?: RenderContext;
+  readonly #nested = new ContextConsumer(this, { context: conversationContext, subscribe: true });
+  #finder?: ConversationFinder;
   #following?: AbortController;
   #disposal?: ReturnType<typeof setTimeout>;
   #isMissing = false;
@@ -86,7 +86,7 @@ export abstract class ConversationElement extends LitElement {
   protected override createRenderRoot(): HTMLElement | DocumentFragment {
     const { contentStyles, ownStyles } = this.constructor as typeof ConversationElement;
     const around = this.getRootNode() as ShadowRoot;
-    if (around.host && LINK in around.host) {
+    if (around.host && CONTEXT in around.host) {
       adopt(around, ...contentStyles);
       return this;
     }
@@ -94,7 +94,7 @@ export abstract class ConversationElement extends LitElement {
     adopt(root, theme, controls, problemStyles, hostStyles, ...contentStyles, ...ownStyles);
     containKeys(root);
     ignoreRepeatedClicks(root);
-    new ColorScheme(this, () => this.view?.link.element.theme);
+    new ColorScheme(this, () => this.view?.context.element.theme);
     return root;
   }
 
@@ -103,7 +103,7 @@ export abstract class ConversationElement extends LitElement {
     if (this.isUpdatePending && this.isConnected) {
       this.#finder?.stop();
       const found = this.for
-        ? (this.#finder ??= new LinkFinder(this)).find(this.for)
+        ? (this.#finder ??= new ConversationFinder(this)).find(this.for)
         : (this.#nested.value ?? (this.closest(':not(:defined)') ? 'pending' : 'missing'));
       this.#isMissing = found === 'missing';
       this.#follow(typeof found === 'object' ? found : undefined);
@@ -118,18 +118,18 @@ export abstract class ConversationElement extends LitElement {
   }
 
   /** @internal */
-  protected abstract renderView(view: View): unknown;
+  protected abstract renderView(view: RenderContext): unknown;
 
   /** @internal It has found a conversation, and shows it until `signal` aborts. */
-  protected linked?(view: View, signal: AbortSignal): void;
+  protected attached?(view: RenderContext, signal: AbortSignal): void;
 
-  #follow(link: ConversationLink | undefined): void {
-    if (link === this.view?.link) return;
+  #follow(context: ConversationContext | undefined): void {
+    if (context === this.view?.context) return;
     this.#following?.abort();
-    this.view = link && new View(this, link);
-    if (!link) return this.requestUpdate();
+    this.view = context && new RenderContext(this, context);
+    if (!context) return this.requestUpdate();
     const { signal } = (this.#following = new AbortController());
-    for (const store of [link, link.conversation]) {
+    for (const store of [context, context.conversation]) {
       signal.addEventListener(
         'abort',
         store.subscribe(() => this.requestUpdate()),
@@ -138,8 +138,8 @@ export abstract class ConversationElement extends LitElement {
     const view = this.view!;
     const open = (event: Event): void => connected(view)?.openClickedPath(view, event);
     this.renderRoot?.addEventListener('click', open, { signal });
-    if (this.shadowRoot) link.watch(this, signal);
-    this.linked?.(view, signal);
+    if (this.shadowRoot) context.watch(this, signal);
+    this.attached?.(view, signal);
   }
 
   #renderMissing(): unknown {

@@ -8,12 +8,12 @@ import type { MessageAction, Renderers } from '../transcript/extensions.js';
 import type { StringOverrides } from './strings.js';
 
 /**
- * The key under which `<acp-session>` shares its {@link ConversationLink} with the elements in and
+ * The key under which `<acp-session>` shares its {@link ConversationContext} with the elements in and
  * beside it. It is a registered symbol, so it holds between two copies of the script.
  */
-export const LINK = Symbol.for('acp-elements.link');
+export const CONTEXT = Symbol.for('acp-elements.context');
 
-export const linkContext = createContext<ConversationLink>(LINK);
+export const conversationContext = createContext<ConversationContext>(CONTEXT);
 
 /** Each is absent until the element has got that far, and is replaced with the agent or conversation. */
 export interface ConversationParts {
@@ -42,7 +42,7 @@ export interface SessionSettings {
 }
 
 /** Its listeners are also called when a setting of `element` changes. */
-export interface ConversationLink extends Store<ConversationParts> {
+export interface ConversationContext extends Store<ConversationParts> {
   /** The `<acp-session>`. A view takes the settings that it lacks from its properties. */
   readonly element: HTMLElement & SessionSettings;
   readonly conversation: ConversationStore;

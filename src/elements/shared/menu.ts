@@ -1,12 +1,12 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { icon } from './icon.js';
 import { Lazy } from './lazy.js';
-import type { View } from './view.js';
+import type { RenderContext } from './view.js';
 
 const styles = new Lazy(async () => ({ styles: (await import('./menu-styles.js')).menuStyles }));
 
 /** The name of each view's open drop-down. A view has at most one. */
-const openIn = new WeakMap<View, string>();
+const openIn = new WeakMap<RenderContext, string>();
 
 interface Menu {
   /** Its part name. Its button's is this with `-button`. */
@@ -19,12 +19,16 @@ interface Menu {
 }
 
 /** With `name`, only if that is the one that is open. */
-export function closeMenu(view: View, name = openIn.get(view)): void {
+export function closeMenu(view: RenderContext, name = openIn.get(view)): void {
   if (name === openIn.get(view) && openIn.delete(view)) view.host.requestUpdate();
 }
 
 /** A button with a drop-down. Escape, a click beside it and a Tab out of it close it. */
-export function renderMenu(view: View, menu: Menu, content: () => unknown): TemplateResult {
+export function renderMenu(
+  view: RenderContext,
+  menu: Menu,
+  content: () => unknown,
+): TemplateResult {
   const { name, label } = menu;
   const isOpen = openIn.get(view) === name;
   const toggle = (): void => {

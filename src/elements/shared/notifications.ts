@@ -2,7 +2,7 @@
 import type { ActiveConversation } from '../../transport/extensions.js';
 import { messageOf, ProblemError, type Problem } from '../../transport/problem.js';
 import { chatStrings } from './chat-strings.js';
-import type { ConversationLink } from './conversation.js';
+import type { ConversationContext } from './conversation.js';
 import { translator } from './strings.js';
 
 const KEY = 'acp-elements:notifications';
@@ -18,14 +18,14 @@ const BLOCKED: Problem = {
 /** For a page that may not, or cannot, store the choice. */
 let chosen: boolean | undefined;
 
-function storageOf({ element }: ConversationLink): Storage | undefined {
+function storageOf({ element }: ConversationContext): Storage | undefined {
   return Reflect.get(element, 'persist') === 'off' ? undefined : localStorage;
 }
 
-export function wantsNotifications(link: ConversationLink): boolean {
+export function wantsNotifications(context: ConversationContext): boolean {
   try {
     return (
-      Notification.permission === 'granted' && (chosen ?? storageOf(link)?.getItem(KEY) === ON)
+      Notification.permission === 'granted' && (chosen ?? storageOf(context)?.getItem(KEY) === ON)
     );
   } catch {
     return false;
@@ -33,22 +33,22 @@ export function wantsNotifications(link: ConversationLink): boolean {
 }
 
 /** Call it from a click: browsers ask for the permission only then. */
-export async function setNotifying(link: ConversationLink, isOn: boolean): Promise<void> {
+export async function setNotifying(context: ConversationContext, isOn: boolean): Promise<void> {
   if (isOn && (await Notification.requestPermission()) !== 'granted') {
     throw new ProblemError(BLOCKED);
   }
   chosen = isOn;
   try {
-    if (isOn) storageOf(link)?.setItem(KEY, ON);
-    else storageOf(link)?.removeItem(KEY);
+    if (isOn) storageOf(context)?.setItem(KEY, ON);
+    else storageOf(context)?.removeItem(KEY);
   } catch {
     // The choice then lasts as long as the page.
   }
 }
 
 /** Notifies, while the tab is hidden, when a conversation comes to need the user or finishes. */
-export function followActivity(link: ConversationLink): void {
-  const { conversation, element } = link;
+export function followActivity(context: ConversationContext): void {
+  const { conversation, element } = context;
   const t = translator(chatStrings, () => element.strings);
   const shown = new Set<Notification>();
   let { activity: before, user } = conversation.getSnapshot();
@@ -59,7 +59,7 @@ export function followActivity(link: ConversationLink): void {
     { id, agent, title }: ActiveConversation,
     what: 'needs-user' | 'unread',
   ): void => {
-    if (!document.hidden || !element.isConnected || !wantsNotifications(link)) return;
+    if (!document.hidden || !element.isConnected || !wantsNotifications(context)) return;
     const options = { body: t(`notification.${what}`), tag: `acp-elements ${id} ${what}` };
     let notification: Notification;
     try {

@@ -2,7 +2,7 @@ import { css, html, nothing, type CSSResult, type TemplateResult } from 'lit';
 import type { Problem } from '../../transport/problem.js';
 import { icon } from './icon.js';
 import { wordProblem } from './strings.js';
-import type { View } from './view.js';
+import type { RenderContext } from './view.js';
 
 export const CROSS = 'm4 4 8 8m0-8-8 8';
 const ALERT = 'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8M8 5v3.5M8 11v0';
@@ -39,10 +39,10 @@ export interface ProblemOptions {
 
 export function renderProblem(
   problem: Problem,
-  view?: View,
+  view?: RenderContext,
   { actions, dismiss, mild }: ProblemOptions = {},
 ): TemplateResult {
-  const { message, remedy, detail, code } = wordProblem(problem, view?.link.element.strings);
+  const { message, remedy, detail, code } = wordProblem(problem, view?.context.element.strings);
   return html`<div class="s-problem" part="problem" data-code=${code} ?data-mild=${mild}>
     ${icon(ALERT)}
     <div class="s-grow">

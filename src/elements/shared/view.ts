@@ -3,26 +3,26 @@ import type { ConversationStore, ConversationState } from '../../conversation/ty
 import { messageOf } from '../../transport/problem.js';
 import { adopt } from './adopt.js';
 import { baseStrings, type BaseStringKey } from './base-strings.js';
-import type { ConversationLink } from './conversation.js';
+import type { ConversationContext } from './conversation.js';
 import type { Lazy } from './lazy.js';
 import { translator, type Translate } from './strings.js';
 
 const RETRY_MS = { first: 500, longest: 30_000 };
 
 /** What an element's templates work with: its conversation, its words and its own DOM. */
-export class View {
+export class RenderContext {
   readonly host: ReactiveElement;
-  readonly link: ConversationLink;
+  readonly context: ConversationContext;
   readonly conversation: ConversationStore;
   readonly t: Translate<BaseStringKey>;
   readonly #awaited = new Set<Lazy<object>>();
   #retryMs = RETRY_MS.first;
 
-  constructor(host: ReactiveElement, link: ConversationLink) {
+  constructor(host: ReactiveElement, context: ConversationContext) {
     this.host = host;
-    this.link = link;
-    this.conversation = link.conversation;
-    this.t = translator(baseStrings, () => link.element.strings);
+    this.context = context;
+    this.conversation = context.conversation;
+    this.t = translator(baseStrings, () => context.element.strings);
   }
 
   get state(): ConversationState {
@@ -35,7 +35,7 @@ export class View {
 
   /** Moves the focus to the composer. */
   focusInput(): void {
-    this.link.element.focus();
+    this.context.element.focus();
   }
 
   /** The module, with its `styles` in place, if it has loaded. Otherwise it renders again once it has. */

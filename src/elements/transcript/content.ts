@@ -14,7 +14,7 @@ import { glyph, tag } from './drawing/nodes.js';
 import { icons } from './cards/icons.js';
 import { markdown } from './markdown/markdown.js';
 import { diffPanel, terminalPanel } from './cards/panels.js';
-import { firstLineOf, readToolText, type CallFacts } from './cards/tool-text.js';
+import { firstLineOf, readToolText, type CallMetadata } from './cards/tool-text.js';
 import { wordsFor, type Words } from './strings.js';
 import { cardStyles } from './styles/cards.js';
 import { addStyles } from './styles/extend.js';
@@ -28,7 +28,7 @@ export interface ContentOptions {
   readonly terminals?: Readonly<Record<string, Terminal>>;
   /** Paths under it are shown relative to it. */
   readonly cwd?: string;
-  readonly call?: CallFacts;
+  readonly call?: CallMetadata;
 }
 
 export function shortPath(given: string, cwd = ''): string {
@@ -101,7 +101,7 @@ export function renderBlock(block: ContentBlock, t: Words): unknown {
   }
 }
 
-export function toolText(given: string, call: CallFacts, t: Words): unknown {
+export function toolText(given: string, call: CallMetadata, t: Words): unknown {
   const { format, text, language = '' } = readToolText(given, call);
   if (format === 'terminal') return terminalPanel({ output: text }, t);
   if (format === 'markdown') return html`<div class="t-output">${markdown(text, t)}</div>`;
@@ -113,7 +113,7 @@ export function toolText(given: string, call: CallFacts, t: Words): unknown {
 export function toolContent(
   item: ToolCallContent,
   context: ContentContext,
-  call: CallFacts,
+  call: CallMetadata,
 ): unknown {
   const { t, cwd } = context;
   switch (item.type) {

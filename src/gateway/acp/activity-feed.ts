@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { ACTIVITY } from '../../transport/extensions.js';
 import type { ActiveConversation } from '../../transport/extensions.js';
 import type { User } from '../core.js';
-import type { Store } from '../store/types.js';
+import type { RecordStore } from '../store/types.js';
 import type { Page } from './page.js';
 
 /** Joins the changes of one moment, such as a turn's end and its page's `read`. */
@@ -23,11 +23,11 @@ interface Watch {
 
 /** Tells each user's pages which of their conversations run, wait for them or are unread. */
 export class ActivityFeed {
-  readonly #store: Store;
+  readonly #store: RecordStore;
   readonly #log: Logger;
   readonly #watches = new Map<string, Watch>();
 
-  constructor(store: Store, log: Logger) {
+  constructor(store: RecordStore, log: Logger) {
     this.#store = store;
     this.#log = log;
   }

@@ -14,10 +14,10 @@ import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js'
 import { McpRouter } from '../sidecar/mcp-router.js';
 import type { McpCaller } from '../sidecar/mcp-router.js';
 import { createTunnel } from '../tunnel/tunnel.js';
-import { AgentLink } from './agent-link.js';
-import type { AgentLaunch } from './agent-link.js';
-import { Asks, isToolCall, MCP_MESSAGE } from './asks.js';
-import type { AskRequest } from './asks.js';
+import { AgentPeer } from './agent-peer.js';
+import type { AgentLaunch } from './agent-peer.js';
+import { PageRequests, isToolCall, MCP_MESSAGE } from './page-requests.js';
+import type { PageRequest } from './page-requests.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
 import { pageWaitMs } from './unattended.js';
@@ -31,7 +31,7 @@ const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 /** What a process needs of a conversation that runs in it. */
 export interface HostedConversation extends McpCaller {
   readonly id: string;
-  readonly facts: {
+  readonly metadata: {
     readonly agentSessionId: string;
     readonly cwd?: string;
     readonly prompted?: boolean;
@@ -62,9 +62,9 @@ const isSessionId = (id: unknown): id is string =>
 /** One running agent: the conversations that live in it, and the way from it to their pages. */
 export class AgentProcess {
   readonly agent: Agent;
-  readonly link: AgentLink;
+  readonly stdio: AgentPeer;
   readonly enforcer: Enforcer;
-  readonly asks: Asks;
+  readonly asks: PageRequests;
   readonly mcp: McpRouter;
   readonly conversations = new Set<HostedConversation>();
   readonly initialized: Promise<InitializeResponse>;
@@ -86,10 +86,10 @@ export class AgentProcess {
   constructor(host: ProcessHost, initialize: Params) {
     this.#host = host;
     this.agent = host.agent;
-    this.asks = new Asks((ask) => this.#route(ask), pageWaitMs(host.settings.limits));
+    this.asks = new PageRequests((ask) => this.#route(ask), pageWaitMs(host.settings.limits));
     this.mcp = new McpRouter({ ...host, asks: this.asks, conversations: this.conversations });
     this.enforcer = host.enforcer;
-    this.link = new AgentLink(host, {
+    this.stdio = new AgentPeer(host, {
       request: (incoming) => this.#ask(incoming),
       notification: (method, params) => this.#notification(method, params),
       refused: (params, reason) => this.#refused(params, reason),
@@ -97,7 +97,7 @@ export class AgentProcess {
       broke: (reason) => this.stop(reason),
     });
     const params = { ...initialize, protocolVersion: PROTOCOL_VERSION };
-    this.initialized = this.link.timed<InitializeResponse>('initialize', params).then((answer) => {
+    this.initialized = this.stdio.timed<InitializeResponse>('initialize', params).then((answer) => {
       this.capabilities = answer.agentCapabilities ?? {};
       return answer;
     });
@@ -123,7 +123,7 @@ export class AgentProcess {
     if (this.#sessions.size >= MAX_SESSIONS) throw tooManySessions(MAX_SESSIONS);
     this.#opening++;
     try {
-      const answer = await this.link.timed('session/new', await this.declare(setup));
+      const answer = await this.stdio.timed('session/new', await this.declare(setup));
       const { sessionId } = answer;
       if (!isSessionId(sessionId)) throw new Error('The agent gave its session no id.');
       // An agent that repeats an id has put the new session in the place of the old.
@@ -153,7 +153,7 @@ export class AgentProcess {
     const { maxMessageBytes } = settings.limits;
     const declared = setup.mcpServers.map(async (server) => {
       if (acp || server.type !== 'acp') return server;
-      const listener = this.link.sandbox?.tunnelListener;
+      const listener = this.stdio.sandbox?.tunnelListener;
       this.#tunnel ??= createTunnel({ send: this.#sendMcp, listener, maxMessageBytes, log });
       return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
     });
@@ -174,7 +174,7 @@ export class AgentProcess {
   add(conversation: HostedConversation): void {
     if (this.#ended) throw this.#ended;
     this.conversations.add(conversation);
-    this.#sessions.set(conversation.facts.agentSessionId, conversation);
+    this.#sessions.set(conversation.metadata.agentSessionId, conversation);
   }
 
   remove(conversation: HostedConversation, reason: Error): void {
@@ -188,7 +188,7 @@ export class AgentProcess {
   /** A daemon does not say whose it is, so it lasts while any open conversation could have started it. */
   endDaemons(): void {
     const open = [...this.conversations].filter(({ holder, turns }) => holder ?? turns.running);
-    if (!open.some(({ facts }) => facts.prompted)) void this.link.sandbox?.endOrphans();
+    if (!open.some(({ metadata }) => metadata.prompted)) void this.stdio.sandbox?.endOrphans();
   }
 
   /** Ends it through its connection, which tells the page why. */
@@ -198,7 +198,7 @@ export class AgentProcess {
 
   async end(reason: ProblemError): Promise<void> {
     this.#ended = reason;
-    const ended = this.link.end(reason);
+    const ended = this.stdio.end(reason);
     for (const conversation of this.conversations) conversation.unbind(reason);
     this.asks.fail(reason);
     await Promise.all([ended, this.mcp.close(), this.#tunnel?.close()]);
@@ -254,7 +254,7 @@ export class AgentProcess {
   }
 
   #ask({ method, params, signal }: Incoming): Promise<unknown> {
-    const notify = (notice: Params): void => this.link.peer.notify(MCP_MESSAGE, notice);
+    const notify = (notice: Params): void => this.stdio.peer.notify(MCP_MESSAGE, notice);
     return this.#forward({ method, params, signal, notify });
   }
 
@@ -268,7 +268,7 @@ export class AgentProcess {
     );
   };
 
-  #forward(ask: AskRequest): Promise<unknown> {
+  #forward(ask: PageRequest): Promise<unknown> {
     return this.#afterRecords(() => {
       if (this.#ended) throw this.#ended;
       const conversation = this.#sessions.get(ask.params.sessionId);
@@ -293,10 +293,10 @@ export class AgentProcess {
   }
 
   #asking(conversation: HostedConversation | undefined): Asking {
-    const sessionId = conversation?.facts.agentSessionId;
+    const sessionId = conversation?.metadata.agentSessionId;
     return {
       sessionId: conversation?.id ?? '',
-      cwd: conversation?.facts.cwd,
+      cwd: conversation?.metadata.cwd,
       ask: async (given, signal) => {
         if (this.#ended) throw this.#ended;
         const params = conversation?.toClient({ sessionId, ...given }) ?? given;
@@ -320,7 +320,7 @@ export class AgentProcess {
     return await send();
   }
 
-  #route(ask: AskRequest): Page | undefined {
+  #route(ask: PageRequest): Page | undefined {
     // An agent lists tools while it opens a session, and cannot wait for that session's page.
     if (ask.method === MCP_MESSAGE && !isToolCall(ask)) {
       return ask.conversation?.holder ?? this.#anyPage();

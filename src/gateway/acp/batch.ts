@@ -6,7 +6,7 @@ const HOLD_MS = 4;
 const MOST_CHARACTERS = 32 * 1024;
 
 /** Joins the updates of one moment into one message. A browser spends a task on each message. */
-export class Batch {
+export class UpdateBatch {
   readonly #send: (text: string) => void;
   #lines: string[] = [];
   #characters = 0;

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import type { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import type { GuestAllowances } from '../guests/allowances.js';
@@ -41,7 +41,7 @@ export interface Address {
 export class Connection {
   readonly enforcer: Enforcer;
   readonly #address: Address;
-  readonly #settings: Settings;
+  readonly #settings: GatewaySettings;
   readonly #signIns: SignIns;
   readonly #allowance: GuestAllowances | undefined;
   readonly #log: Logger;
@@ -72,7 +72,7 @@ export class Connection {
     const cwd = process.cwd();
     const roots = (): string[] => {
       const open = [...(this.#process?.conversations ?? [])].flatMap(
-        ({ facts }) => facts.cwd ?? [],
+        ({ metadata }) => metadata.cwd ?? [],
       );
       return open.length > 0 ? open : [this.#address.user.cwd];
     };
@@ -196,7 +196,7 @@ export class Connection {
       Math.min(limits.graceMs + busyMs, limits.unattendedMs),
     );
     const process = this.#process;
-    const prompted = [...(process?.conversations ?? [])].some(({ facts }) => facts.prompted);
+    const prompted = [...(process?.conversations ?? [])].some(({ metadata }) => metadata.prompted);
     if (this.busy) return limits.unattendedMs;
     if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
     if (!process && !this.#relay) return 0;

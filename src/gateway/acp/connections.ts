@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import { madeRoom } from '../guests/problems.js';
 import { WaitingLine } from '../guests/waiting-line.js';
@@ -14,7 +14,7 @@ import type { Address } from './connection.js';
 export const keyOf = ({ user, agent, id }: Address): string =>
   JSON.stringify([user.id, agent?.name, id]);
 
-export const logFor = ({ user, agent, id }: Address, { log }: Settings): Logger =>
+export const logFor = ({ user, agent, id }: Address, { log }: GatewaySettings): Logger =>
   log.child({ user: user.id, agent: agent?.name, connection: id });
 
 /** The keys of those that can be ended to make room. */
@@ -26,7 +26,7 @@ const longestIdleFirst = (connections: [string, Connection][]): string[] =>
 
 /** Every connection of a gateway. Keeps their number within the limit, and ends those that expire. */
 export class Connections {
-  readonly #settings: Settings;
+  readonly #settings: GatewaySettings;
   readonly #services: OperatorServices;
   readonly #counts: ProcessCounts;
   readonly #all = new Map<string, Connection>();

@@ -14,8 +14,8 @@ import {
   takenOver,
 } from '../problems.js';
 import { Journal } from '../store/journal.js';
-import { factsOfPrompt, factsOfUpdate } from '../store/records.js';
-import type { Facts, JournalRecord, Lease } from '../store/types.js';
+import { metadataOfPrompt, metadataOfUpdate } from '../store/records.js';
+import type { Metadata, JournalRecord, Lease } from '../store/types.js';
 import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
@@ -24,8 +24,8 @@ import { SavedState } from './saved-state.js';
 import { isSetting, isState, restoreSettings } from './session-settings.js';
 import { settingsAfter, settingsOf, settingUpdates } from './session-settings.js';
 import { StatusKeeper } from './status-keeper.js';
-import { needsSignIn, Turns } from './turns.js';
-import type { Prompt } from './turns.js';
+import { needsSignIn, TurnRunner } from './turn-runner.js';
+import type { Prompt } from './turn-runner.js';
 import { unattendedTooLong } from './unattended.js';
 
 /** How long closing waits for the agent, at each step. */
@@ -33,7 +33,7 @@ const CLOSE_MS = 5000;
 const briefly = (step: Promise<unknown>): Promise<unknown> =>
   Promise.race([step.catch(() => {}), delay(CLOSE_MS, undefined, { ref: false })]);
 
-type Holder = Page<Conversation>;
+type Holder = Page<OpenConversation>;
 
 /** How a holder would open a conversation that is not running, and in which process. */
 interface Way {
@@ -42,9 +42,9 @@ interface Way {
 }
 
 /** A conversation in use: it lives in at most one process, and at most one page holds it. */
-export class Conversation {
+export class OpenConversation {
   readonly id: string;
-  readonly turns: Turns;
+  readonly turns: TurnRunner;
   readonly status: StatusKeeper;
   /** Called once the store has a change to its status or title, or has removed it. */
   onListingChange?: () => void;
@@ -66,7 +66,7 @@ export class Conversation {
   #settingsLost: ProblemError | undefined;
 
   constructor(lease: Lease, log: Logger, onUnused: () => void) {
-    this.id = lease.facts.sessionId;
+    this.id = lease.metadata.sessionId;
     this.#journal = new Journal(lease, {
       stored: (record) => this.#feed?.push(record),
       failed: (reason) => {
@@ -76,7 +76,7 @@ export class Conversation {
     });
     this.#onUnused = onUnused;
     this.status = new StatusKeeper(this.#journal, () => this.onListingChange?.());
-    this.turns = new Turns(this.id, (turn) => {
+    this.turns = new TurnRunner(this.id, (turn) => {
       this.#journal.append(TURN, turn);
       if (turn.phase === 'failed') this.saved.queue.hold();
       this.status.turnChanged(turn, this.holder?.reportsReading === false);
@@ -89,8 +89,8 @@ export class Conversation {
     return Boolean(this.process ?? this.holder ?? this.#reviving);
   }
 
-  get facts(): Readonly<Facts> {
-    return this.#journal.facts;
+  get metadata(): Readonly<Metadata> {
+    return this.#journal.metadata;
   }
 
   get holder(): Holder | undefined {
@@ -190,26 +190,26 @@ export class Conversation {
       const lost = this.#settingsLost;
       this.#settingsLost = undefined;
       if (lost) throw lost;
-      this.#journal.note(factsOfPrompt(prompt.prompt, this.facts));
+      this.#journal.note(metadataOfPrompt(prompt.prompt, this.metadata));
       this.#muted = false;
-      const params = { ...extra, sessionId: this.facts.agentSessionId };
+      const params = { ...extra, sessionId: this.metadata.agentSessionId };
       const send = (blocks: ContentBlock[]): Promise<PromptResponse> =>
-        process.link.peer.request('session/prompt', { ...params, prompt: blocks }, signal);
-      return () => run({ send, outcome, note: (facts) => this.#journal.note(facts) });
+        process.stdio.peer.request('session/prompt', { ...params, prompt: blocks }, signal);
+      return () => run({ send, outcome, note: (metadata) => this.#journal.note(metadata) });
     });
     return outcome;
   }
 
   /** Passes on any other request of its holder. */
   async request(method: string, params: Params, signal: AbortSignal): Promise<Params> {
-    const { link, enforcer } = await this.live();
-    enforcer.checkRequest(method, params, this.facts);
+    const { stdio, enforcer } = await this.live();
+    enforcer.checkRequest(method, params, this.metadata);
     if (method.startsWith('_')) this.#muted = false;
-    const answer = await link.peer.request(method, this.toAgent(params), signal);
+    const answer = await stdio.peer.request(method, this.toAgent(params), signal);
     const own = params.sessionId === this.id;
     if (own && method.startsWith('session/set_')) {
       this.#settingsLost = undefined;
-      this.#journal.note(settingsAfter(this.facts, method, params, answer));
+      this.#journal.note(settingsAfter(this.metadata, method, params, answer));
     }
     await this.#journal.flush();
     return answer;
@@ -231,7 +231,7 @@ export class Conversation {
       this.saved.queue.hold();
       this.process?.mcp.cancel(this);
     }
-    this.process?.link.peer.notify('session/cancel', this.toAgent({ sessionId }));
+    this.process?.stdio.peer.notify('session/cancel', this.toAgent({ sessionId }));
     this.process?.asks.cancelPermissions(
       (id) => id === sessionId || (whole && this.subagents.has(id)),
     );
@@ -279,7 +279,7 @@ export class Conversation {
     this.release();
     await this.#offer(process, 'close');
     // In another process, the same id may name another session.
-    if (process || !own?.has(this.facts.agentSessionId))
+    if (process || !own?.has(this.metadata.agentSessionId))
       await this.#offer(process ?? own, 'delete');
   }
 
@@ -290,22 +290,22 @@ export class Conversation {
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       this.saved.apps.announce(update);
     }
-    if (params.sessionId === this.facts.agentSessionId) {
+    if (params.sessionId === this.metadata.agentSessionId) {
       if (this.turns.echoes(update) || (this.#reviving && isSetting(update))) return;
-      if (update.sessionUpdate === 'session_info_update' && this.facts.renamed) return;
-      this.#journal.note(factsOfUpdate(update, this.facts));
+      if (update.sessionUpdate === 'session_info_update' && this.metadata.renamed) return;
+      this.#journal.note(metadataOfUpdate(update, this.metadata));
     }
     this.#journal.append('session/update', this.toClient(params));
   }
 
   toClient(params: Params): Params {
-    return params.sessionId === this.facts.agentSessionId
+    return params.sessionId === this.metadata.agentSessionId
       ? { ...params, sessionId: this.id }
       : params;
   }
 
   toAgent(params: Params): Params {
-    const { agentSessionId } = this.facts;
+    const { agentSessionId } = this.metadata;
     return params.sessionId === this.id ? { ...params, sessionId: agentSessionId } : params;
   }
 
@@ -319,7 +319,7 @@ export class Conversation {
   async #offer(process: AgentProcess | undefined, verb: 'close' | 'delete'): Promise<void> {
     if (!process?.capabilities.sessionCapabilities?.[verb]) return;
     await briefly(
-      process.link.peer.request(`session/${verb}`, this.toAgent({ sessionId: this.id })),
+      process.stdio.peer.request(`session/${verb}`, this.toAgent({ sessionId: this.id })),
     );
   }
 
@@ -365,9 +365,9 @@ export class Conversation {
     const way = this.#way;
     if (!way) throw sessionClosed();
     const { process } = way;
-    const setup = withStoredInstructions(await way.setup(), this.facts);
-    const { appsOnly, agentSessionId: sessionId } = this.facts;
-    const prompted = this.facts.prompted && !appsOnly;
+    const setup = withStoredInstructions(await way.setup(), this.metadata);
+    const { appsOnly, agentSessionId: sessionId } = this.metadata;
+    const prompted = this.metadata.prompted && !appsOnly;
     try {
       // Agents store a session only with its first prompt.
       if (prompted) await this.#load(process, { ...(await process.declare(setup)), sessionId });
@@ -385,7 +385,7 @@ export class Conversation {
     if (!method || process.has(params.sessionId)) throw cannotContinue(process.agent);
     this.#muted = true;
     this.#bind(process);
-    await this.#restoreSettings(process, await process.link.timed(method, params));
+    await this.#restoreSettings(process, await process.stdio.timed(method, params));
   }
 
   #renew(process: AgentProcess, agentSessionId: string, answer: Params): Promise<void> {
@@ -395,12 +395,12 @@ export class Conversation {
   }
 
   /** A new process may have gone back to its defaults, such as from planning to editing files. */
-  async #restoreSettings({ link }: AgentProcess, answer: Params): Promise<void> {
-    const { settings, failure } = await restoreSettings(this.facts, answer, (method, params) =>
-      link.timed(method, { ...params, sessionId: this.facts.agentSessionId }),
+  async #restoreSettings({ stdio }: AgentProcess, answer: Params): Promise<void> {
+    const { settings, failure } = await restoreSettings(this.metadata, answer, (method, params) =>
+      stdio.timed(method, { ...params, sessionId: this.metadata.agentSessionId }),
     );
     if (!this.process) throw failure ?? sessionClosed();
-    const updates = settingUpdates(this.facts, settings);
+    const updates = settingUpdates(this.metadata, settings);
     this.#settingsLost ??= failure;
     this.#journal.note(settings);
     for (const update of updates)

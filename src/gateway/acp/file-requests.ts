@@ -8,13 +8,13 @@ import { decide } from '../../session/policy.js';
 import { actionRequest } from '../../session/requests.js';
 import type { FoundFiles } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
 import { FileIndex } from '../files/file-index.js';
 import { fileNotShown, readText } from '../files/read-text.js';
 import { UserFiles } from '../isolation/user-files.js';
-import type { Conversation } from './conversation.js';
+import type { OpenConversation } from './conversation.js';
 import { checked } from './guards.js';
 
 const RESULTS = 20;
@@ -28,16 +28,16 @@ const readParams = z.object({ path: z.string().min(1).max(4096) });
 const index = new FileIndex();
 
 export interface FileContext {
-  readonly conversation: Conversation;
+  readonly conversation: OpenConversation;
   readonly user: User;
-  readonly settings: Settings;
+  readonly settings: GatewaySettings;
 }
 
 const folderOf = ({ conversation, user }: FileContext): Promise<string> =>
-  confine(user, conversation.facts.cwd ?? '.');
+  confine(user, conversation.metadata.cwd ?? '.');
 
 /** The data folder holds every user's conversations, and may lie inside a workspace. */
-const dataFolder = ({ dataDir }: Settings): Promise<string> =>
+const dataFolder = ({ dataDir }: GatewaySettings): Promise<string> =>
   realpath(dataDir).catch(() => dataDir);
 
 /** The page may not see what the gateway's policy keeps the agent from reading. */
@@ -69,7 +69,11 @@ export async function findFiles(params: Params, context: FileContext): Promise<F
   return { files, partial };
 }
 
-async function wasNamed(conversation: Conversation, cwd: string, file: string): Promise<boolean> {
+async function wasNamed(
+  conversation: OpenConversation,
+  cwd: string,
+  file: string,
+): Promise<boolean> {
   for await (const { params } of conversation.records()) {
     const { locations, content } = Object(params.update) as ToolCallUpdate;
     for (const item of [locations, content].flat()) {

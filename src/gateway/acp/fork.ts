@@ -12,7 +12,7 @@ import { withStoredInstructions } from '../operator/session-start.js';
 import { badRequest, methodNotAllowed } from '../problems.js';
 import { promptOf, toRecord } from '../store/records.js';
 import type { JournalRecord, Lease, Scope } from '../store/types.js';
-import type { Conversation } from './conversation.js';
+import type { OpenConversation } from './conversation.js';
 import { checked, confineSetup, readSetup } from './guards.js';
 
 const BATCH_CHARACTERS = 2 ** 20;
@@ -23,7 +23,7 @@ const pointParams = z
   .refine(({ cursorId, messageId }) => cursorId ?? messageId, 'it needs a cursorId or a messageId');
 
 /** One copy of a journal at a time, since a short request asks for a long write. */
-const forking = new WeakSet<Conversation>();
+const forking = new WeakSet<OpenConversation>();
 
 export function canFork({ loadSession, sessionCapabilities }: AgentCapabilities): boolean {
   const { fork, resume } = Object(sessionCapabilities);
@@ -31,12 +31,12 @@ export function canFork({ loadSession, sessionCapabilities }: AgentCapabilities)
 }
 
 async function copyTurns(
-  source: Conversation,
+  source: OpenConversation,
   turns: number,
   lease: Lease,
   spend: (bytes: number) => void,
 ): Promise<void> {
-  const { sessionId } = lease.facts;
+  const { sessionId } = lease.metadata;
   const batch: JournalRecord[] = [];
   let [seq, started, characters] = [0, 0, 0];
   for await (const record of source.records()) {
@@ -50,22 +50,22 @@ async function copyTurns(
     await lease.write(batch.splice(0));
     characters = 0;
   }
-  const { title, modes, configOptions, instructions } = source.facts;
+  const { title, modes, configOptions, instructions } = source.metadata;
   await lease.write(batch, { prompted: true, title, modes, configOptions, instructions });
 }
 
 /** Forks the agent's session, and stores a conversation with the same first turns. The client then loads it. */
 export async function fork(
   { params, signal }: { params: Params; signal: AbortSignal },
-  source: Conversation,
+  source: OpenConversation,
   services: OperatorServices,
   user: User,
   scope: Scope,
 ): Promise<{ sessionId: string }> {
   const point = checked(pointParams, params);
   const { settings, store } = services;
-  const given = { ...readSetup(params, settings), cwd: source.facts.cwd ?? user.cwd };
-  const setup = withStoredInstructions(await confineSetup(given, user), source.facts);
+  const given = { ...readSetup(params, settings), cwd: source.metadata.cwd ?? user.cwd };
+  const setup = withStoredInstructions(await confineSetup(given, user), source.metadata);
   const process = await source.live();
   if (!canFork(process.capabilities)) throw methodNotAllowed('session/fork');
   if (forking.has(source)) throw badRequest('this conversation is being forked already');
@@ -79,9 +79,9 @@ export async function fork(
     const asked = { ...(await process.declare(setup)), ...forkParams(point), sessionId: source.id };
     const answer = await source.request('session/fork', asked, signal);
     const agentSessionId = checked(z.object({ sessionId: id }), answer).sessionId;
-    const facts = { agentSessionId, cwd: setup.cwd };
-    let lease = await store.create(scope, { ...facts, sessionId: agentSessionId });
-    while (!lease) lease = await store.create(scope, { ...facts, sessionId: randomUUID() });
+    const metadata = { agentSessionId, cwd: setup.cwd };
+    let lease = await store.create(scope, { ...metadata, sessionId: agentSessionId });
+    while (!lease) lease = await store.create(scope, { ...metadata, sessionId: randomUUID() });
     try {
       await copyTurns(source, point.turns, lease, spend);
     } catch (error) {
@@ -90,7 +90,7 @@ export async function fork(
     } finally {
       await lease.release();
     }
-    return { sessionId: lease.facts.sessionId };
+    return { sessionId: lease.metadata.sessionId };
   } finally {
     forking.delete(source);
   }

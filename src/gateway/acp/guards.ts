@@ -6,7 +6,7 @@ import { META, ownMeta } from '../../transport/extensions.js';
 import type { ServerMeta } from '../../transport/saved.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { MAX_INSTRUCTIONS } from '../config/per-user.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
 import { badRequest, noFolder, serverNotAllowed } from '../problems.js';
@@ -55,7 +55,7 @@ export function checked<Output>(schema: z.ZodType<Output>, params: unknown): Out
 }
 
 /** Refuses servers that the config does not allow. The folders are checked by {@link confineSetup}. */
-export function readSetup(params: Params, settings: Settings): Setup {
+export function readSetup(params: Params, settings: GatewaySettings): Setup {
   const given = checked(setup, params);
   for (const { type = 'stdio', name } of given.mcpServers) {
     const kind = type === 'sse' ? 'http' : type;
@@ -84,13 +84,13 @@ export async function confineSetup(given: Setup, user: User): Promise<Setup> {
 }
 
 /** Agents read commands, environments and URLs from `_meta`, so it passes only if the config says so. */
-export function vendorMeta(params: Params, settings: Settings): { _meta?: Params } {
+export function vendorMeta(params: Params, settings: GatewaySettings): { _meta?: Params } {
   if (!settings.allowFromClients.includes('meta')) return {};
   const entries = Object.entries(params._meta ?? {}).filter(([key]) => key !== META);
   return entries.length > 0 ? { _meta: Object.fromEntries(entries) } : {};
 }
 
-export function withSafeMeta(params: Params, settings: Settings): Params {
+export function withSafeMeta(params: Params, settings: GatewaySettings): Params {
   return { ...params, _meta: undefined, ...vendorMeta(params, settings) };
 }
 

@@ -1,7 +1,7 @@
 import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { META } from '../../transport/extensions.js';
 import type { GatewayHello } from '../../transport/extensions.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import { opaqueUserId } from '../user-key.js';
@@ -12,7 +12,7 @@ export function greet(
   answer: InitializeResponse,
   agent: Agent,
   user: User,
-  settings: Settings,
+  settings: GatewaySettings,
 ): object {
   const { limits, allowFromClients } = settings;
   const given = answer.agentCapabilities ?? {};

@@ -5,7 +5,7 @@ import { META, ownMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
-import type { Scope, Store } from '../store/types.js';
+import type { Scope, RecordStore } from '../store/types.js';
 import { checked } from './guards.js';
 
 const PAGE_SIZE = 50;
@@ -17,7 +17,7 @@ const listParams = z.object({ cwd: z.string().nullish(), cursor: z.string().null
 const listMeta = z.object({ search: z.string().max(MAX_SEARCH_LENGTH).optional() }).prefault({});
 
 interface Lister {
-  readonly store: Store;
+  readonly store: RecordStore;
   readonly scope: Scope;
   readonly user: User;
   /** The ids of the conversations that the client has open. */

@@ -1,31 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { gatewayStopped } from '../problems.js';
-import type { Lease, Scope, Store } from '../store/types.js';
+import type { Lease, Scope, RecordStore } from '../store/types.js';
 import { ActivityFeed } from './activity-feed.js';
-import { Conversation } from './conversation.js';
+import { OpenConversation } from './conversation.js';
 
 interface Entry {
-  readonly opened: Promise<Conversation>;
+  readonly opened: Promise<OpenConversation>;
   /** How many requests are working with it. */
   users: number;
   /** Set once its lease is being given up. */
   closed?: Promise<void>;
 }
 
-type Work<Result> = (conversation: Conversation) => Result | Promise<Result>;
+type Work<Result> = (conversation: OpenConversation) => Result | Promise<Result>;
 
 const keyOf = ({ user, agent }: Scope, id: string): string => JSON.stringify([user, agent, id]);
 
 /** The conversations whose lease this gateway holds: those with a process, a page or a request. */
 export class OpenConversations {
   readonly activity: ActivityFeed;
-  readonly #store: Store;
+  readonly #store: RecordStore;
   readonly #log: Logger;
   readonly #entries = new Map<string, Entry>();
   #stopped = false;
 
-  constructor(store: Store, log: Logger) {
+  constructor(store: RecordStore, log: Logger) {
     this.#store = store;
     this.#log = log;
     this.activity = new ActivityFeed(store, log);
@@ -34,13 +34,17 @@ export class OpenConversations {
   /** Stores a new conversation. It stays open after `work` only if that gave it a process or a page. */
   async create<Result>(
     scope: Scope,
-    facts: { agentSessionId: string; cwd: string },
+    metadata: { agentSessionId: string; cwd: string },
     work: Work<Result>,
   ): Promise<Result> {
-    let lease = await this.#store.create(scope, { ...facts, sessionId: facts.agentSessionId });
+    let lease = await this.#store.create(scope, {
+      ...metadata,
+      sessionId: metadata.agentSessionId,
+    });
     // Simple agents count their sessions from 1 in each process.
-    while (!lease) lease = await this.#store.create(scope, { ...facts, sessionId: randomUUID() });
-    const key = keyOf(scope, lease.facts.sessionId);
+    while (!lease)
+      lease = await this.#store.create(scope, { ...metadata, sessionId: randomUUID() });
+    const key = keyOf(scope, lease.metadata.sessionId);
     return this.#run(key, this.#add(key, scope, Promise.resolve(lease)), work);
   }
 
@@ -62,9 +66,9 @@ export class OpenConversations {
 
   #add(key: string, scope: Scope, leased: Promise<Lease>): Entry {
     const opened = leased.then(async (lease) => {
-      const log = this.#log.child({ sessionId: lease.facts.sessionId, fence: lease.fence });
+      const log = this.#log.child({ sessionId: lease.metadata.sessionId, fence: lease.fence });
       const unused = (): void => void (entry.users === 0 && this.#close(key, entry));
-      const conversation = new Conversation(lease, log, unused);
+      const conversation = new OpenConversation(lease, log, unused);
       conversation.onListingChange = () => this.activity.changed(scope.user);
       await conversation.restore().catch(async (error: unknown) => {
         await lease.release();
@@ -78,7 +82,7 @@ export class OpenConversations {
   }
 
   async #run<Result>(key: string, entry: Entry, work: Work<Result>): Promise<Result> {
-    let conversation: Conversation | undefined;
+    let conversation: OpenConversation | undefined;
     entry.users++;
     try {
       return await work((conversation = await entry.opened));

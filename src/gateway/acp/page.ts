@@ -5,10 +5,10 @@ import { INVALID_REQUEST, parseMessage, RpcError } from '../../transport/json-rp
 import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import { tooLarge } from '../problems.js';
 import { Quota } from '../quota.js';
-import { Batch } from './batch.js';
+import { UpdateBatch } from './batch.js';
 import type { Channel } from './channel.js';
 import { closeCodeOf } from './socket.js';
 
@@ -41,9 +41,9 @@ export class Page<Held = unknown> {
   readonly #left: () => void;
   #takesBatches = false;
   readonly #deadline: NodeJS.Timeout;
-  readonly #batch = new Batch((text) => this.#write(text));
+  readonly #batch = new UpdateBatch((text) => this.#write(text));
 
-  constructor(channel: Channel, handlers: PageHandlers, { limits }: Settings, log: Logger) {
+  constructor(channel: Channel, handlers: PageHandlers, { limits }: GatewaySettings, log: Logger) {
     this.#channel = channel;
     this.#left = handlers.left;
     this.peer = new Peer({ ...handlers, send: (message) => this.send(JSON.stringify(message)) });

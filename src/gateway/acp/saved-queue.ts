@@ -1,7 +1,7 @@
 import type { ContentBlock, PromptResponse } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { withContext } from '../../session/prompts.js';
-import type { Prompt, Turns } from './turns.js';
+import type { Prompt, TurnRunner } from './turn-runner.js';
 
 const content = z.array(z.looseObject({ type: z.string() })).transform((b) => b as ContentBlock[]);
 
@@ -17,7 +17,7 @@ export const Queue = z.array(
 type Queue = z.output<typeof Queue>;
 
 interface QueueHost {
-  readonly turns: Turns;
+  readonly turns: TurnRunner;
   /** Whether a prompt is the gateway's to send: the agent is running, and no page is there. */
   unattended(): boolean;
   prompt(prompt: Prompt): Promise<PromptResponse>;

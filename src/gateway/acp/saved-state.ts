@@ -6,19 +6,19 @@ import type { Params } from '../../transport/json-rpc.js';
 import { APP_PREFIX, CONTEXT_KEY, QUEUE_KEY, VIEW_PREFIX } from '../../transport/saved.js';
 import { AppRecorder } from '../sidecar/app-recorder.js';
 import type { Journal } from '../store/journal.js';
-import { factsOfApp } from '../store/records.js';
+import { metadataOfApp } from '../store/records.js';
 import { checked } from './guards.js';
 import type { Page } from './page.js';
 import { Queue, SavedQueue } from './saved-queue.js';
-import { SavedValues } from './saved-values.js';
-import type { Prompt, Turns } from './turns.js';
+import { ValueStore } from './value-store.js';
+import type { Prompt, TurnRunner } from './turn-runner.js';
 
 const KEY = new RegExp(`^(${QUEUE_KEY}|${CONTEXT_KEY}|(${APP_PREFIX}|${VIEW_PREFIX}).{1,200})$`);
 const saveParams = z.object({ key: z.string().regex(KEY), value: z.unknown() });
 const queueParams = z.object({ value: Queue });
 
 interface Owner {
-  readonly turns: Turns;
+  readonly turns: TurnRunner;
   readonly holder: Page | undefined;
   readonly process: object | undefined;
   prompt(prompt: Prompt, extra: Params, signal: AbortSignal): Promise<PromptResponse>;
@@ -26,7 +26,7 @@ interface Owner {
 
 /** What a conversation has beside its transcript: its Apps, its queue and its App context. */
 export class SavedState {
-  readonly values: SavedValues;
+  readonly values: ValueStore;
   readonly queue: SavedQueue;
   readonly apps: AppRecorder;
   readonly #journal: Journal;
@@ -40,7 +40,7 @@ export class SavedState {
       }
     };
     this.#journal = journal;
-    this.values = new SavedValues(journal, () => owner.holder);
+    this.values = new ValueStore(journal, () => owner.holder);
     this.apps = new AppRecorder(
       () => owner.turns.ended,
       (id, call) => save(APP_PREFIX + id, call),
@@ -67,7 +67,7 @@ export class SavedState {
     const stored = this.values.set(key, value, page, spend);
     this.queue.prompts = prompts;
     if (key.startsWith(APP_PREFIX)) {
-      this.#journal.note(factsOfApp(asJson(asJson(value).tool), this.#journal.facts));
+      this.#journal.note(metadataOfApp(asJson(asJson(value).tool), this.#journal.metadata));
     }
     return stored;
   }

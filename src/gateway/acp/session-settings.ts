@@ -2,16 +2,16 @@
 import type { SessionConfigOption, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Params } from '../../transport/json-rpc.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
-import type { Facts } from '../store/types.js';
+import type { Metadata } from '../store/types.js';
 
-type Settings = Pick<Facts, 'modes' | 'configOptions'>;
+type ModesAndOptions = Pick<Metadata, 'modes' | 'configOptions'>;
 
-export function settingsOf({ modes, configOptions }: Settings): Settings {
+export function settingsOf({ modes, configOptions }: ModesAndOptions): ModesAndOptions {
   return { ...(modes ? { modes } : {}), ...(configOptions ? { configOptions } : {}) };
 }
 
 /** The updates that take a client from one set of settings to another. */
-export function settingUpdates(before: Settings, after: Settings): SessionUpdate[] {
+export function settingUpdates(before: ModesAndOptions, after: ModesAndOptions): SessionUpdate[] {
   const updates: SessionUpdate[] = [];
   const { modes, configOptions } = after;
   if (modes && modes.currentModeId !== before.modes?.currentModeId) {
@@ -23,7 +23,7 @@ export function settingUpdates(before: Settings, after: Settings): SessionUpdate
   return updates;
 }
 
-const listOf = ({ configOptions }: Settings): SessionConfigOption[] =>
+const listOf = ({ configOptions }: ModesAndOptions): SessionConfigOption[] =>
   Array.isArray(configOptions) ? configOptions.filter(Boolean) : [];
 
 /** An agent may list its modes as an option too, and need not update the form that was not used. */
@@ -31,11 +31,11 @@ const isMode = ({ category, id }: SessionConfigOption): boolean => (category ?? 
 
 /** What an answered `session/set_*` request has changed. */
 export function settingsAfter(
-  before: Settings,
+  before: ModesAndOptions,
   method: string,
   params: Params,
   answer: Params,
-): Settings {
+): ModesAndOptions {
   const changes = method === 'session/set_config_option' ? settingsOf(answer) : {};
   const chosen = listOf(changes).find((option) => option.id === params.configId && isMode(option));
   const modeId = method === 'session/set_mode' ? params.modeId : chosen?.currentValue;
@@ -55,10 +55,10 @@ export function isSetting({ sessionUpdate }: SessionUpdate): boolean {
 
 /** Asks an agent that has opened a session with `given` to go back to `wanted`. */
 export async function restoreSettings(
-  wanted: Settings,
-  given: Settings,
+  wanted: ModesAndOptions,
+  given: ModesAndOptions,
   request: (method: string, params: Params) => Promise<Params>,
-): Promise<{ settings: Settings; failure?: ProblemError }> {
+): Promise<{ settings: ModesAndOptions; failure?: ProblemError }> {
   const settings = settingsOf(given);
   const reasons: string[] = [];
   const set = (method: string, params: Params): Promise<Params | undefined> =>

@@ -1,7 +1,7 @@
 import type { ConversationStatus, TurnNotification } from '../../transport/extensions.js';
 import type { Journal } from '../store/journal.js';
 
-/** Keeps a conversation's status in its facts, where any gateway can list it. */
+/** Keeps a conversation's status in its metadata, where any gateway can list it. */
 export class StatusKeeper {
   readonly #journal: Journal;
   readonly #stored: () => void;
@@ -14,7 +14,7 @@ export class StatusKeeper {
     this.#journal = journal;
     this.#stored = stored;
     // Any other status belongs to a turn that ended with its gateway.
-    this.#isUnread = Boolean(journal.facts.status);
+    this.#isUnread = Boolean(journal.metadata.status);
   }
 
   /** `isSeen`: the page that holds the conversation will not report reading it. */
@@ -42,7 +42,7 @@ export class StatusKeeper {
   #note(): void {
     const live: ConversationStatus = this.#questions > 0 ? 'needs-user' : 'running';
     const status = this.#isRunning ? live : this.#isUnread ? 'unread' : null;
-    if (status === (this.#journal.facts.status ?? null)) return;
+    if (status === (this.#journal.metadata.status ?? null)) return;
     this.#journal.note({ status });
     void this.#journal.pending()?.then(this.#stored);
   }

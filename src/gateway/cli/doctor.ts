@@ -5,10 +5,10 @@ import type { InitializeResponse, NewSessionResponse } from '@agentclientprotoco
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import { toProblem } from '../../transport/problem.js';
 import { VERSION } from '../../transport/version.js';
-import { AgentLink } from '../acp/agent-link.js';
-import { needsSignIn } from '../acp/turns.js';
+import { AgentPeer } from '../acp/agent-peer.js';
+import { needsSignIn } from '../acp/turn-runner.js';
 import { toSettings, toUser } from '../config/settings.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Agent, GatewayConfig } from '../config/types.js';
 import { removeFolder, userFolder } from '../isolation/folders.js';
 import { gatewayStopped, methodNotAllowed, unknownAgent } from '../problems.js';
@@ -71,9 +71,9 @@ function checkDataFolder(folder: string): string[] {
   return [folder];
 }
 
-async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
+async function checkAgent(agent: Agent, settings: GatewaySettings): Promise<string[]> {
   const user = toUser({ id: `doctor-${randomUUID()}` }, settings);
-  const link: AgentLink = new AgentLink(
+  const link: AgentPeer = new AgentPeer(
     { agent, user, settings, log: settings.log },
     {
       request: ({ method }) => Promise.reject(methodNotAllowed(method)),
@@ -112,7 +112,7 @@ async function checkAgent(agent: Agent, settings: Settings): Promise<string[]> {
 
 async function checkServer(
   name: string,
-  { mcpServers, env, limits, log }: Settings,
+  { mcpServers, env, limits, log }: GatewaySettings,
 ): Promise<string[]> {
   const { maxMessageBytes, startMs: timeout } = limits;
   const relay = createRelay({ servers: mcpServers, cwd: process.cwd(), env, maxMessageBytes, log });

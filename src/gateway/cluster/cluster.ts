@@ -5,9 +5,9 @@ import { hostname } from 'node:os';
 import type { ProblemError } from '../../transport/problem.js';
 import type { Address } from '../acp/connection.js';
 import type { Connections } from '../acp/connections.js';
-import type { Conversation } from '../acp/conversation.js';
+import type { OpenConversation } from '../acp/conversation.js';
 import type { Page, PageHandlers } from '../acp/page.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Resident, User, UserExchange } from '../core.js';
 import { byMethod } from '../http/router.js';
 import type { Handler, RouteTable } from '../http/router.js';
@@ -26,7 +26,7 @@ import { RemoteConversations } from './remote-conversations.js';
 import { serveVisitor } from './visitor.js';
 
 export interface ClusterHost {
-  readonly settings: Settings;
+  readonly settings: GatewaySettings;
   readonly store: PostgresStore;
   readonly connections: Connections;
   /** Aborts when this gateway closes. */
@@ -161,7 +161,7 @@ export class Cluster {
   }
 
   /** The handlers of a page, with those of its conversations that run on other gateways. */
-  attach(local: PageHandlers, address: Address, page: () => Page<Conversation>): PageHandlers {
+  attach(local: PageHandlers, address: Address, page: () => Page<OpenConversation>): PageHandlers {
     if (address.visitor) return serveVisitor(local, page);
     const { store, settings, signal } = this.#host;
     const request = this.#admittedBy.get(address.user);

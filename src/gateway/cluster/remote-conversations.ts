@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { toProblem } from '../../transport/problem.js';
-import { MCP_MESSAGE } from '../acp/asks.js';
+import { MCP_MESSAGE } from '../acp/page-requests.js';
 import type { Address } from '../acp/connection.js';
 import type { Page, PageHandlers } from '../acp/page.js';
 import type { PostgresStore } from '../store/postgres/postgres-store.js';

@@ -1,5 +1,5 @@
 import { WATCH } from '../../transport/extensions.js';
-import type { Conversation } from '../acp/conversation.js';
+import type { OpenConversation } from '../acp/conversation.js';
 import type { Page, PageHandlers } from '../acp/page.js';
 import { SERVICE_RESTART } from '../acp/socket.js';
 
@@ -9,8 +9,11 @@ const CHECK_MS = 250;
  * The owner's end of a visit. A visitor has no process here, so once its conversation has lost its
  * own the socket closes, and the page loads the conversation into the process that it does have.
  */
-export function serveVisitor(local: PageHandlers, page: () => Page<Conversation>): PageHandlers {
-  const stranded = (): Conversation | undefined =>
+export function serveVisitor(
+  local: PageHandlers,
+  page: () => Page<OpenConversation>,
+): PageHandlers {
+  const stranded = (): OpenConversation | undefined =>
     [...page().held.values()].find(({ process }) => !process);
   const timer = setInterval(() => {
     const conversation = stranded();

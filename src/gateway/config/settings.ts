@@ -18,7 +18,7 @@ export const TOKEN_VARIABLE = 'ACP_ELEMENTS_TOKEN';
 const KEY_VARIABLE = 'ACP_ELEMENTS_ENCRYPTION_KEY';
 
 /** The options, checked and with every default filled in. */
-export interface Settings
+export interface GatewaySettings
   extends CheckedConfig, Pick<GatewayOptions, 'authenticate' | 'onPrompt' | 'onTurnEnd'> {
   cwd: string;
   roots: string[];
@@ -32,7 +32,7 @@ export interface Settings
   isolation?: Sandbox;
 }
 
-export function toSettings(options: GatewayOptions): Settings {
+export function toSettings(options: GatewayOptions): GatewaySettings {
   const { authenticate, onPrompt, onTurnEnd, log, ...given } = options;
   checkHooks({ authenticate, onPrompt, onTurnEnd });
   const config = checkConfig({
@@ -44,7 +44,7 @@ export function toSettings(options: GatewayOptions): Settings {
   const detected = (config.detectAgents ? installedPresets() : [])
     .filter((name) => !config.agents.some((agent) => agent.name === name))
     .map((name) => [name, name]);
-  const settings: Settings = {
+  const settings: GatewaySettings = {
     ...config,
     agents: [...config.agents, ...checkConfig({ agents: Object.fromEntries(detected) }).agents],
     authenticate,
@@ -75,7 +75,7 @@ export function toSettings(options: GatewayOptions): Settings {
 /** Each limit is the user's own, else the config's, else that of `defaults`, else off. */
 export function toUser(
   given: GatewayUser,
-  settings: Settings,
+  settings: GatewaySettings,
   defaults: Partial<UserLimits> = {},
 ): User {
   const own = checkUser(given);

@@ -1,5 +1,5 @@
 import { setTimeout as delay, setImmediate as nextTask } from 'node:timers/promises';
-import { listFiles, type FileList, type Workspace } from './list-files.js';
+import { listFiles, type FileListing, type Workspace } from './list-files.js';
 
 /** A list is read again once it is this many times as old as reading it took. */
 const AGE_FACTOR = 10;
@@ -9,7 +9,7 @@ const IDLE_MS = 5 * 60_000;
 const MAX_KEPT_PATHS = 1_000_000;
 const SLICE_PATHS = 20_000;
 
-interface Indexed extends FileList {
+interface Indexed extends FileListing {
   readonly folded: string[];
   readonly staleAt: number;
 }
@@ -44,7 +44,12 @@ export class FileIndex {
   readonly #entries = new Map<string, Entry>();
 
   /** The best `count` matches, from the list kept under `key`. Among equals, the shorter path wins. */
-  async find(key: string, workspace: Workspace, query: string, count: number): Promise<FileList> {
+  async find(
+    key: string,
+    workspace: Workspace,
+    query: string,
+    count: number,
+  ): Promise<FileListing> {
     const { paths, folded, partial } = await this.#list(key, workspace);
     const wanted = fold(query);
     if (!wanted) return { paths: paths.slice(0, count), partial };

@@ -11,7 +11,7 @@ const ALWAYS_SKIPPED = new Set(['.git', '.hg', '.svn', 'node_modules']);
 const SLICE_MS = 8;
 const PARALLEL_READS = 4;
 
-export interface FileList {
+export interface FileListing {
   /** Relative, with forward slashes, the shallowest first. */
   readonly paths: string[];
   /** A limit was reached, so the deepest files are missing. */
@@ -42,7 +42,7 @@ function isIgnored({ ignores }: Folder, segments: readonly string[], isFolder: b
 }
 
 /** The files under `root` that git would not ignore. It follows no symlink. */
-export async function listFiles({ files, root, hidden }: Workspace): Promise<FileList> {
+export async function listFiles({ files, root, hidden }: Workspace): Promise<FileListing> {
   const paths: string[] = [];
   const folders: Folder[] = [{ segments: [], ignores: [] }];
   const started = performance.now();

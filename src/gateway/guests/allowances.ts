@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { GuestSettings } from '../config/isolation-schema.js';
 import { takeFromWindow } from '../operator/window.js';
-import type { Documents, Store } from '../store/types.js';
+import type { Documents, RecordStore } from '../store/types.js';
 import { addressLimit, dailyLimit } from './problems.js';
 
 const HOUR = 3_600_000;
@@ -18,7 +18,7 @@ export class GuestAllowances {
   readonly #settings: GuestSettings;
   readonly #counters: Documents;
 
-  constructor(settings: GuestSettings, store: Store) {
+  constructor(settings: GuestSettings, store: RecordStore) {
     this.#settings = settings;
     this.#counters = store.documents('guest-limits', '');
   }

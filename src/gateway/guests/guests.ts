@@ -4,11 +4,11 @@ import { GUEST_TOKEN_PREFIX } from '../../transport/extensions.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { GuestSettings } from '../config/isolation-schema.js';
 import { toUser } from '../config/settings.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { UserLimits } from '../config/types.js';
 import type { Guest, User } from '../core.js';
 import { removeFolder, userFolder } from '../isolation/folders.js';
-import type { Documents, Store } from '../store/types.js';
+import type { Documents, RecordStore } from '../store/types.js';
 import { GuestAllowances } from './allowances.js';
 import { clientAddress } from './client-address.js';
 import { guestExpired } from './problems.js';
@@ -47,9 +47,9 @@ type Disconnect = (userId: string, reason: ProblemError) => Promise<void>;
  */
 export class Guests {
   readonly allowances: GuestAllowances;
-  readonly #settings: Settings;
+  readonly #settings: GatewaySettings;
   readonly #options: GuestSettings;
-  readonly #store: Store;
+  readonly #store: RecordStore;
   readonly #disconnect: Disconnect;
   readonly #tokens: GuestTokens;
   readonly #workspaces: GuestWorkspaces;
@@ -61,7 +61,12 @@ export class Guests {
   readonly #sweeper: NodeJS.Timeout;
   #sweeping: Promise<void> | undefined;
 
-  constructor(settings: Settings, options: GuestSettings, store: Store, disconnect: Disconnect) {
+  constructor(
+    settings: GatewaySettings,
+    options: GuestSettings,
+    store: RecordStore,
+    disconnect: Disconnect,
+  ) {
     this.#settings = settings;
     this.#options = options;
     this.#store = store;

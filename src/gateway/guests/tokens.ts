@@ -2,17 +2,17 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import { GUEST_TOKEN_PREFIX } from '../../transport/extensions.js';
 import type { Guest } from '../core.js';
-import type { Store } from '../store/types.js';
+import type { RecordStore } from '../store/types.js';
 
 const StoredKey = z.object({ version: z.literal(1), key: z.string().min(32) });
 const TOKEN = /^([0-9a-f]{32})\.(\d{1,16})\.([\w-]{43})$/;
 
 /** Signs guests' identities, with a key that all gateways on one store share. */
 export class GuestTokens {
-  readonly #store: Store;
+  readonly #store: RecordStore;
   #key: Promise<string> | undefined;
 
-  constructor(store: Store) {
+  constructor(store: RecordStore) {
     this.#store = store;
   }
 

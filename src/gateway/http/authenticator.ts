@@ -5,7 +5,7 @@ import { unescape } from 'node:querystring';
 import { ENCODED_BEARER, TOKEN_PREFIX } from '../../transport/extensions.js';
 import { toProblem } from '../../transport/problem.js';
 import { toUser } from '../config/settings.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { GatewayUser } from '../config/types.js';
 import type { User } from '../core.js';
 import { isGuestToken } from '../guests/guests.js';
@@ -34,12 +34,12 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
 
 /** Checks the Origin, the Host and the token of a request, and finds its user. */
 export class Authenticator {
-  readonly #settings: Settings;
+  readonly #settings: GatewaySettings;
   readonly #guests: Guests | undefined;
   readonly #hosts: Set<string | undefined>;
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
 
-  constructor(settings: Settings, guests?: Guests) {
+  constructor(settings: GatewaySettings, guests?: Guests) {
     const { hosts, host, origins } = settings;
     this.#settings = settings;
     this.#guests = guests;

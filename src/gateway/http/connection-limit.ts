@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import { tooManyGuestConnections } from '../guests/problems.js';
 import { tooManyConnections } from './problems.js';
@@ -23,7 +23,7 @@ export class ConnectionLimit {
   readonly #inUseBy = new Map<string, number>();
   #inUse = 0;
 
-  constructor({ limits, authenticate }: Settings) {
+  constructor({ limits, authenticate }: GatewaySettings) {
     this.#max = limits.maxConnections;
     this.#maxPerUser = authenticate ? Math.ceil(this.#max / 2) : Infinity;
   }

@@ -2,11 +2,14 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import { problem } from './problems.js';
 
 /** Resolves with the gateway's URL. */
-export async function listen(server: Server, { port, host, path, log }: Settings): Promise<string> {
+export async function listen(
+  server: Server,
+  { port, host, path, log }: GatewaySettings,
+): Promise<string> {
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {

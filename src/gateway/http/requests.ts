@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Cluster } from '../cluster/cluster.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { UserExchange } from '../core.js';
 import type { Drain } from '../drain.js';
 import type { Guests } from '../guests/guests.js';
@@ -19,7 +19,7 @@ const GUEST_HEADER = 'Acp-Guest-Token';
 
 /** What requests and upgrades share. */
 export interface Edge {
-  readonly settings: Settings;
+  readonly settings: GatewaySettings;
   readonly authenticator: Authenticator;
   readonly guests: Guests | undefined;
   readonly access: AccessChecks;

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { methodNotTaken } from './problems.js';
 
 /** One HTTP request that has matched a route. */
-export interface Exchange {
+export interface HttpExchange {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   /** Below the gateway's `path`, without the query. */
@@ -16,10 +16,10 @@ export interface Exchange {
 /** An object to send as JSON, nothing if the handler has answered, or false to pass the request on. */
 type Answer = object | void | false;
 
-export type Handler<Input = Exchange> = (input: Input) => Answer | Promise<Answer>;
+export type Handler<Input = HttpExchange> = (input: Input) => Answer | Promise<Answer>;
 
 /** By path. `:id` stands for one segment and a final `*` for any rest. The first match wins. */
-export type RouteTable<Input = Exchange> = Record<string, Handler<Input>>;
+export type RouteTable<Input = HttpExchange> = Record<string, Handler<Input>>;
 
 export function findRoute<Route>(
   table: Readonly<Record<string, Route>>,
@@ -38,7 +38,7 @@ export function findRoute<Route>(
 }
 
 /** Chooses a handler by the request's method, and refuses other methods with 405. */
-export function byMethod<Input extends Pick<Exchange, 'request' | 'response'>>(
+export function byMethod<Input extends Pick<HttpExchange, 'request' | 'response'>>(
   handlers: Record<string, Handler<Input>>,
 ): Handler<Input> {
   return (input) => {
@@ -55,7 +55,7 @@ export function byMethod<Input extends Pick<Exchange, 'request' | 'response'>>(
 export function locate(
   request: IncomingMessage & { originalUrl?: string },
   mount: string,
-): Pick<Exchange, 'path' | 'query'> | undefined {
+): Pick<HttpExchange, 'path' | 'query'> | undefined {
   // Express and Connect cut their own prefix from `url`.
   const url = URL.parse(`http://gateway${request.originalUrl ?? request.url}`);
   if (!url || !`${url.pathname}/`.startsWith(`${mount}/`)) return undefined;

@@ -1,4 +1,4 @@
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Authenticator } from './authenticator.js';
 import { serveBrowserBuild, serveFiles } from './files.js';
 import { READY_PAGE, READY_PAGE_HEADERS } from './ready-page.js';
@@ -13,7 +13,7 @@ export const readOnly =
     ['GET', 'HEAD'].includes(exchange.request.method ?? '') && handler(exchange);
 
 /** The routes that need no token. The last matches every path. */
-export function siteRoutes(settings: Settings, authenticator: Authenticator): RouteTable {
+export function siteRoutes(settings: GatewaySettings, authenticator: Authenticator): RouteTable {
   const serveBuild = serveBrowserBuild();
   const serveStatic = settings.static === undefined ? undefined : serveFiles(settings.static);
 

@@ -6,8 +6,8 @@ import { CLOSE_PROBLEM, RELAY_PATH, SUBPROTOCOL } from '../../transport/extensio
 import { socketChannel } from '../acp/channel.js';
 import type { Address } from '../acp/connection.js';
 import { logFor } from '../acp/connections.js';
-import { Endpoint } from '../acp/endpoint.js';
-import type { Interceptor, Services } from '../acp/endpoint.js';
+import { AcpRouter } from '../acp/acp-router.js';
+import type { Interceptor, Services } from '../acp/acp-router.js';
 import { closeSocket, keepAlive, SERVICE_RESTART } from '../acp/socket.js';
 import type { UserExchange } from '../core.js';
 import { badToken } from '../problems.js';
@@ -130,7 +130,7 @@ export class Sockets {
     const open = { socket, request, address };
     if (!relay) {
       const channel = socketChannel(socket, settings.limits);
-      const { page } = new Endpoint(channel, address, this.#services, this.#intercept);
+      const { page } = new AcpRouter(channel, address, this.#services, this.#intercept);
       socket.once('close', this.#edge.access.watch(acpAccess(open, page, this.#services)));
       return;
     }

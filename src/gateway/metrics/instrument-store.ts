@@ -1,4 +1,4 @@
-import type { JournalRecord, Lease, Store } from '../store/types.js';
+import type { JournalRecord, Lease, RecordStore } from '../store/types.js';
 
 export interface StoreObserver {
   /** Times one operation. */
@@ -9,10 +9,10 @@ export interface StoreObserver {
 
 function instrumentLease(lease: Lease, observer: StoreObserver): Lease {
   const { stored, ended } = observer.leased();
-  const { fence, facts, seq, lost } = lease;
+  const { fence, metadata, seq, lost } = lease;
   return {
     fence,
-    facts,
+    metadata,
     seq,
     lost,
     async write(records, changes) {
@@ -28,11 +28,11 @@ function instrumentLease(lease: Lease, observer: StoreObserver): Lease {
 }
 
 /** The same store, observed. Every turn on every route passes here as records. */
-export function instrumentStore(store: Store, observer: StoreObserver): Store {
+export function instrumentStore(store: RecordStore, observer: StoreObserver): RecordStore {
   const { time } = observer;
   return {
-    async create(scope, facts) {
-      const lease = await time('create', () => store.create(scope, facts));
+    async create(scope, metadata) {
+      const lease = await time('create', () => store.create(scope, metadata));
       return lease && instrumentLease(lease, observer);
     },
     acquire: async (scope, id) =>

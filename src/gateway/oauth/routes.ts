@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { signInFailed } from '../../mcp/oauth/problems.js';
 import { CALLBACK_PATH, PAGE_STATE, START_PATH } from '../../mcp/oauth/types.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Authenticator } from '../http/authenticator.js';
 import { publicProblem } from '../http/respond.js';
-import { byMethod, type Exchange, type Handler, type RouteTable } from '../http/router.js';
+import { byMethod, type HttpExchange, type Handler, type RouteTable } from '../http/router.js';
 import { sendPopupPage, type PopupPage } from './popup-page.js';
 import type { SignIns } from './sign-ins.js';
 
@@ -18,12 +18,12 @@ const cookieFor = (state: string): string =>
 /** The popup's pages. They need no token, since the `state` names the user. */
 export function signInRoutes(
   signIns: SignIns,
-  { origins }: Settings,
+  { origins }: GatewaySettings,
   authenticator: Authenticator,
 ): RouteTable {
-  const page = (answer: (exchange: Exchange, state: string) => Promise<PopupPage>): Handler =>
+  const page = (answer: (exchange: HttpExchange, state: string) => Promise<PopupPage>): Handler =>
     byMethod({
-      async GET(exchange: Exchange) {
+      async GET(exchange: HttpExchange) {
         const { request, response, query } = exchange;
         authenticator.checkHost(request);
         try {

@@ -7,11 +7,11 @@ import { signInExpired, signInFailed } from '../../mcp/oauth/problems.js';
 import { CALLBACK_PATH, type SignInAnswer } from '../../mcp/oauth/types.js';
 import { asJson, INVALID_PARAMS, RpcError } from '../../mcp/protocol.js';
 import type { HttpServer } from '../../mcp/types.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { ServerSignIn } from '../mcp-types.js';
 import { problem } from '../http/problems.js';
 import { Quota } from '../quota.js';
-import type { Store } from '../store/types.js';
+import type { RecordStore } from '../store/types.js';
 import { Cipher } from './cipher.js';
 
 const COLLECTION = 'mcp-sign-ins';
@@ -31,21 +31,27 @@ export interface PendingSignIn {
   readonly authorization: Authorization;
 }
 
-const instances = new WeakMap<Store, SignIns>();
+const instances = new WeakMap<RecordStore, SignIns>();
 
 /** A gateway has one, so that it loads its key once. */
-export function signInsOf({ settings, store }: { settings: Settings; store: Store }): SignIns {
+export function signInsOf({
+  settings,
+  store,
+}: {
+  settings: GatewaySettings;
+  store: RecordStore;
+}): SignIns {
   if (!instances.has(store)) instances.set(store, new SignIns(settings, store));
   return instances.get(store)!;
 }
 
 /** Every user's sign-ins to the configured MCP servers, encrypted in the store. */
 export class SignIns {
-  readonly #settings: Settings;
-  readonly #store: Store;
+  readonly #settings: GatewaySettings;
+  readonly #store: RecordStore;
   #cipher: Promise<Cipher> | undefined;
 
-  constructor(settings: Settings, store: Store) {
+  constructor(settings: GatewaySettings, store: RecordStore) {
     this.#settings = settings;
     this.#store = store;
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import { signedOut } from './problems.js';
 
@@ -27,11 +27,11 @@ export interface Access {
 
 /** Asks again about the credentials of whatever stays open, and ends all of a user's on demand. */
 export class AccessChecks {
-  readonly #settings: Settings;
+  readonly #settings: GatewaySettings;
   readonly #admit: (request: IncomingMessage) => Promise<User>;
   readonly #byUser = new Map<string, Set<Access>>();
 
-  constructor(settings: Settings, admit: (request: IncomingMessage) => Promise<User>) {
+  constructor(settings: GatewaySettings, admit: (request: IncomingMessage) => Promise<User>) {
     this.#settings = settings;
     this.#admit = admit;
   }

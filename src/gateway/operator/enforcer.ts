@@ -6,7 +6,7 @@ import type { Params } from '../../transport/json-rpc.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { User } from '../core.js';
 import { agentStopped } from '../problems.js';
-import type { Facts } from '../store/types.js';
+import type { Metadata } from '../store/types.js';
 import { admitPrompt } from './admit-prompt.js';
 import { restricts, skipsAsking } from './decide.js';
 import type { OperatorServices } from './events.js';
@@ -18,7 +18,7 @@ import { pendingInstructions } from './session-start.js';
 
 interface MeteredConversation {
   readonly id: string;
-  readonly facts: Pick<Facts, 'agentSessionId' | 'instructions' | 'instructed'>;
+  readonly metadata: Pick<Metadata, 'agentSessionId' | 'instructions' | 'instructed'>;
   readonly turns: { end(reason: Error): void };
   cancel(): void;
 }
@@ -33,7 +33,7 @@ interface TurnStart {
   send(prompt: ContentBlock[]): Promise<PromptResponse>;
   /** Settles when the turn has ended, with or without the agent's answer. */
   readonly outcome: Promise<PromptResponse>;
-  note(facts: Partial<Facts>): void;
+  note(metadata: Partial<Metadata>): void;
 }
 
 /** Applies the operator's policy, limits and hooks to one user's agent process and MCP servers. */
@@ -73,7 +73,7 @@ export class Enforcer {
       this.#turns.set(conversation, turn);
       const pending = process.takesSystemPrompt
         ? undefined
-        : pendingInstructions(user, conversation.facts, prompt);
+        : pendingInstructions(user, conversation.metadata, prompt);
       const response = await turn.run(send(pending ? [...prompt, pending.block] : prompt), outcome);
       // An agent may drop a prompt whose turn was cancelled.
       if (pending && response.stopReason !== 'cancelled') note({ instructed: pending.instructed });
@@ -82,8 +82,8 @@ export class Enforcer {
   }
 
   /** Sees each `session/update`. Returns false for one that must not be stored. */
-  observe(conversation: Pick<MeteredConversation, 'facts'>, params: Params): boolean {
-    const ofSubagent = params.sessionId !== conversation.facts.agentSessionId;
+  observe(conversation: Pick<MeteredConversation, 'metadata'>, params: Params): boolean {
+    const ofSubagent = params.sessionId !== conversation.metadata.agentSessionId;
     const update = Object(params.update) as SessionUpdate;
     if (update.sessionUpdate === 'user_message_chunk') {
       if (withoutInstructions(update.content) !== update.content) return false;
@@ -93,10 +93,10 @@ export class Enforcer {
   }
 
   /** Throws if a client's request for the agent would get round the policy, the limits or the hooks. */
-  checkRequest(method: string, params: Params, facts?: Pick<Facts, 'configOptions'>): void {
+  checkRequest(method: string, params: Params, metadata?: Pick<Metadata, 'configOptions'>): void {
     if (method.startsWith('_') && !this.allowsVendorMethods) throw vendorMethodNotAllowed(method);
     if (method === 'session/set_mode') this.#checkMode(params.modeId);
-    const modeIds = ['mode', optionOf(facts?.configOptions, 'mode')?.id];
+    const modeIds = ['mode', optionOf(metadata?.configOptions, 'mode')?.id];
     const choices = method === 'session/set_config_option' ? params : params.configOptions;
     for (const { configId, value } of [choices].flat().map((choice) => Object(choice) as Params)) {
       if (configId !== undefined && modeIds.includes(configId as string)) this.#checkMode(value);

@@ -1,10 +1,10 @@
 import type { EventEmitter } from 'node:events';
 import type { Problem } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { TurnEnd } from '../config/types.js';
 import type { User } from '../core.js';
 import type { Guests } from '../guests/guests.js';
-import type { Store } from '../store/types.js';
+import type { RecordStore } from '../store/types.js';
 
 export interface PermissionOutcome {
   readonly outcome: 'allowed' | 'denied' | 'cancelled';
@@ -24,8 +24,8 @@ export type GatewayEvents = EventEmitter<{
 }>;
 
 export interface OperatorServices {
-  readonly settings: Settings;
-  readonly store: Store;
+  readonly settings: GatewaySettings;
+  readonly store: RecordStore;
   readonly events: GatewayEvents;
   readonly guests?: Guests;
 }

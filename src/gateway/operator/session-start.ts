@@ -11,10 +11,10 @@ import {
 import type { Params } from '../../transport/json-rpc.js';
 import type { Setup } from '../acp/guards.js';
 import type { User } from '../core.js';
-import type { Facts } from '../store/types.js';
+import type { Metadata } from '../store/types.js';
 
 type SystemPrompt = Setup['systemPrompt'];
-type Instructed = Pick<Facts, 'instructions' | 'instructed'>;
+type Instructed = Pick<Metadata, 'instructions' | 'instructed'>;
 
 /** The text of a client's `systemPrompt`, which is kept with its conversation. */
 export function textOf(systemPrompt: SystemPrompt): string | undefined {
@@ -40,13 +40,13 @@ function instructionsFor(user: User, ofPage: string | undefined): string {
 /** For an agent that takes no `systemPrompt`: what must go with this prompt, if it has not had it. */
 export function pendingInstructions(
   user: User,
-  facts: Instructed,
+  metadata: Instructed,
   prompt: readonly ContentBlock[],
 ): { block: ContentBlock; instructed: string } | undefined {
-  const text = instructionsFor(user, facts.instructions);
+  const text = instructionsFor(user, metadata.instructions);
   if (!text || !takesInstructions(prompt)) return undefined;
   const instructed = createHash('sha256').update(text).digest('base64url');
-  return instructed === facts.instructed
+  return instructed === metadata.instructed
     ? undefined
     : { block: instructionsBlock(text), instructed };
 }

@@ -1,5 +1,5 @@
 import * as mcp from '../../mcp/protocol.js';
-import type { Connection } from '../../mcp/upstream/connection.js';
+import type { McpClient } from '../../mcp/upstream/mcp-client.js';
 import { listAll } from '../../mcp/upstream/lists.js';
 import type { Incoming, Peer } from '../../transport/peer.js';
 import type { ServerRequest } from '../mcp-types.js';
@@ -7,9 +7,9 @@ import type { ServerRequest } from '../mcp-types.js';
 const NO_FIELDS = { type: 'object', properties: {} };
 const FRESH_MS = 5000;
 
-const lists = new WeakMap<Connection, { tools: mcp.Json[]; until: number }>();
+const lists = new WeakMap<McpClient, { tools: mcp.Json[]; until: number }>();
 
-async function toolsOf(connection: Connection): Promise<mcp.Json[]> {
+async function toolsOf(connection: McpClient): Promise<mcp.Json[]> {
   const kept = lists.get(connection);
   if (kept && kept.until > Date.now()) return kept.tools;
   const { items: tools } = await listAll(connection, 'tools');
@@ -19,7 +19,7 @@ async function toolsOf(connection: Connection): Promise<mcp.Json[]> {
 
 /** What the policy needs to know of a request, from the server and never from the client. */
 export function toServerRequest(
-  connection: Connection,
+  connection: McpClient,
   client: Peer,
   { method, params, signal }: Incoming,
 ): ServerRequest {

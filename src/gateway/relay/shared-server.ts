@@ -1,7 +1,7 @@
 import { SIGN_IN_METHOD, SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
-import { Connection, type RequestOptions } from '../../mcp/upstream/connection.js';
+import { McpClient, type RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { RELAY_CAPABILITY } from '../../mcp/upstream/questions.js';
 import type { Message } from '../../transport/json-rpc.js';
 import { Peer, type Incoming } from '../../transport/peer.js';
@@ -40,8 +40,8 @@ export class SharedServer {
   /** Those that have shaken hands, oldest first. */
   readonly #clients = new Map<Peer, ClientEnd>();
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
-  #connection: Connection | undefined;
-  #ready: Promise<Connection> | undefined;
+  #connection: McpClient | undefined;
+  #ready: Promise<McpClient> | undefined;
   /** The end of every connection before the current one. */
   #retired: Promise<unknown> | undefined;
   #closed = false;
@@ -91,7 +91,7 @@ export class SharedServer {
     return (await this.#signIn?.command(command)) ?? {};
   }
 
-  #forward(connection: Connection, client: Peer, incoming: Incoming): Promise<Json> {
+  #forward(connection: McpClient, client: Peer, incoming: Incoming): Promise<Json> {
     const { method, params, signal } = incoming;
     const { progressToken } = mcp.asJson(params._meta);
     const onprogress = (progress: Progress): void =>
@@ -115,7 +115,7 @@ export class SharedServer {
     });
   }
 
-  #describe({ info }: Connection, { protocolVersion: wanted }: Json): Json {
+  #describe({ info }: McpClient, { protocolVersion: wanted }: Json): Json {
     return {
       ...info,
       capabilities: { ...info.capabilities, experimental: { [RELAY_CAPABILITY]: {} } },
@@ -124,7 +124,7 @@ export class SharedServer {
     };
   }
 
-  #connect(): Promise<Connection> {
+  #connect(): Promise<McpClient> {
     if (this.#closed) throw gatewayStopped();
     return (this.#ready ??= this.#open().catch((error: ProblemError) => {
       this.#lost(error);
@@ -132,14 +132,14 @@ export class SharedServer {
     }));
   }
 
-  async #open(): Promise<Connection> {
+  async #open(): Promise<McpClient> {
     const config = this.#config;
     const { maxMessageBytes, roots } = this.#options;
     const source =
       'url' in config
         ? { ...config, maxMessageBytes, authorization: this.#signIn?.authorization }
         : () => new ProcessTransport(this.#name, config, this.#options);
-    const connection = new Connection(this.#name, source, {
+    const connection = new McpClient(this.#name, source, {
       changed: (list) => {
         for (const client of this.#clients.keys()) client.notify(mcp.changeMethod(list));
       },

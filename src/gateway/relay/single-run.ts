@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
-import type { Elicit, RequestOptions } from '../../mcp/upstream/connection.js';
+import type { Elicit, RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { ProblemError } from '../../transport/problem.js';
 import { CALL_ID, callIdOf } from '../../transport/saved.js';
 

@@ -2,9 +2,9 @@ import { InMemoryTransport } from '@modelcontextprotocol/client';
 import type { Transport } from '@modelcontextprotocol/client';
 import { AgentServer } from '../../mcp/agent-server.js';
 import type { ServerInfo } from '../../mcp/protocol.js';
-import { Calls } from '../../mcp/proxy/calls.js';
+import { CallForwarder } from '../../mcp/proxy/calls.js';
 import type { ServerState, SidecarEvent } from '../../mcp/types.js';
-import type { Elicit } from '../../mcp/upstream/connection.js';
+import type { Elicit } from '../../mcp/upstream/mcp-client.js';
 import { Upstream } from '../../mcp/upstream/upstream.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
 import type { Relay } from '../mcp-types.js';
@@ -44,7 +44,7 @@ export class GatewaySidecar {
   ): Promise<McpOutcome> {
     const server = this.#server(request.serverId);
     if (request.method !== 'tools/call') await server.upstream.start();
-    const calls = new Calls(emit);
+    const calls = new CallForwarder(emit);
     return new AgentServer({
       find: () => server,
       forward: (asked, signal, onprogress) =>

@@ -5,12 +5,12 @@ import * as mcp from '../../mcp/protocol.js';
 import { toolCallIdOf } from '../../mcp/proxy/calls.js';
 import { isOwnState } from '../../mcp/proxy/rounds.js';
 import type { SidecarEvent } from '../../mcp/types.js';
-import type { Elicit } from '../../mcp/upstream/connection.js';
+import type { Elicit } from '../../mcp/upstream/mcp-client.js';
 import { META } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
-import { MCP_MESSAGE } from '../acp/asks.js';
-import type { Asker, AskRequest, Asks } from '../acp/asks.js';
+import { MCP_MESSAGE } from '../acp/page-requests.js';
+import type { Asker, PageRequest, PageRequests } from '../acp/page-requests.js';
 import type { Relay } from '../mcp-types.js';
 import type { AppRecorder } from './app-recorder.js';
 import { GatewaySidecar } from './gateway-sidecar.js';
@@ -34,14 +34,14 @@ export interface McpCaller extends Asker {
 }
 
 export interface McpRouterHost {
-  readonly asks: Asks;
+  readonly asks: PageRequests;
   readonly conversations: ReadonlySet<McpCaller>;
   /** The names of the gateway's servers. */
   readonly servers: readonly string[];
   relay(): Relay;
 }
 
-type McpAsk = AskRequest & { conversation?: McpCaller };
+type McpAsk = PageRequest & { conversation?: McpCaller };
 
 /** Decides who answers an agent's MCP requests: a page, or with none there the gateway. */
 export class McpRouter {
@@ -215,6 +215,6 @@ function contextOf({
   params: { serverId, requestId },
   signal,
   notify,
-}: AskRequest): McpCallContext {
+}: PageRequest): McpCallContext {
   return { signal, notify: (method, params) => notify?.({ serverId, requestId, method, params }) };
 }

@@ -2,7 +2,7 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
 import { isOwnState } from '../../mcp/proxy/rounds.js';
 import type { SidecarEvent } from '../../mcp/types.js';
-import type { Elicit } from '../../mcp/upstream/connection.js';
+import type { Elicit } from '../../mcp/upstream/mcp-client.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
 import { CALL_ID, GIVEN_UP } from '../../transport/saved.js';
 import { SingleRun } from '../relay/single-run.js';

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ProblemError } from '../../transport/problem.js';
 import { journalFailed, sessionNotFound } from './problems.js';
 import { toRecord } from './records.js';
-import type { Facts, JournalRecord, Lease } from './types.js';
+import type { Metadata, JournalRecord, Lease } from './types.js';
 
 /** Above this many unwritten characters, the agent is not read until the store has caught up. */
 const MAX_PENDING = 1024 * 1024;
@@ -17,14 +17,14 @@ export interface JournalListener {
 interface Batch {
   readonly records: JournalRecord[];
   readonly values: Map<string, string>;
-  changes?: Partial<Facts>;
+  changes?: Partial<Metadata>;
   characters: number;
 }
 
 /** Writes one conversation through its lease: takes changes at once, and stores them in batches. */
 export class Journal {
   /** With the changes that are not stored yet. */
-  readonly facts: Facts;
+  readonly metadata: Metadata;
   /** The number of the last record that is stored. */
   seq: number;
   failure: ProblemError | undefined;
@@ -39,7 +39,7 @@ export class Journal {
   constructor(lease: Lease, listener: JournalListener) {
     this.#lease = lease;
     this.#listener = listener;
-    this.facts = { ...lease.facts };
+    this.metadata = { ...lease.metadata };
     this.seq = this.#lastNumber = lease.seq;
     lease.lost.addEventListener('abort', () => this.#fail(lease.lost.reason));
   }
@@ -53,14 +53,15 @@ export class Journal {
     batch.characters += record.line.length;
   }
 
-  note(changes: Partial<Facts>): void {
+  note(changes: Partial<Metadata>): void {
     const changed = Object.entries(changes).filter(
-      ([key, value]) => JSON.stringify(value) !== JSON.stringify(this.facts[key as keyof Facts]),
+      ([key, value]) =>
+        JSON.stringify(value) !== JSON.stringify(this.metadata[key as keyof Metadata]),
     );
     const batch = changed.length > 0 && this.#openBatch();
     if (!batch) return;
     batch.changes = { ...batch.changes, ...Object.fromEntries(changed) };
-    Object.assign(this.facts, changes);
+    Object.assign(this.metadata, changes);
   }
 
   /** Sets a value. Of several for one key in a batch, only the last is written. */
@@ -102,7 +103,7 @@ export class Journal {
 
   async remove(): Promise<void> {
     await this.#end(() => this.#lease.remove().finally(() => this.#lease.release()));
-    this.failure ??= sessionNotFound(this.facts.sessionId);
+    this.failure ??= sessionNotFound(this.metadata.sessionId);
   }
 
   #end(last: () => Promise<void>): Promise<void> {

@@ -7,7 +7,7 @@ import type {
   TurnNotification,
 } from '../../transport/extensions.js';
 import { titleOfPrompt } from '../../transport/title.js';
-import type { Facts, JournalRecord } from './types.js';
+import type { Metadata, JournalRecord } from './types.js';
 
 export function toRecord(seq: number, method: string, given: object): JournalRecord {
   const { _meta } = given as { _meta?: object };
@@ -15,7 +15,10 @@ export function toRecord(seq: number, method: string, given: object): JournalRec
   return { seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) };
 }
 
-export function factsOfUpdate(update: SessionUpdate, { modes, renamed }: Facts): Partial<Facts> {
+export function metadataOfUpdate(
+  update: SessionUpdate,
+  { modes, renamed }: Metadata,
+): Partial<Metadata> {
   switch (update.sessionUpdate) {
     case 'session_info_update':
       return typeof update.title === 'string' && !renamed ? { title: update.title } : {};
@@ -28,12 +31,12 @@ export function factsOfUpdate(update: SessionUpdate, { modes, renamed }: Facts):
   }
 }
 
-export function factsOfPrompt(
+export function metadataOfPrompt(
   prompt: readonly ContentBlock[],
-  { appsOnly, renamed, ...facts }: Pick<Facts, 'title' | 'appsOnly' | 'renamed'>,
-): Partial<Facts> {
+  { appsOnly, renamed, ...metadata }: Pick<Metadata, 'title' | 'appsOnly' | 'renamed'>,
+): Partial<Metadata> {
   // An App's name stands in only until there is a prompt.
-  const title = appsOnly && !renamed ? undefined : facts.title;
+  const title = appsOnly && !renamed ? undefined : metadata.title;
   return {
     prompted: true,
     ...(appsOnly && { appsOnly: false }),
@@ -43,17 +46,20 @@ export function factsOfPrompt(
 
 /** A turn cannot outlast its lease, so one that a killed gateway left open has ended unseen. */
 export function listedStatus(
-  status: Facts['status'],
+  status: Metadata['status'],
   isLeased: boolean,
 ): ConversationStatus | undefined {
   return status ? (isLeased ? status : 'unread') : undefined;
 }
 
 /** A conversation in which the user has opened an App is kept and listed, with or without a prompt. */
-export function factsOfApp(tool: Record<string, unknown>, facts: Facts): Partial<Facts> {
-  if (facts.prompted) return {};
+export function metadataOfApp(
+  tool: Record<string, unknown>,
+  metadata: Metadata,
+): Partial<Metadata> {
+  if (metadata.prompted) return {};
   const text = String(tool.title ?? tool.name ?? '');
-  return { ...factsOfPrompt([{ type: 'text', text }], facts), appsOnly: true };
+  return { ...metadataOfPrompt([{ type: 'text', text }], metadata), appsOnly: true };
 }
 
 /** The prompt of a record that starts a turn. */

@@ -9,7 +9,7 @@ export interface Scope {
 }
 
 /** What is known of a conversation without reading its records. */
-export interface Facts {
+export interface Metadata {
   sessionId: string;
   /** It differs when the agent gave an id that was taken, or had to open the session anew. */
   agentSessionId: string;
@@ -47,14 +47,14 @@ export interface JournalRecord {
 export interface Lease {
   /** Greater than that of every earlier lease on this conversation. */
   readonly fence: number;
-  /** The facts when the lease was granted. */
-  readonly facts: Readonly<Facts>;
+  /** The metadata when the lease was granted. */
+  readonly metadata: Readonly<Metadata>;
   /** The number of the last record when the lease was granted, or 0. */
   readonly seq: number;
   /** Aborts, with `lease-lost`, when the store finds that the lease has passed to another. */
   readonly lost: AbortSignal;
-  /** Adds records, whose numbers go on from the last with no gap, and changes facts. */
-  write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void>;
+  /** Adds records, whose numbers go on from the last with no gap, and changes metadata. */
+  write(records: readonly JournalRecord[], changes?: Partial<Metadata>): Promise<void>;
   /** The records above `after`, in order. */
   read(after?: number): AsyncIterable<JournalRecord>;
   /** Sets a value that changes in place, such as an App's state. It goes with the conversation. */
@@ -67,7 +67,7 @@ export interface Lease {
   release(): Promise<void>;
 }
 
-export interface Summary extends Pick<Facts, 'sessionId' | 'cwd' | 'title'> {
+export interface Summary extends Pick<Metadata, 'sessionId' | 'cwd' | 'title'> {
   /** When its last record was written, in ISO 8601. */
   readonly updatedAt: string;
   /** As `listedStatus` gives it. */
@@ -106,9 +106,9 @@ export interface Documents {
 }
 
 /** Several gateways may share one. Every failure is a `ProblemError`. */
-export interface Store {
+export interface RecordStore {
   /** Resolves with undefined if the scope has a conversation with this id. */
-  create(scope: Scope, facts: Facts): Promise<Lease | undefined>;
+  create(scope: Scope, metadata: Metadata): Promise<Lease | undefined>;
   /** Rejects with `session-not-found`, `conversation-in-use` or `journal-unreadable`. */
   acquire(scope: Scope, sessionId: string): Promise<Lease>;
   /** Deletes a conversation, readable or not, if it exists. Rejects with `conversation-in-use`. */

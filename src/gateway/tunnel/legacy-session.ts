@@ -9,7 +9,7 @@ const WITHDRAW_MS = 1000;
 const MAX_NAME_LENGTH = 200;
 
 /** One request of the agent's. */
-export interface Call {
+export interface AgentRequest {
   id: string | number;
   method: string;
   params: Json;
@@ -58,7 +58,7 @@ export class LegacySession {
     return this.#open.size === 0 && (this.#stream?.signal.aborted ?? true);
   }
 
-  async serve(call: Call, ask: Ask, reply: Reply): Promise<McpOutcome> {
+  async serve(call: AgentRequest, ask: Ask, reply: Reply): Promise<McpOutcome> {
     const { id, method, params } = call;
     this.#open.set(id, reply);
     const outcome = await mcp.settle(async () => {
@@ -143,7 +143,7 @@ export class LegacySession {
     return {};
   }
 
-  async #converse({ method, params }: Call, ask: Ask, reply: Reply): Promise<Json> {
+  async #converse({ method, params }: AgentRequest, ask: Ask, reply: Reply): Promise<Json> {
     const request = mcp.withMeta(params, this.#envelope);
     let result = mcp.unwrap(await ask(method, request));
     while (result.resultType === 'input_required' && !reply.signal.aborted) {

@@ -7,7 +7,7 @@ import { randomId } from '../../transport/id.js';
 import { RpcError, toErrorObject } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { Listeners } from '../../transport/store.js';
-import { LegacySession, type Ask, type Call } from './legacy-session.js';
+import { LegacySession, type Ask, type AgentRequest } from './legacy-session.js';
 import { checkEnvelope, isModern, statusFor } from './modern.js';
 import type { Reply } from './reply.js';
 import { watchLists, watchResources, type Listen } from './watch.js';
@@ -79,7 +79,7 @@ export class TunnelRoute {
   }
 
   #answer(
-    call: Call,
+    call: AgentRequest,
     known: LegacySession | undefined,
     ask: Ask,
     reply: Reply,
@@ -102,7 +102,10 @@ export class TunnelRoute {
     return session.serve(call, ask, reply);
   }
 
-  async #toPage({ id, method, params }: Call, context: McpCallContext): Promise<McpOutcome> {
+  async #toPage(
+    { id, method, params }: AgentRequest,
+    context: McpCallContext,
+  ): Promise<McpOutcome> {
     // The agent's own id gives the order of its calls, which their arrival does not.
     const requestId = `${randomId()}:${id}`;
     const request = { serverId: this.serverId, requestId, method, params };
@@ -128,7 +131,7 @@ export class TunnelRoute {
   }
 
   /** Answered here, so that the agent's subscription outlives any page. */
-  async #listen({ id, params }: Call, reply: Reply): Promise<void> {
+  async #listen({ id, params }: AgentRequest, reply: Reply): Promise<void> {
     const lists = mcp.fromFilter(params.notifications);
     const _meta = { [mcp.SUBSCRIPTION_KEY]: id };
     const uris = mcp.urisOf(params.notifications);

@@ -3,7 +3,7 @@ import { isVisibleTo } from '../app-metadata.js';
 import { INVALID_PARAMS, LIST_FIELDS, payloadOf, RpcError, unknownMethod } from '../protocol.js';
 import type { Json, List } from '../protocol.js';
 import type { AppBackend, Exchange } from '../types.js';
-import type { RequestOptions } from '../upstream/connection.js';
+import type { RequestOptions } from '../upstream/mcp-client.js';
 import type { Upstream } from '../upstream/upstream.js';
 
 const ALLOWED = [...LIST_FIELDS.keys(), 'tools/call', 'resources/read', 'prompts/get'];

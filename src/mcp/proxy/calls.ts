@@ -10,7 +10,7 @@ import * as mcp from '../protocol.js';
 import { asItems, asJson, INVALID_PARAMS, RpcError, toolError } from '../protocol.js';
 import type { Json } from '../protocol.js';
 import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
-import type { RequestOptions } from '../upstream/connection.js';
+import type { RequestOptions } from '../upstream/mcp-client.js';
 import { failure, SERVER_BUSY } from '../upstream/problems.js';
 import { AGENT_KEY, canAnswer, INPUT_KEY } from '../upstream/questions.js';
 import type { Upstream } from '../upstream/upstream.js';
@@ -34,7 +34,7 @@ const NOT_RUN = [SERVER_BUSY, SIGN_IN_REQUIRED, SIGN_IN_FAILED];
 const LOST = 'The outcome of this call was lost: it may have run, and it was not tried again.';
 
 /** The agent's requests to upstream servers, and the calls that start Apps. */
-export class Calls {
+export class CallForwarder {
   readonly #emit: (event: SidecarEvent) => void;
   readonly #rounds = new Rounds();
 

@@ -1,6 +1,6 @@
 import { randomId } from '../../transport/id.js';
 import { asJson, isJson, NO_ANSWER, type Json } from '../protocol.js';
-import type { RequestOptions } from '../upstream/connection.js';
+import type { RequestOptions } from '../upstream/mcp-client.js';
 
 /** How long a call waits for an agent to come back with the user's answer. */
 const PARKED_MS = 30 * 60_000;

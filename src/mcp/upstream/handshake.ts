@@ -26,9 +26,9 @@ export const CAPABILITIES = {
 };
 
 /** A URL, or a function that opens a new transport for each attempt. */
-export type Source = HttpSource | (() => Transport | Promise<Transport>);
+export type TransportSource = HttpSource | (() => Transport | Promise<Transport>);
 
-export interface Link {
+export interface Handshake {
   readonly client: Client;
   readonly transport: CheckedTransport;
 }
@@ -39,8 +39,8 @@ type Prepare = (client: Client, transport: Transport) => CheckedTransport;
 const PROBE: ClientOptions = { versionNegotiation: { mode: 'auto' } };
 
 /** Finds the transport and the protocol version that a server speaks. */
-export async function handshake(source: Source, prepare: Prepare): Promise<Link> {
-  async function attempt(from: Source, options: ClientOptions = {}): Promise<Link> {
+export async function shakeHands(source: TransportSource, prepare: Prepare): Promise<Handshake> {
+  async function attempt(from: TransportSource, options: ClientOptions = {}): Promise<Handshake> {
     const info = { name: 'acp-elements', version: VERSION };
     const client = new Client(info, { ...options, capabilities: CAPABILITIES });
     const inner = typeof from === 'function' ? await from() : httpTransport(from);

@@ -2,7 +2,7 @@
 import { Backoff } from '../../transport/backoff.js';
 import { INVALID_PARAMS, RpcError } from '../../transport/json-rpc.js';
 import { delay, MAX_SUBSCRIPTIONS, type Json } from '../protocol.js';
-import { causeOf, type Link } from './handshake.js';
+import { causeOf, type Handshake } from './handshake.js';
 import { statusOf } from './problems.js';
 
 interface ListenHooks {
@@ -13,7 +13,7 @@ interface ListenHooks {
 
 /** Keeps a stream open until `signal` aborts, the transport closes or the server refuses it. */
 export async function keepListening(
-  { client, transport }: Link,
+  { client, transport }: Handshake,
   filter: Json,
   hooks: ListenHooks,
   signal: AbortSignal,
@@ -40,27 +40,27 @@ export async function keepListening(
 export class ResourceStream {
   readonly #uris = new Set<string>();
   readonly #lost: () => void;
-  #current: { link: Link; stream: AbortController } | undefined;
+  #current: { handshake: Handshake; stream: AbortController } | undefined;
 
   constructor(lost: () => void) {
     this.#lost = lost;
   }
 
   /** Resolves once the server has been told, or has failed to take it. */
-  async set(link: Link, uri: string, wanted: boolean): Promise<Json> {
-    if (this.#uris.has(uri) === wanted && this.#current?.link === link) return {};
+  async set(handshake: Handshake, uri: string, wanted: boolean): Promise<Json> {
+    if (this.#uris.has(uri) === wanted && this.#current?.handshake === handshake) return {};
     if (wanted && !this.#uris.has(uri) && this.#uris.size >= MAX_SUBSCRIPTIONS) {
       throw new RpcError(INVALID_PARAMS, `The limit is ${MAX_SUBSCRIPTIONS} subscriptions.`);
     }
     if (wanted) this.#uris.add(uri);
     else this.#uris.delete(uri);
     const [before, stream] = [this.#current, new AbortController()];
-    this.#current = { link, stream };
+    this.#current = { handshake, stream };
     await new Promise<unknown>((done) => {
       if (this.#uris.size === 0) return done(undefined);
       const hooks = { opened: done, lost: () => done(this.#lost()) };
       const filter = { resourceSubscriptions: [...this.#uris] };
-      void keepListening(link, filter, hooks, stream.signal).then(done);
+      void keepListening(handshake, filter, hooks, stream.signal).then(done);
     });
     before?.stream.abort();
     return {};

@@ -1,6 +1,6 @@
 import { RpcError } from '../../transport/json-rpc.js';
 import { asItems, type Json, type List } from '../protocol.js';
-import { inTime, type Connection } from './connection.js';
+import { inTime, type McpClient } from './mcp-client.js';
 import { failure } from './problems.js';
 
 const MAX_PAGES = 1000;
@@ -12,7 +12,7 @@ export const expiryOf = ({ ttlMs }: Json): number =>
 
 /** Every item of a paged list. Any string is a cursor, and one that repeats ends the list. */
 export async function listAll(
-  connection: Connection,
+  connection: McpClient,
   list: List,
 ): Promise<{ items: Json[]; expiresAt: number }> {
   const pages: Json[][] = [];

@@ -13,7 +13,7 @@ const LINK_MS = 10 * 60_000;
 const TASK_TTL_MS = 60 * 60_000;
 
 /** One call's view of its connection. */
-export interface Call {
+export interface CallContext {
   readonly signal: AbortSignal;
   send(method: string, params: Json, signal?: AbortSignal): Promise<Json>;
   /** Answers a request of the server's. */
@@ -28,7 +28,7 @@ export interface Call {
  * If an `agent` with these capabilities can answer them all, that is left to it.
  */
 export async function sendWithInput(
-  call: Call,
+  call: CallContext,
   method: string,
   params: Json,
   agent?: unknown,
@@ -59,7 +59,7 @@ export async function sendWithInput(
  * Error -32042 holds links that the user must visit before the call can run. Accepting only opens a
  * link, so the call is tried again until they have finished there.
  */
-export async function retryAfterLinks(call: Call, send: () => Promise<Json>): Promise<Json> {
+export async function retryAfterLinks(call: CallContext, send: () => Promise<Json>): Promise<Json> {
   const backoff = new Backoff(2000, MAX_PAUSE_MS);
   // By message, since each attempt may come with a new URL and id.
   const shown = new Set<unknown>();
@@ -88,7 +88,7 @@ export async function retryAfterLinks(call: Call, send: () => Promise<Json>): Pr
 }
 
 /** Calls a tool that runs only as a task of MCP 2025-11-25, and waits for its result. */
-export async function runTask(call: Call, params: Json): Promise<Json> {
+export async function runTask(call: CallContext, params: Json): Promise<Json> {
   const created = await call.send('tools/call', { ...params, task: { ttl: TASK_TTL_MS } });
   let task = asJson(created.task);
   const { taskId } = task;

@@ -2,7 +2,7 @@ import { messageOf, ProblemError } from '../../transport/problem.js';
 import { checkSize, readTemplate } from '../app-template.js';
 import { asItems, type Json } from '../protocol.js';
 import type { AppTemplate } from '../types.js';
-import { inTime, type Connection } from './connection.js';
+import { inTime, type McpClient } from './mcp-client.js';
 import { expiryOf, listAll } from './lists.js';
 import { failure } from './problems.js';
 
@@ -17,13 +17,13 @@ interface Cached {
 /** The Apps of one server, each kept until its `ttlMs` has passed or the resources have changed. */
 export class Templates {
   readonly #server: string;
-  readonly #connect: () => Promise<Connection>;
+  readonly #connect: () => Promise<McpClient>;
   #cache = new Map<string, Cached>();
   #loading = new Map<string, Promise<AppTemplate>>();
   #listing: ReturnType<typeof listAll> | undefined;
   #listExpiresAt = 0;
 
-  constructor(server: string, connect: () => Promise<Connection>) {
+  constructor(server: string, connect: () => Promise<McpClient>) {
     this.#server = server;
     this.#connect = connect;
   }
@@ -80,7 +80,7 @@ export class Templates {
     return template;
   }
 
-  async #entries(connection: Connection): Promise<Json[]> {
+  async #entries(connection: McpClient): Promise<Json[]> {
     if (!this.#listing || Date.now() >= this.#listExpiresAt) {
       this.#listExpiresAt = Infinity;
       // A server need not list its Apps.
@@ -92,7 +92,7 @@ export class Templates {
     return items;
   }
 
-  #read(connection: Connection, uri: string): Promise<Json> {
+  #read(connection: McpClient, uri: string): Promise<Json> {
     return connection.request('resources/read', { uri }, inTime()).catch((error: unknown) => {
       throw error instanceof ProblemError ? error : this.#missing(uri, messageOf(error));
     });

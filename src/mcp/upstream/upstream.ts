@@ -7,8 +7,8 @@ import { needsSignIn, SignInTracker } from '../oauth/tracker.js';
 import type { SignInAnswer, SignInCommand, SignInControl } from '../oauth/types.js';
 import { LISTS, type Json, type List, type ServerInfo } from '../protocol.js';
 import type { ServerState } from '../types.js';
-import { Connection, inTime, type ConnectionHandlers, type Elicit } from './connection.js';
-import type { Source } from './handshake.js';
+import { McpClient, inTime, type McpClientHandlers, type Elicit } from './mcp-client.js';
+import type { TransportSource } from './handshake.js';
 import { listAll } from './lists.js';
 import { Disconnected, explain, RELAY_REFUSED, SERVER_EXITED, UNAUTHORIZED } from './problems.js';
 import { Subscriptions } from './subscriptions.js';
@@ -18,8 +18,8 @@ import { Templates } from './templates.js';
 const PREFETCHED = 16;
 const REANNOUNCE_MS = 1000;
 
-export interface UpstreamHost extends Omit<ConnectionHandlers, 'closed'> {
-  source: Source;
+export interface UpstreamHost extends Omit<McpClientHandlers, 'closed'> {
+  source: TransportSource;
   /** False where no App is ever drawn, so that none is read ahead. */
   showsApps?: boolean;
   /** Without it, a call that needs a sign-in fails at once. */
@@ -44,8 +44,8 @@ export class Upstream {
   /** Kept while the server is down, so that a call to one of them can bring it back. */
   #tools: readonly Tool[] = [];
   #info: ServerInfo | undefined;
-  #connection: Connection | undefined;
-  #ready: Promise<Connection> | undefined;
+  #connection: McpClient | undefined;
+  #ready: Promise<McpClient> | undefined;
   #listing: Promise<unknown> = Promise.resolve();
   #listQueued = false;
   #status: Pick<ServerState, 'status' | 'problem'> = { status: 'connecting' };
@@ -88,7 +88,7 @@ export class Upstream {
   }
 
   /** Rejects with a `ProblemError` if the server cannot be reached now. */
-  connection(): Promise<Connection> {
+  connection(): Promise<McpClient> {
     return (this.#ready ??= this.#connect().catch(async (error: unknown) => {
       const reason = explain(this.name, error);
       const { code } = reason.problem;
@@ -130,11 +130,11 @@ export class Upstream {
     await this.#connection?.close();
   }
 
-  async #connect(): Promise<Connection> {
+  async #connect(): Promise<McpClient> {
     clearTimeout(this.#retry);
     if (this.#closed) throw new Disconnected();
     let ready = false;
-    const connection = new Connection(this.name, this.#host.source, {
+    const connection = new McpClient(this.name, this.#host.source, {
       ...this.#host,
       changed: (list) => this.#changed(list),
       closed: (reason) => ready && this.#lost(reason),
@@ -200,7 +200,7 @@ export class Upstream {
     if (!looping) this.#host.changed('tools');
   }
 
-  #keep({ info }: Connection, { items, expiresAt }: { items: Json[]; expiresAt: number }): void {
+  #keep({ info }: McpClient, { items, expiresAt }: { items: Json[]; expiresAt: number }): void {
     // An agent rejects a whole list for one repeated name.
     const tools = new Map<unknown, Tool>();
     for (const tool of items) if (!tools.has(tool.name)) tools.set(tool.name, tool as Tool);

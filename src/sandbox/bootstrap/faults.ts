@@ -1,4 +1,4 @@
-import type { Host } from './host.js';
+import type { HostPorts } from './host.js';
 
 const MOST_FAULTS = 20;
 
@@ -10,7 +10,7 @@ function domainListOf(directive: string): string | undefined {
 }
 
 /** Reports what would otherwise show only in the frame's console. Returns whether a script has failed. */
-export function reportFaults(host: Host): () => boolean {
+export function reportFaults(host: HostPorts): () => boolean {
   const reported = new Set<string>();
   let hasScriptFailed = false;
 

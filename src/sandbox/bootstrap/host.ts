@@ -6,7 +6,7 @@ const OWN_REQUEST = 'acp-elements-bootstrap';
 const INITIALIZED = 'ui/notifications/initialized';
 
 /** The bootstrap's side of the App's port, and of its own port to the relay. */
-export interface Host {
+export interface HostPorts {
   /** The answer is of no use to the bootstrap: the view tells the user of a refusal. */
   request(method: string, params: unknown): void;
   notify(method: string, params: unknown): void;
@@ -22,7 +22,7 @@ function isOwnFrame(source: Window | null): boolean {
 }
 
 /** Puts the bridge's port behind `window.parent`. A page that replaces the App does not inherit it. */
-export function connectHost(): Host {
+export function connectHost(): HostPorts {
   const listeners: ((method: unknown) => void)[] = [];
   const queue: unknown[] = [];
   let bridge: MessagePort | undefined;
@@ -76,7 +76,7 @@ export function connectHost(): Host {
     true,
   );
 
-  const notify: Host['notify'] = (method, params) => send({ jsonrpc: '2.0', method, params });
+  const notify: HostPorts['notify'] = (method, params) => send({ jsonrpc: '2.0', method, params });
   return {
     request: (method, params) => send({ jsonrpc: '2.0', id: OWN_REQUEST, method, params }),
     notify,

@@ -1,6 +1,6 @@
 /** The sandbox lets no link open and no download start, so both become requests to the host. */
 import { asDefault } from './as-default.js';
-import type { Host } from './host.js';
+import type { HostPorts } from './host.js';
 
 /** A browser names a download after its type, where the link gives no extension. */
 function withExtension(name: string, mimeType: string): string {
@@ -19,7 +19,7 @@ function toBase64(blob: Blob): Promise<string> {
   });
 }
 
-export function routeLinks(host: Host): void {
+export function routeLinks(host: HostPorts): void {
   async function download(url: string, name: string): Promise<void> {
     try {
       // The fetch starts at once, because an App often revokes the URL right after the click.

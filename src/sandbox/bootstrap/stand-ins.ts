@@ -1,7 +1,7 @@
 /** Replacements, inside an App's frame, for what the sandbox or the page's CSP takes away. */
 import type { BootstrapSetup } from '../reports.js';
 import { passThroughPolicy } from '../trusted-types.js';
-import type { Host } from './host.js';
+import type { HostPorts } from './host.js';
 import { keptStorage, memoryStorage } from './storage.js';
 
 function throws(attempt: () => unknown): boolean {
@@ -28,7 +28,7 @@ function memoryCookies(): PropertyDescriptor {
   };
 }
 
-function replaceDialogs(host: Host): void {
+function replaceDialogs(host: HostPorts): void {
   const tell = (type: 'alert' | 'question', text: unknown = ''): void =>
     host.report({ type, text: String(text) });
   window.alert = (text) => tell('alert', text);
@@ -37,7 +37,7 @@ function replaceDialogs(host: Host): void {
   window.print = () => host.report({ type: 'fault', text: 'Printing needs appSandbox.dialogs.' });
 }
 
-export function installStandIns(host: Host, setup: BootstrapSetup): void {
+export function installStandIns(host: HostPorts, setup: BootstrapSetup): void {
   // WebKit does not throw under an opaque origin: it drops what is written.
   const lacks = (read: () => unknown): boolean => self.origin === 'null' || throws(read);
   const define = (name: string, value: Storage): unknown =>

@@ -1,4 +1,4 @@
-import type { Host } from './host.js';
+import type { HostPorts } from './host.js';
 import { settle } from './settle.js';
 
 const SIZE_CHANGED = 'ui/notifications/size-changed';
@@ -10,7 +10,7 @@ const hasContent = ({ body }: Document): boolean =>
  * Speaks for a document that does not speak MCP Apps itself: says that there is something to show,
  * and reports its height until it reports one of its own.
  */
-export function watchStaticPage(host: Host, adapted: boolean, hasFailed: () => boolean): void {
+export function watchStaticPage(host: HostPorts, adapted: boolean, hasFailed: () => boolean): void {
   const observer = new ResizeObserver(measure);
   let measuring = true;
   let announced = false;

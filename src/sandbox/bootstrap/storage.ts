@@ -1,5 +1,5 @@
 import { itemSize, type BootstrapSetup } from '../reports.js';
-import type { Host } from './host.js';
+import type { HostPorts } from './host.js';
 
 /** Called before each change; it throws to refuse one. A null value removes the key. */
 type OnChange = (key: string, value: string | null, before: string | undefined) => void;
@@ -39,7 +39,7 @@ export function memoryStorage(
 }
 
 /** A `localStorage` whose changes go to the view, which keeps them with the App's call. */
-export function keptStorage(host: Host, { storage, storageBytes }: BootstrapSetup): Storage {
+export function keptStorage(host: HostPorts, { storage, storageBytes }: BootstrapSetup): Storage {
   const unsent = new Map<string, string | null>();
   let size = Object.entries(storage).reduce((sum, item) => sum + itemSize(...item), 0);
 

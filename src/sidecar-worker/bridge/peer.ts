@@ -3,7 +3,7 @@ import { expose, releaseProxy, wrap } from 'comlink';
 type Method = (argument: never, signal: AbortSignal) => unknown;
 type Methods<Api> = Record<keyof Api, Method>;
 
-export interface Peer<Remote extends Methods<Remote>> {
+export interface PortPeer<Remote extends Methods<Remote>> {
   ask<Name extends keyof Remote>(
     name: Name,
     argument: Parameters<Remote[Name]>[0],
@@ -24,7 +24,7 @@ export function connectPeer<Local extends Methods<Local>, Remote extends Methods
   port: MessagePort,
   local: Local,
   onClose?: () => void,
-): Peer<Remote> {
+): PortPeer<Remote> {
   const running = new Map<number, AbortController>();
   const waiting = new Set<(reason: Error) => void>();
   const gone = (): Error => new Error('The App has closed.');

@@ -1,6 +1,6 @@
 import type { AppBackend } from '../../mcp/types.js';
-import { AppLink } from './app-link.js';
-import { connectPeer, type Peer } from './peer.js';
+import { GatedBridge } from './gated-bridge.js';
+import { connectPeer, type PortPeer } from './peer.js';
 import type { BridgeApi, ViewApi } from './types.js';
 
 /**
@@ -8,11 +8,11 @@ import type { BridgeApi, ViewApi } from './types.js';
  * user to its view on `hostPort`. Everything is released when the view closes its end.
  */
 export function serveView(backend: AppBackend, appPort: MessagePort, hostPort: MessagePort): void {
-  let app: AppLink | undefined;
-  const view: Peer<ViewApi> = connectPeer<BridgeApi, ViewApi>(
+  let app: GatedBridge | undefined;
+  const view: PortPeer<ViewApi> = connectPeer<BridgeApi, ViewApi>(
     hostPort,
     {
-      start: (settings) => void (app = new AppLink(backend, appPort, view, settings)),
+      start: (settings) => void (app = new GatedBridge(backend, appPort, view, settings)),
       setContext: (context) => app!.setContext(context),
       setCall: (call) => app!.setCall(call),
       callTool: (params, signal) => app!.callTool(params, signal),

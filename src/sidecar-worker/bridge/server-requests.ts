@@ -9,14 +9,14 @@ import { isVisibleTo } from '../../mcp/app-metadata.js';
 import { INVALID_PARAMS } from '../../mcp/protocol.js';
 import type { AppBackend } from '../../mcp/types.js';
 import { REFUSED } from './app-transport.js';
-import { ignore, type Peer } from './peer.js';
+import { ignore, type PortPeer } from './peer.js';
 import type { ViewApi } from './types.js';
 
 /** Passes an App's MCP requests to its own server, tool calls by way of the permission policy. */
 export function forwardServerRequests(
   bridge: AppBridge,
   backend: AppBackend,
-  view: Peer<ViewApi>,
+  view: PortPeer<ViewApi>,
 ): void {
   function forward(params: Record<string, unknown>, { mcpReq }: BaseContext): Promise<unknown> {
     const progressToken = mcpReq._meta?.progressToken;

@@ -49,7 +49,7 @@ test('each user’s conversations are listed, open whole, and go on', async (t) 
   assert.equal(session.getSnapshot().timeline.at(-2).content[0].text, 'And on');
 });
 
-test('AG-UI threads and tasks keep their facts and messages, and a thread goes on', async () => {
+test('AG-UI threads and tasks keep their metadata and messages, and a thread goes on', async () => {
   const ada = { url: gateway.url, token: 'ada' };
   assertHolds((await ok(ada, 'GET', '/v2/tasks')).tasks, expected.tasks);
   const messagesOf = async (id) => (await ok(ada, 'GET', `/v2/tasks/${id}/messages`)).messages;

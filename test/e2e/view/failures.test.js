@@ -110,7 +110,7 @@ describe('the user is told', () => {
   it('that an App with no tool card has failed', async () => {
     const view = await show({ place: 'transcript', input: null, wait: false });
     await view.inPage(async (f) => {
-      const { apps, session } = await f.chat[Symbol.for('acp-elements.link')].ready();
+      const { apps, session } = await f.chat[Symbol.for('acp-elements.context')].ready();
       await apps.launch({ server: 'test', tool: 'show', arguments: { fail: true } }, session);
     });
     await says(view, 'problem', 'No such <i>city</i>');

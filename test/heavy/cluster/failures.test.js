@@ -217,7 +217,7 @@ it(`keeps ${CONVERSATIONS} conversations whole through a kill, a pause, a drain 
   await working;
   const stored = await sql(
     database,
-    `SELECT facts::json ->> 'sessionId' AS id, json_agg(r ORDER BY last_seq) AS rows
+    `SELECT metadata::json ->> 'sessionId' AS id, json_agg(r ORDER BY last_seq) AS rows
     FROM acp_elements.conversations c JOIN acp_elements.records r ON conversation = c.id GROUP BY c.id`,
   );
   const rowsOf = new Map(stored.map(({ id, rows }) => [id, rows]));

@@ -7,7 +7,7 @@ import { PostgresStore } from '../../../src/gateway/store/postgres/postgres-stor
 import { runCli, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
 import { startGateway } from '../../support/gateway.js';
 import { startPostgres } from '../../support/postgres.js';
-import { chunk, factsOf, readAll, SCOPE, turnStart } from '../../unit/gateway/store/contract.js';
+import { chunk, metadataOf, readAll, SCOPE, turnStart } from '../../unit/gateway/store/contract.js';
 import { storeConversations } from '../load/stored.js';
 
 let postgres;
@@ -77,7 +77,7 @@ it('brings later changes on a second run, and undoes nothing that was done in th
   const { files, store, run } = await setUp(t);
   const ids = ['grown', 'used', 'deleted'];
   for (const id of ids) {
-    await change(files.create(SCOPE, factsOf(id)), async (lease) => {
+    await change(files.create(SCOPE, metadataOf(id)), async (lease) => {
       await lease.write([turnStart(1, 'Hi', id), chunk(2, '\u0000 ✓', id)]);
       await lease.put('app/1', '{"n":1}');
     });
@@ -107,8 +107,8 @@ it('keeps the first of two folders’ conversations with one id, and names the s
   const { files, store, run } = await setUp(t);
   const second = tempFolder();
   const others = new FileStore(second);
-  await change(files.create(SCOPE, factsOf('s')), (lease) => lease.write([chunk(1, 'first')]));
-  await change(others.create(SCOPE, factsOf('s')), (lease) => lease.write([chunk(1, 'second')]));
+  await change(files.create(SCOPE, metadataOf('s')), (lease) => lease.write([chunk(1, 'first')]));
+  await change(others.create(SCOPE, metadataOf('s')), (lease) => lease.write([chunk(1, 'second')]));
   await others.close();
   assert.deepEqual(
     [await run(), await run(second)],
@@ -130,7 +130,10 @@ it('takes the first release’s journals, damaged ones as far as they read', asy
   assert.deepEqual(await run(), [1, 5, 0, 0, 1]);
   for (const id of ['s0', 'damaged-middle']) {
     const [copy, original] = [await store.acquire(SCOPE, id), await files.acquire(SCOPE, id)];
-    assert.deepEqual([copy.facts, await readAll(copy)], [original.facts, await readAll(original)]);
+    assert.deepEqual(
+      [copy.metadata, await readAll(copy)],
+      [original.metadata, await readAll(original)],
+    );
   }
   assert.deepEqual(await run(join(dataDir, 'absent')), [2]);
 });

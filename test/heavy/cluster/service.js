@@ -78,7 +78,7 @@ export async function startService(t, database, config = {}) {
       const [row] = await sql(
         database,
         `SELECT url FROM acp_elements.conversations JOIN acp_elements.live_gateways g ON g.id = owner
-        WHERE facts::json ->> 'sessionId' = $1`,
+        WHERE metadata::json ->> 'sessionId' = $1`,
         [sessionId],
       );
       return gateways.find((gateway) => gateway.url === row?.url);

@@ -9,7 +9,7 @@ import { PostgresStore } from '../../../src/gateway/store/postgres/postgres-stor
 import { sql, startPostgres } from '../../support/postgres.js';
 import { gate } from '../../support/session.js';
 import { until } from '../../support/until.js';
-import { chunk, factsOf, hasCode, readAll, SCOPE } from '../../unit/gateway/store/contract.js';
+import { chunk, metadataOf, hasCode, readAll, SCOPE } from '../../unit/gateway/store/contract.js';
 import { storeContract, turnStart } from '../../unit/gateway/store/contract.js';
 
 let postgres;
@@ -48,7 +48,7 @@ describe('migrations', () => {
   it('run once when gateways start together, and leave older gateways working', async (t) => {
     const { url, open } = await setUp(t);
     await Promise.all([1, 2, 3, 4, 5].map(() => migrateTo(url, MIGRATIONS)));
-    const lease = await open().create(SCOPE, factsOf('s'));
+    const lease = await open().create(SCOPE, metadataOf('s'));
     await lease.write([chunk(1, 'before')]);
     await Promise.all([1, 2, 3].map(() => migrateTo(url, [...MIGRATIONS, added])));
     await lease.write([chunk(2, 'after')]);
@@ -72,7 +72,7 @@ it('commits the writes of many conversations together', async (t) => {
   const { url, open } = await setUp(t);
   const store = open();
   const ids = Array.from({ length: 50 }, (_, i) => `s${i}`);
-  const leases = await Promise.all(ids.map((id) => store.create(SCOPE, factsOf(id))));
+  const leases = await Promise.all(ids.map((id) => store.create(SCOPE, metadataOf(id))));
   await Promise.all(
     leases.map((lease, i) => lease.write([chunk(1, 'a', ids[i]), chunk(2, 'b', ids[i])])),
   );
@@ -84,7 +84,7 @@ it('commits the writes of many conversations together', async (t) => {
 
 it('reads a long conversation in pages, and finds each word wherever passages end', async (t) => {
   const store = (await setUp(t)).open();
-  const lease = await store.create(SCOPE, factsOf('s'));
+  const lease = await store.create(SCOPE, metadataOf('s'));
   const words = Array.from({ length: 400 }, (_, i) => `w${i}_語${i}x`);
   const pieces = words.join(' ').match(/.{1,7}/g);
   const records = [...pieces, ...Array(5).fill('long '.repeat(150_000))].map((text, i) =>
@@ -105,7 +105,7 @@ it('searches 5,000 conversations through the trigram index', async (t) => {
   const { url, open } = await setUp(t);
   const store = open();
   const add = async (i) => {
-    const lease = await store.create(SCOPE, factsOf(`s${i}`));
+    const lease = await store.create(SCOPE, metadataOf(`s${i}`));
     await lease.write([turnStart(1, `${'Some common words. '.repeat(20)} needle${i}x.`, `s${i}`)]);
   };
   await Promise.all(Array.from({ length: 5000 }, (_, i) => add(i)));
@@ -121,7 +121,7 @@ it('searches 5,000 conversations through the trigram index', async (t) => {
 it('lets a lease expire when its heartbeat stops, and tells its holder afterwards', async (t) => {
   const { open } = await setUp(t);
   const [paused, other] = [open({ leaseMs: 800 }), open({ leaseMs: 800 })];
-  const lease = await paused.create(SCOPE, factsOf('s'));
+  const lease = await paused.create(SCOPE, metadataOf('s'));
   await other.heartbeat.join();
   const resume = gate();
   paused.heartbeat.onBeat(() => resume);
@@ -135,8 +135,8 @@ it('lets a lease expire when its heartbeat stops, and tells its holder afterward
 it('waits out a crash of the server, in which no lease expires', async (t) => {
   const { open } = await setUp(t);
   const [holder, rival] = [open({ leaseMs: 4000 }), open({ leaseMs: 4000 })];
-  const impatient = await open({ outageMs: 4500 }).create(SCOPE, factsOf('other'));
-  const lease = await holder.create(SCOPE, factsOf('s'));
+  const impatient = await open({ outageMs: 4500 }).create(SCOPE, metadataOf('other'));
+  const lease = await holder.create(SCOPE, metadataOf('s'));
   await rival.heartbeat.join();
   await lease.write([chunk(1, 'before')]);
   await postgres.stop('SIGQUIT');
@@ -179,7 +179,7 @@ it('applies a change once when its answer is lost', async (t) => {
   await store.heartbeat.join();
 
   const first = await losing('INSERT INTO acp_elements.conversations', () =>
-    store.create(SCOPE, factsOf('s')),
+    store.create(SCOPE, metadataOf('s')),
   );
   await losing('exactly', () => first.write([chunk(1, 'exactly')]));
   await first.release();

@@ -126,7 +126,7 @@ const CASES = {
         cursor = (await wire.request('session/list', { cursor })).nextCursor;
         assert.ok(cursor);
       }
-      for (const sessionId of ['damaged-middle', 'damaged-facts']) await wire.load(sessionId);
+      for (const sessionId of ['damaged-middle', 'damaged-metadata']) await wire.load(sessionId);
       assert.equal(wire.text, 'first last'.repeat(2));
     }),
 

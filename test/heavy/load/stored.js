@@ -15,14 +15,14 @@ function record(sessionId, text, seq) {
 export function storeConversations({ dataDir, cwd }, user, total) {
   const folder = join(dataDir, 'conversations', nameOf(user), nameOf('a'));
   mkdirSync(folder, { recursive: true });
-  const write = (sessionId, { facts, middle = '' } = {}) => {
+  const write = (sessionId, { metadata, middle = '' } = {}) => {
     const stem = join(folder, nameOf(sessionId));
     const sound = { version: 1, sessionId, agentSessionId: sessionId, cwd, prompted: true };
-    writeFileSync(`${stem}.facts.jsonl`, facts ?? `${JSON.stringify(sound)}\n`);
+    writeFileSync(`${stem}.facts.jsonl`, metadata ?? `${JSON.stringify(sound)}\n`);
     const records = record(sessionId, 'first ', 1) + middle + record(sessionId, 'last', 3);
     writeFileSync(`${stem}.jsonl`, records);
   };
   for (let i = 0; i < total; i++) write(`s${i}`, { middle: record(`s${i}`, 'second ', 2) });
   write('damaged-middle', { middle: '{"jsonrpc":"2.0","meth\0\0\0\nnull\n' });
-  write('damaged-facts', { facts: '{"version":1,"sess\0\0\0\n' });
+  write('damaged-metadata', { metadata: '{"version":1,"sess\0\0\0\n' });
 }

@@ -147,8 +147,8 @@ it('refuses a journal of a newer version, and forgets old ones without a prompt'
   const wire = await restart();
   const id = await wire.create();
   const again = await restart();
-  const [facts] = filesOf(dataDir, /facts/);
-  writeFileSync(facts, readFileSync(facts, 'utf8').replace('"version":1', '"version":2'));
+  const [metadata] = filesOf(dataDir, /metadata/);
+  writeFileSync(metadata, readFileSync(metadata, 'utf8').replace('"version":1', '"version":2'));
   await assert.rejects(again.load(id), /stored by a newer gateway/);
 
   assert.deepEqual((await again.request('session/list')).sessions, []);

@@ -240,7 +240,7 @@ describe('local tools', () => {
   test('the page server needs no engine, Comlink or SDK', async () => {
     const { metafile } = await build({
       entryPoints: ['src/sidecar-worker/sidecar.ts'],
-      external: ['./engine-link.js'],
+      external: ['./engine-client.js'],
       bundle: true,
       write: false,
       metafile: true,

@@ -3,7 +3,7 @@ import type { ToolCallContent } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../../../session/state.js';
 
 /** What is known of the call that some content belongs to. */
-export type CallFacts = Partial<
+export type CallMetadata = Partial<
   Pick<ToolCall, 'kind' | 'status' | 'locations' | 'input' | 'content'>
 >;
 
@@ -30,7 +30,7 @@ function unfence(text: string): Omit<ToolText, 'format'> | undefined {
 }
 
 /** How to show a tool's text. ACP calls it Markdown, but agents put raw files and output there too. */
-export function readToolText(given: string, { kind = 'other', status }: CallFacts): ToolText {
+export function readToolText(given: string, { kind = 'other', status }: CallMetadata): ToolText {
   const inner = unfence(given) ?? { text: given };
   if (kind !== 'read' && CONTROL.test(inner.text)) return { format: 'terminal', ...inner };
   const isVerbatim =
@@ -47,7 +47,7 @@ export function readToolText(given: string, { kind = 'other', status }: CallFact
  */
 export function firstLineOf(
   { path, oldText, newText }: Extract<ToolCallContent, { type: 'diff' }>,
-  { locations = [], content = [], input }: CallFacts,
+  { locations = [], content = [], input }: CallMetadata,
 ): number | null {
   if (oldText == null) return 1;
   const given = Object(input) as Record<string, unknown>;

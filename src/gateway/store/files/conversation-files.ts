@@ -2,8 +2,8 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { isRecord } from '../../../transport/checks.js';
-import { factsOfPrompt, promptOf, searchableText } from '../records.js';
-import type { Facts, JournalRecord } from '../types.js';
+import { metadataOfPrompt, promptOf, searchableText } from '../records.js';
+import type { Metadata, JournalRecord } from '../types.js';
 import { appendLines, fileName, ifExists, parseJson } from './disk.js';
 import { readText, removeFile, replaceFile, statOf } from './disk.js';
 import { readRecords } from './records-file.js';
@@ -13,8 +13,8 @@ export const VERSION = 1;
 /** The file names of a conversation. The first group is its name. */
 export const CONVERSATION_FILE = /^([0-9a-f]{32})(?:\.facts)?\.jsonl$/;
 
-/** A line of the facts file. Settings are kept as the agent gave them. */
-const FactsLine = z
+/** A line of the metadata file. Settings are kept as the agent gave them. */
+const MetadataLine = z
   .object({
     version: z.int().min(1),
     fence: z.int().min(0),
@@ -33,80 +33,85 @@ const FactsLine = z
   })
   .partial();
 
-export interface StoredFacts {
+export interface StoredMetadata {
   version: number;
   fence: number;
-  facts: Facts;
-  /** Some of the facts file was unreadable, and `facts` is what could be recovered. */
+  metadata: Metadata;
+  /** Some of the metadata file was unreadable, and `metadata` is what could be recovered. */
   damaged: boolean;
 }
 
-type FactsLine = Partial<Facts & Pick<StoredFacts, 'version' | 'fence'>>;
+type MetadataLine = Partial<Metadata & Pick<StoredMetadata, 'version' | 'fence'>>;
 
-/** One conversation on disk: a file of records, a short one of changes to its facts, and its values. */
+/** One conversation on disk: a file of records, a short one of changes to its metadata, and its values. */
 export class ConversationFiles {
   readonly values: ValuesFolder;
   readonly #name: string;
-  readonly #facts: string;
-  readonly #damagedFacts: string;
+  readonly #metadata: string;
+  readonly #damagedMetadata: string;
   readonly #records: string;
 
   constructor(folder: string, name: string) {
     const stem = join(folder, name);
     this.#name = name;
     this.values = new ValuesFolder(`${stem}.values`);
-    this.#facts = `${stem}.facts.jsonl`;
-    this.#damagedFacts = `${stem}.facts.damaged`;
+    this.#metadata = `${stem}.facts.jsonl`;
+    this.#damagedMetadata = `${stem}.facts.damaged`;
     this.#records = `${stem}.jsonl`;
   }
 
   get exists(): boolean {
-    return existsSync(this.#facts) || existsSync(this.#records);
+    return existsSync(this.#metadata) || existsSync(this.#records);
   }
 
   /** In whole milliseconds. Undefined if it does not exist. */
   get updatedAt(): number | undefined {
-    return (statOf(this.#records) ?? statOf(this.#facts))?.mtime.getTime();
+    return (statOf(this.#records) ?? statOf(this.#metadata))?.mtime.getTime();
   }
 
   /** Resolves with undefined if its id is neither given nor in either file. */
-  async readFacts(knownId?: string): Promise<StoredFacts | undefined> {
-    const found: FactsLine = {};
+  async readMetadata(knownId?: string): Promise<StoredMetadata | undefined> {
+    const found: MetadataLine = {};
     let damaged = false;
-    for (const line of readText(this.#facts)?.split('\n') ?? []) {
+    for (const line of readText(this.#metadata)?.split('\n') ?? []) {
       if (!line.trim()) continue;
       const value = parseJson(line);
-      const { data } = FactsLine.safeParse(value);
+      const { data } = MetadataLine.safeParse(value);
       // Another version may give the other keys other types.
       if (isRecord(value) && Number(value.version) > VERSION) found.version = Number(value.version);
       if (data) Object.assign(found, data);
       else damaged = true;
     }
-    const { version = VERSION, fence = 0, ...facts } = found;
+    const { version = VERSION, fence = 0, ...metadata } = found;
     const isOwn = (id: unknown): id is string =>
       typeof id === 'string' && fileName(id) === this.#name;
-    let sessionId = [facts.sessionId, knownId].find(isOwn);
-    damaged ||= !isOwn(facts.sessionId);
+    let sessionId = [metadata.sessionId, knownId].find(isOwn);
+    damaged ||= !isOwn(metadata.sessionId);
 
     // One that seems to have had no prompt is hidden and later deleted, so the records must agree.
-    for await (const record of sessionId && facts.prompted ? [] : this.records('')) {
+    for await (const record of sessionId && metadata.prompted ? [] : this.records('')) {
       sessionId ??= [record.params.sessionId].find(isOwn);
       const prompt = promptOf(record);
-      if (prompt) Object.assign(facts, factsOfPrompt(prompt, facts));
-      if (sessionId && facts.prompted) break;
+      if (prompt) Object.assign(metadata, metadataOfPrompt(prompt, metadata));
+      if (sessionId && metadata.prompted) break;
     }
     if (sessionId === undefined) return undefined;
-    return { version, fence, damaged, facts: { agentSessionId: sessionId, ...facts, sessionId } };
+    return {
+      version,
+      fence,
+      damaged,
+      metadata: { agentSessionId: sessionId, ...metadata, sessionId },
+    };
   }
 
-  appendFacts(changes: FactsLine): void {
-    appendLines(this.#facts, [JSON.stringify(changes)]);
+  appendMetadata(changes: MetadataLine): void {
+    appendLines(this.#metadata, [JSON.stringify(changes)]);
   }
 
-  /** Starts the facts file anew. An earlier one is kept beside it, for repair by hand. */
-  replaceFacts(facts: FactsLine): void {
-    ifExists(() => renameSync(this.#facts, this.#damagedFacts));
-    replaceFile(this.#facts, `${JSON.stringify({ version: VERSION, ...facts })}\n`);
+  /** Starts the metadata file anew. An earlier one is kept beside it, for repair by hand. */
+  replaceMetadata(metadata: MetadataLine): void {
+    ifExists(() => renameSync(this.#metadata, this.#damagedMetadata));
+    replaceFile(this.#metadata, `${JSON.stringify({ version: VERSION, ...metadata })}\n`);
   }
 
   records(sessionId: string): AsyncGenerator<JournalRecord> {
@@ -135,6 +140,6 @@ export class ConversationFiles {
 
   remove(): void {
     this.values.remove();
-    for (const path of [this.#records, this.#facts, this.#damagedFacts]) removeFile(path);
+    for (const path of [this.#records, this.#metadata, this.#damagedMetadata]) removeFile(path);
   }
 }

@@ -1,17 +1,17 @@
 import { journalFailed, journalTooNew, sessionNotFound } from '../problems.js';
-import type { Facts, JournalRecord, Lease } from '../types.js';
+import type { Metadata, JournalRecord, Lease } from '../types.js';
 import { VERSION } from './conversation-files.js';
 import type { ConversationFiles } from './conversation-files.js';
 import type { Lock } from './locks.js';
 import { damageNotice } from './records-file.js';
 
-const FACTS_DAMAGED =
+const METADATA_DAMAGED =
   'The file with its title, folder and settings was damaged, so check those before you go on.';
 
 /** A conversation's files, while their lock is held. */
 export class FileLease implements Lease {
   readonly fence: number;
-  readonly facts: Facts;
+  readonly metadata: Metadata;
   readonly seq: number;
   readonly lost: AbortSignal;
   readonly #files: ConversationFiles;
@@ -21,51 +21,51 @@ export class FileLease implements Lease {
   private constructor(
     files: ConversationFiles,
     lock: Lock,
-    { facts, fence, seq }: Pick<Lease, 'facts' | 'fence' | 'seq'>,
+    { metadata, fence, seq }: Pick<Lease, 'metadata' | 'fence' | 'seq'>,
   ) {
     this.#files = files;
     this.#lock = lock;
     this.lost = lock.lost;
-    this.facts = facts;
+    this.metadata = metadata;
     this.fence = fence;
     this.seq = this.#last = seq;
   }
 
-  static create(files: ConversationFiles, lock: Lock, facts: Facts): FileLease {
-    files.appendFacts({ version: VERSION, ...facts, fence: 1 });
-    return new FileLease(files, lock, { facts, fence: 1, seq: 0 });
+  static create(files: ConversationFiles, lock: Lock, metadata: Metadata): FileLease {
+    files.appendMetadata({ version: VERSION, ...metadata, fence: 1 });
+    return new FileLease(files, lock, { metadata, fence: 1, seq: 0 });
   }
 
-  /** Mends damaged facts as far as the records allow, and adds a notice that says so. */
+  /** Mends damaged metadata as far as the records allow, and adds a notice that says so. */
   static async open(files: ConversationFiles, lock: Lock, sessionId: string): Promise<FileLease> {
-    const stored = files.exists ? await files.readFacts(sessionId) : undefined;
+    const stored = files.exists ? await files.readMetadata(sessionId) : undefined;
     if (!stored) throw sessionNotFound(sessionId);
     if (stored.version > VERSION) throw journalTooNew(sessionId);
-    const { facts, damaged } = stored;
+    const { metadata, damaged } = stored;
     const fence = stored.fence + 1;
     let seq = 0;
     for await (const record of files.records(sessionId)) seq = record.seq;
     lock.check();
     if (damaged) {
-      files.appendRecords([damageNotice(++seq, sessionId, FACTS_DAMAGED)]);
-      files.replaceFacts({ ...facts, fence });
-    } else files.appendFacts({ fence });
-    return new FileLease(files, lock, { facts, fence, seq });
+      files.appendRecords([damageNotice(++seq, sessionId, METADATA_DAMAGED)]);
+      files.replaceMetadata({ ...metadata, fence });
+    } else files.appendMetadata({ fence });
+    return new FileLease(files, lock, { metadata, fence, seq });
   }
 
-  write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void> {
+  write(records: readonly JournalRecord[], changes?: Partial<Metadata>): Promise<void> {
     return this.#guarded(() => {
       if (records.some(({ seq }, index) => seq !== this.#last + index + 1)) {
         throw new Error('its records are out of order');
       }
-      if (changes) this.#files.appendFacts(changes);
+      if (changes) this.#files.appendMetadata(changes);
       if (records.length > 0) this.#files.appendRecords(records);
       this.#last += records.length;
     });
   }
 
   async *read(after = 0): AsyncGenerator<JournalRecord> {
-    for await (const record of this.#files.records(this.facts.sessionId)) {
+    for await (const record of this.#files.records(this.metadata.sessionId)) {
       if (record.seq > after) yield record;
     }
   }

@@ -2,7 +2,15 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ProblemError } from '../../../transport/problem.js';
 import { journalFailed, sessionNotFound } from '../problems.js';
-import type { Documents, Facts, Lease, Listing, ListQuery, Scope, Store } from '../types.js';
+import type {
+  Documents,
+  Metadata,
+  Lease,
+  Listing,
+  ListQuery,
+  Scope,
+  RecordStore,
+} from '../types.js';
 import { logChange } from './change-log.js';
 import { ConversationFiles } from './conversation-files.js';
 import { fileName, statOf } from './disk.js';
@@ -34,7 +42,7 @@ function unlessInUse(error: unknown): undefined {
 }
 
 /** The default store: files below one folder. docs/storage.md describes them. */
-export class FileStore implements Store {
+export class FileStore implements RecordStore {
   readonly #root: string;
   readonly #locks: Locks;
   readonly #documents: FileDocuments;
@@ -48,13 +56,13 @@ export class FileStore implements Store {
     this.#documents = new FileDocuments(this.#locks, 2 * leaseMs);
   }
 
-  create(scope: Scope, facts: Facts): Promise<Lease | undefined> {
+  create(scope: Scope, metadata: Metadata): Promise<Lease | undefined> {
     return reported(async () => {
-      const [folder, name] = [this.#folder(scope), fileName(facts.sessionId)];
+      const [folder, name] = [this.#folder(scope), fileName(metadata.sessionId)];
       const files = new ConversationFiles(folder, name);
       if (files.exists) return undefined;
       return this.#lease(folder, name, (lock) =>
-        files.exists ? undefined : FileLease.create(files, lock, facts),
+        files.exists ? undefined : FileLease.create(files, lock, metadata),
       ).catch(unlessInUse);
     });
   }

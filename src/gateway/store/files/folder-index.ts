@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { listedStatus } from '../records.js';
-import type { Facts, Listing, ListQuery, Summary } from '../types.js';
+import type { Metadata, Listing, ListQuery, Summary } from '../types.js';
 import { ChangeReader } from './change-log.js';
 import { CONVERSATION_FILE, ConversationFiles } from './conversation-files.js';
 import { namesIn, statOf } from './disk.js';
@@ -13,13 +13,13 @@ const PRUNE_LOOKS = 10;
 /** How many of the latest conversations are looked at for a status, beside the locked ones. */
 const MARKED_LOOKS = 200;
 
-type Listed = Pick<Facts, 'sessionId' | 'cwd' | 'title' | 'status' | 'prompted'>;
+type Listed = Pick<Metadata, 'sessionId' | 'cwd' | 'title' | 'status' | 'prompted'>;
 
 interface Entry {
   readonly name: string;
   readonly updatedAt: number;
   /** Read when a page first needs it. Null if the files do not say whose they are. */
-  facts?: Listed | null;
+  metadata?: Listed | null;
 }
 
 type Position = Pick<Entry, 'name' | 'updatedAt'>;
@@ -62,21 +62,22 @@ export class FolderIndex {
     let last: Entry | undefined;
     for (const entry of entries) {
       if (!(latestFirst(after, entry) < 0)) continue;
-      const facts = entry.facts === undefined ? await this.#readFacts(entry) : entry.facts;
-      if (!facts || !(facts.prompted || unprompted.includes(facts.sessionId))) continue;
-      if (marked && !facts.status) continue;
-      if (cwd !== undefined && (facts.cwd ?? cwd) !== cwd) continue;
-      const missing = words.filter((word) => !facts.title?.toLowerCase().includes(word));
+      const metadata =
+        entry.metadata === undefined ? await this.#readMetadata(entry) : entry.metadata;
+      if (!metadata || !(metadata.prompted || unprompted.includes(metadata.sessionId))) continue;
+      if (marked && !metadata.status) continue;
+      if (cwd !== undefined && (metadata.cwd ?? cwd) !== cwd) continue;
+      const missing = words.filter((word) => !metadata.title?.toLowerCase().includes(word));
       if (missing.length > 0 && !(await this.#files(entry.name).mentions(missing))) continue;
       if (last && conversations.length === limit) {
         return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
       }
       const updatedAt = new Date(entry.updatedAt).toISOString();
-      const status = facts.status && listedStatus(facts.status, this.#isLeased(entry.name));
+      const status = metadata.status && listedStatus(metadata.status, this.#isLeased(entry.name));
       conversations.push({
-        sessionId: facts.sessionId,
-        cwd: facts.cwd,
-        title: facts.title,
+        sessionId: metadata.sessionId,
+        cwd: metadata.cwd,
+        title: metadata.title,
         updatedAt,
         ...(status && { status }),
       });
@@ -90,10 +91,10 @@ export class FolderIndex {
     const entries = await this.#current();
     for (let index = entries.length - 1, kept = 0; index >= 0 && kept < PRUNE_LOOKS; index--) {
       const entry = entries[index]!;
-      if (entry.facts?.prompted || entry.facts === null) continue;
+      if (entry.metadata?.prompted || entry.metadata === null) continue;
       const isOld = (this.#files(entry.name).updatedAt ?? Infinity) < before;
-      const facts = isOld && (await this.#readFacts(entry));
-      if (facts && !facts.prompted) yield entry.name;
+      const metadata = isOld && (await this.#readMetadata(entry));
+      if (metadata && !metadata.prompted) yield entry.name;
       else kept++;
     }
   }
@@ -102,12 +103,12 @@ export class FolderIndex {
     return new ConversationFiles(this.#folder, name);
   }
 
-  async #readFacts(entry: Entry): Promise<Listed | null> {
+  async #readMetadata(entry: Entry): Promise<Listed | null> {
     if (++this.#looks % SLICE === 0) await nextTurn();
-    const stored = await this.#files(entry.name).readFacts();
-    if (!stored) return (entry.facts = null);
-    const { sessionId, cwd, status, title, prompted } = stored.facts;
-    return (entry.facts = { sessionId, cwd, status, title, prompted });
+    const stored = await this.#files(entry.name).readMetadata();
+    if (!stored) return (entry.metadata = null);
+    const { sessionId, cwd, status, title, prompted } = stored.metadata;
+    return (entry.metadata = { sessionId, cwd, status, title, prompted });
   }
 
   #current(): Promise<readonly Entry[]> {

@@ -1,9 +1,9 @@
-// What is derived from a conversation's facts and records, so that SQL can filter and search.
+// What is derived from a conversation's metadata and records, so that SQL can filter and search.
 import { fileName } from '../files/disk.js';
 import { searchableText } from '../records.js';
-import type { Facts, JournalRecord, Scope } from '../types.js';
+import type { Metadata, JournalRecord, Scope } from '../types.js';
 
-/** The format of a conversation's row, facts and records. */
+/** The format of a conversation's row, metadata and records. */
 export const VERSION = 1;
 
 const PASSAGE_LENGTH = 1000;
@@ -20,13 +20,13 @@ export const scopeKeys = ({ user, agent }: Scope): string[] => [keyOf(user), key
 /** PostgreSQL's text cannot hold NUL, and its own lower case depends on the server's locale. */
 export const searchForm = (text: string): string => text.toLowerCase().replaceAll('\0', ' ');
 
-/** For the columns `facts, cwd_key, prompted, marked, search_title`. */
-export const factColumns = (facts: Facts): unknown[] => [
-  JSON.stringify(facts),
-  facts.cwd === undefined ? null : keyOf(facts.cwd),
-  Boolean(facts.prompted),
-  Boolean(facts.status),
-  searchForm(facts.title?.slice(0, PASSAGE_LENGTH) ?? ''),
+/** For the columns `metadata, cwd_key, prompted, marked, search_title`. */
+export const factColumns = (metadata: Metadata): unknown[] => [
+  JSON.stringify(metadata),
+  metadata.cwd === undefined ? null : keyOf(metadata.cwd),
+  Boolean(metadata.prompted),
+  Boolean(metadata.status),
+  searchForm(metadata.title?.slice(0, PASSAGE_LENGTH) ?? ''),
 ];
 
 function lastWord(text: string): string {

@@ -20,7 +20,7 @@ export interface Write {
   readonly tail?: string;
   readonly passages?: readonly string[];
   /** As `factColumns` gives them. */
-  readonly facts?: readonly unknown[];
+  readonly metadata?: readonly unknown[];
   readonly value?: readonly [key: string, name: string, json: string];
 }
 
@@ -40,7 +40,7 @@ WITH applied AS (
     updated_at = CASE WHEN w.touch OR (w.lines IS NOT NULL AND c.updated_at < now() - interval '1s')
       THEN now() ELSE c.updated_at END,
     search_tail = coalesce(w.tail, c.search_tail),
-    facts = coalesce(w.facts, c.facts),
+    metadata = coalesce(w.metadata, c.metadata),
     cwd_key = coalesce(w.cwd_key, c.cwd_key),
     prompted = coalesce(w.prompted, c.prompted),
     marked = coalesce(w.marked, c.marked),
@@ -48,7 +48,7 @@ WITH applied AS (
   FROM unnest($1::bigint[], $2::integer[], $3::uuid[], $4::integer[], $5::bigint[], $6::boolean[],
     $7::text[], $8::text[], $9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::text[],
     $14::text[], $15::text[], $16::text[])
-    AS w (id, fence, lease, revision, seq, touch, lines, tail, facts, cwd_key, prompted, marked,
+    AS w (id, fence, lease, revision, seq, touch, lines, tail, metadata, cwd_key, prompted, marked,
       title, name_key, name, json)
   WHERE c.id = w.id AND c.fence = w.fence AND c.lease = w.lease AND c.revision < w.revision
   RETURNING c.user_key, w.id, w.fence, w.lease, w.seq, w.lines, w.name_key, w.name, w.json
@@ -67,9 +67,9 @@ WITH applied AS (
 SELECT lease FROM applied`;
 
 function parametersOf(writes: readonly Write[]): unknown[] {
-  const rows = writes.map(({ facts = Array(5), value = Array(3), ...write }) => {
+  const rows = writes.map(({ metadata = Array(5), value = Array(3), ...write }) => {
     const { id, fence, lease, revision, seq, touch, lines, tail } = write;
-    return [id, fence, lease, revision, seq, touch, lines, tail, ...facts, ...value];
+    return [id, fence, lease, revision, seq, touch, lines, tail, ...metadata, ...value];
   });
   return [
     ...rows[0]!.map((_, column) => rows.map((row) => row[column] ?? null)),

@@ -6,7 +6,7 @@ import type { ClientBase } from 'pg';
 import { CONVERSATION_FILE, ConversationFiles } from '../files/conversation-files.js';
 import { VERSION as FILES_VERSION } from '../files/conversation-files.js';
 import { namesIn, readText, statOf } from '../files/disk.js';
-import type { Facts, JournalRecord } from '../types.js';
+import type { Metadata, JournalRecord } from '../types.js';
 import { factColumns, keyOf, toPassages, VERSION } from './columns.js';
 
 const KEY = /^[0-9a-f]{32}$/;
@@ -119,20 +119,25 @@ async function copyDocument(
 /** The digests of all of a conversation, of its records, and of its records up to number `seq`. */
 async function digestsOf(
   files: ConversationFiles,
-  facts: Facts,
+  metadata: Metadata,
   seq: number,
 ): Promise<{ all: string; records: string; prefix: string; last: number }> {
   const hash = createHash('sha256');
   const soFar = (): string => hash.copy().digest('hex');
   let [prefix, last] = [soFar(), 0];
-  for await (const record of files.records(facts.sessionId)) {
+  for await (const record of files.records(metadata.sessionId)) {
     hash.update(record.line);
     if ((last = record.seq) === seq) prefix = soFar();
   }
   const records = soFar();
   const values: string[] = [];
   for await (const value of files.values.read()) values.push(digestOf(JSON.stringify(value)));
-  return { all: digestOf(JSON.stringify([facts, records, values.sort()])), records, prefix, last };
+  return {
+    all: digestOf(JSON.stringify([metadata, records, values.sort()])),
+    records,
+    prefix,
+    last,
+  };
 }
 
 async function copyConversation(
@@ -141,10 +146,10 @@ async function copyConversation(
   files: ConversationFiles,
   earlier?: Earlier,
 ): Promise<Outcome> {
-  const stored = await files.readFacts();
+  const stored = await files.readMetadata();
   if (!stored || stored.version > FILES_VERSION) return 'unreadable';
-  const { facts } = stored;
-  const digests = await digestsOf(files, facts, Number(earlier?.seq));
+  const { metadata } = stored;
+  const digests = await digestsOf(files, metadata, Number(earlier?.seq));
   if (digests.all === earlier?.digest) return 'unchanged';
   const keys = path.split('/').slice(1);
   if (earlier) {
@@ -158,21 +163,21 @@ async function copyConversation(
   }
   const { rows } = await client.query<{ id: string }>(
     `INSERT INTO acp_elements.conversations (user_key, agent_key, session_key, version, updated_at,
-      seq, facts, cwd_key, prompted, marked, search_title, fence)
+      seq, metadata, cwd_key, prompted, marked, search_title, fence)
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0) ON CONFLICT DO NOTHING RETURNING id`,
     [
       ...keys,
       VERSION,
       new Date(files.updatedAt ?? Date.now()),
       digests.last,
-      ...factColumns(facts),
+      ...factColumns(metadata),
     ],
   );
   const id = rows[0]?.id;
   if (id === undefined) return 'conflict';
 
   let tail = '';
-  for await (const records of inRows(files.records(facts.sessionId), digests.last)) {
+  for await (const records of inRows(files.records(metadata.sessionId), digests.last)) {
     const search = toPassages(tail, records, true);
     tail = search.tail;
     await client.query(

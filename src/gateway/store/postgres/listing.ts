@@ -1,5 +1,5 @@
 import { listedStatus } from '../records.js';
-import type { Facts, Listing, ListQuery, Scope, Summary } from '../types.js';
+import type { Metadata, Listing, ListQuery, Scope, Summary } from '../types.js';
 import { keyOf, scopeKeys, searchForm } from './columns.js';
 import type { Database } from './database.js';
 
@@ -7,7 +7,7 @@ const CURSOR = /^(\d{1,14}) (\d{1,18})$/;
 
 interface Row {
   readonly id: string;
-  readonly facts: string;
+  readonly metadata: string;
   readonly updated_at: Date;
   readonly leased: boolean;
 }
@@ -28,7 +28,7 @@ export function listQuery(scope: Scope, query: ListQuery): { text: string; value
     conditions.push(`(search_title LIKE ${pattern} OR search_tail LIKE ${pattern} OR id IN (
       SELECT conversation FROM acp_elements.passages WHERE user_key = $1 AND passage LIKE ${pattern}))`);
   }
-  const text = `SELECT id, facts, updated_at,
+  const text = `SELECT id, metadata, updated_at,
       EXISTS (SELECT FROM acp_elements.live_gateways g WHERE g.id = c.owner) AS leased
     FROM acp_elements.conversations c
     WHERE user_key = $1 AND agent_key = $2 AND ${conditions.join(' AND ')}
@@ -36,8 +36,8 @@ export function listQuery(scope: Scope, query: ListQuery): { text: string; value
   return { text, values };
 }
 
-function summaryOf({ facts, updated_at, leased }: Row): Summary {
-  const { sessionId, cwd, title, status: stored } = JSON.parse(facts) as Facts;
+function summaryOf({ metadata, updated_at, leased }: Row): Summary {
+  const { sessionId, cwd, title, status: stored } = JSON.parse(metadata) as Metadata;
   const status = listedStatus(stored, leased);
   return { sessionId, cwd, title, updatedAt: updated_at.toISOString(), ...(status && { status }) };
 }

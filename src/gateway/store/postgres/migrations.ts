@@ -44,7 +44,7 @@ CREATE TABLE acp_elements.conversations (
   agent_key text COLLATE "C" NOT NULL,
   session_key text COLLATE "C" NOT NULL,
   version integer NOT NULL,
-  facts text NOT NULL,
+  metadata text NOT NULL,
   cwd_key text,
   prompted boolean NOT NULL,
   marked boolean NOT NULL,

@@ -1,7 +1,7 @@
 import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
 import { journalFailed, leaseLost } from '../problems.js';
-import type { Facts, JournalRecord, Lease } from '../types.js';
+import type { Metadata, JournalRecord, Lease } from '../types.js';
 import { factColumns, keyOf, toPassages } from './columns.js';
 import type { Database } from './database.js';
 import type { GroupCommit, Write } from './group-commit.js';
@@ -10,7 +10,7 @@ const PAGE_ROWS = 2000;
 const PAGE_BYTES = 1024 * 1024;
 
 /** The columns of a conversation that a lease starts from. */
-export const LEASE_COLUMNS = 'id, fence, lease, seq, facts, search_tail';
+export const LEASE_COLUMNS = 'id, fence, lease, seq, metadata, search_tail';
 
 export interface LeaseRow {
   readonly id: string;
@@ -18,7 +18,7 @@ export interface LeaseRow {
   /** Random, and chosen by the gateway, so that it can ask again for a lease that it was granted. */
   readonly lease: string;
   readonly seq: string;
-  readonly facts: string;
+  readonly metadata: string;
   readonly search_tail: string;
 }
 
@@ -32,7 +32,7 @@ function parseRecord(line: string): JournalRecord {
 /** A conversation's rows, while this gateway is their owner. */
 export class PostgresLease implements Lease {
   readonly fence: number;
-  readonly facts: Facts;
+  readonly metadata: Metadata;
   readonly seq: number;
   readonly #lost = new AbortController();
   readonly lost = this.#lost.signal;
@@ -40,7 +40,7 @@ export class PostgresLease implements Lease {
   readonly #database: Database;
   readonly #commits: GroupCommit;
   readonly #onEnd: () => void;
-  #stored: { seq: number; facts: Facts; tail: string };
+  #stored: { seq: number; metadata: Metadata; tail: string };
   #revision = 0;
   #removing = false;
 
@@ -50,12 +50,12 @@ export class PostgresLease implements Lease {
     this.#commits = commits;
     this.#onEnd = onEnd;
     this.fence = row.fence;
-    this.facts = JSON.parse(row.facts) as Facts;
+    this.metadata = JSON.parse(row.metadata) as Metadata;
     this.seq = Number(row.seq);
-    this.#stored = { seq: this.seq, facts: this.facts, tail: row.search_tail };
+    this.#stored = { seq: this.seq, metadata: this.metadata, tail: row.search_tail };
   }
 
-  async write(records: readonly JournalRecord[], changes?: Partial<Facts>): Promise<void> {
+  async write(records: readonly JournalRecord[], changes?: Partial<Metadata>): Promise<void> {
     const before = this.#stored;
     if (records.some(({ seq }, index) => seq !== before.seq + index + 1)) {
       throw journalFailed(new Error('its records are out of order'));
@@ -63,16 +63,16 @@ export class PostgresLease implements Lease {
     const marksTurn = records.some(({ method }) => method === TURN);
     const { passages, tail } = toPassages(before.tail, records, marksTurn);
     const seq = before.seq + records.length;
-    const facts = { ...before.facts, ...changes };
+    const metadata = { ...before.metadata, ...changes };
     await this.#commit({
       seq,
       touch: marksTurn,
       lines: records.map(({ line }) => line).join('\n') || undefined,
       tail,
       passages,
-      facts: changes && factColumns(facts),
+      metadata: changes && factColumns(metadata),
     });
-    this.#stored = { seq, facts, tail };
+    this.#stored = { seq, metadata, tail };
   }
 
   put(key: string, json: string): Promise<void> {

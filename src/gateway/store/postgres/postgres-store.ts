@@ -1,7 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { conversationInUse, journalTooNew, sessionNotFound } from '../problems.js';
-import type { Documents, Facts, Lease, Listing, ListQuery, Scope, Store } from '../types.js';
+import type {
+  Documents,
+  Metadata,
+  Lease,
+  Listing,
+  ListQuery,
+  Scope,
+  RecordStore,
+} from '../types.js';
 import { factColumns, keyOf, scopeKeys, VERSION } from './columns.js';
 import { Database } from './database.js';
 import { GroupCommit } from './group-commit.js';
@@ -34,7 +42,7 @@ interface Options {
 }
 
 /** The store of gateways that share a PostgreSQL database. docs/cluster.md describes it. */
-export class PostgresStore implements Store {
+export class PostgresStore implements RecordStore {
   readonly database: Database;
   readonly heartbeat: Heartbeat;
   readonly #commits: GroupCommit;
@@ -51,13 +59,13 @@ export class PostgresStore implements Store {
     this.heartbeat.onBeat(() => this.#reconcile());
   }
 
-  create(scope: Scope, facts: Facts): Promise<Lease | undefined> {
+  create(scope: Scope, metadata: Metadata): Promise<Lease | undefined> {
     return this.#grant(
       `INSERT INTO acp_elements.conversations AS c (owner, lease, user_key, agent_key, session_key,
-        version, facts, cwd_key, prompted, marked, search_title)
+        version, metadata, cwd_key, prompted, marked, search_title)
       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
       ON CONFLICT (user_key, agent_key, session_key) DO UPDATE SET lease = $2 WHERE c.lease = $2`,
-      [...scopeKeys(scope), keyOf(facts.sessionId), VERSION, ...factColumns(facts)],
+      [...scopeKeys(scope), keyOf(metadata.sessionId), VERSION, ...factColumns(metadata)],
     );
   }
 
@@ -102,7 +110,7 @@ export class PostgresStore implements Store {
 
   async bytesOf(user: string): Promise<number> {
     const [row] = await this.database.query<{ bytes: string | null }>(
-      `SELECT sum(bytes + octet_length(facts) + (
+      `SELECT sum(bytes + octet_length(metadata) + (
         SELECT coalesce(sum(octet_length(json)), 0) FROM acp_elements.conversation_values
         WHERE conversation = c.id
       )) AS bytes FROM acp_elements.conversations c WHERE user_key = $1`,

@@ -138,7 +138,8 @@ it('content is fitted to what the agent takes', () => {
 });
 
 describe('a view’s target', () => {
-  const target = (changes, link) => launchTarget({ server: '/mcp', tool: 't', ...changes }, link);
+  const target = (changes, context) =>
+    launchTarget({ server: '/mcp', tool: 't', ...changes }, context);
 
   it('is the same for equal values', () => {
     const first = target({ server: { url: '/a' }, arguments: '{"a":1,"b":{"c":2,"d":3}}' });

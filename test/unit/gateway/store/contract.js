@@ -6,7 +6,7 @@ import { until } from '../../../support/until.js';
 
 export const SCOPE = { user: 'ada', agent: 'a' };
 export const hasCode = (code) => (error) => error.problem?.code === code;
-export const factsOf = (sessionId, more) => ({
+export const metadataOf = (sessionId, more) => ({
   sessionId,
   agentSessionId: sessionId,
   cwd: '/work',
@@ -34,8 +34,8 @@ export async function readAll(lease, after) {
   return records;
 }
 
-async function add(store, facts, records = []) {
-  const lease = await store.create(SCOPE, facts);
+async function add(store, metadata, records = []) {
+  const lease = await store.create(SCOPE, metadata);
   await lease.write(records);
   await lease.release();
 }
@@ -48,10 +48,10 @@ const idsOf = async (store, query) =>
  * gateway's store on it. `expire()` ages every lease as if its holder had been paused.
  */
 export function storeContract(setUp) {
-  it('gives back facts and records, in order, to another gateway', async (t) => {
+  it('gives back metadata and records, in order, to another gateway', async (t) => {
     const { open } = await setUp(t);
     const records = [turnStart(1, 'hi'), chunk(2, 'line\nbreak \u0000 \ud800 ✓'), chunk(3, '!')];
-    const lease = await (await open()).create(SCOPE, factsOf('s'));
+    const lease = await (await open()).create(SCOPE, metadataOf('s'));
     await lease.write(records.slice(0, 2), { title: 'First' });
     await lease.write(records.slice(2));
     await lease.write([], { title: 'Second' });
@@ -60,7 +60,7 @@ export function storeContract(setUp) {
     await lease.release();
 
     const again = await (await open()).acquire(SCOPE, 's');
-    assert.deepEqual([again.facts, again.seq], [factsOf('s', { title: 'Second' }), 3]);
+    assert.deepEqual([again.metadata, again.seq], [metadataOf('s', { title: 'Second' }), 3]);
     assert.deepEqual(await readAll(again), records);
     assert.deepEqual(await readAll(again, 2), records.slice(2));
   });
@@ -78,7 +78,7 @@ export function storeContract(setUp) {
       A: '1',
       a: '2',
     };
-    const first = await (await open()).create(SCOPE, factsOf('s'));
+    const first = await (await open()).create(SCOPE, metadataOf('s'));
     await first.put('app/1', '{"n":1}');
     for (const [key, json] of Object.entries(values)) await first.put(key, json);
     await first.write([], { appsOnly: true });
@@ -87,15 +87,15 @@ export function storeContract(setUp) {
     const store = await open();
     const second = await store.acquire(SCOPE, 's');
     await assert.rejects(first.put('a', '3'), hasCode('lease-lost'));
-    assert.deepEqual([await valuesOf(second), second.facts.appsOnly], [values, true]);
+    assert.deepEqual([await valuesOf(second), second.metadata.appsOnly], [values, true]);
     await second.remove();
-    assert.deepEqual(await valuesOf(await store.create(SCOPE, factsOf('s'))), {});
+    assert.deepEqual(await valuesOf(await store.create(SCOPE, metadataOf('s'))), {});
   });
 
   it('keeps users, agents and awkward ids apart', async (t) => {
     const store = await (await setUp(t)).open();
     const ids = ['../x', 'A', 'a', '', 'x'.repeat(5000)];
-    for (const id of ids) await add(store, factsOf(id));
+    for (const id of ids) await add(store, metadataOf(id));
     assert.deepEqual((await idsOf(store)).sort(), ids.toSorted());
     for (const scope of [
       { ...SCOPE, user: 'bob' },
@@ -109,7 +109,7 @@ export function storeContract(setUp) {
   it('grants one lease at a time, each with a greater fence', async (t) => {
     const { open } = await setUp(t);
     const stores = await Promise.all([open(), open(), open()]);
-    const created = await Promise.all(stores.map((store) => store.create(SCOPE, factsOf('s'))));
+    const created = await Promise.all(stores.map((store) => store.create(SCOPE, metadataOf('s'))));
     const [first, ...others] = created.filter(Boolean);
     assert.deepEqual(others, []);
     for (const store of stores) {
@@ -130,7 +130,7 @@ export function storeContract(setUp) {
   it('fences off a holder whose lease has expired and passed on', async (t) => {
     const { open, expire } = await setUp(t);
     const [one, other] = [await open(), await open()];
-    const paused = await one.create(SCOPE, factsOf('s'));
+    const paused = await one.create(SCOPE, metadataOf('s'));
     await paused.write([chunk(1, 'before')]);
     await expire();
     const next = await other.acquire(SCOPE, 's');
@@ -147,7 +147,7 @@ export function storeContract(setUp) {
     const [reader, writer] = [await open(), await open()];
     assert.deepEqual(await idsOf(reader), []);
     const ids = ['a', 'b', 'c', 'd', 'e'];
-    for (const id of ids) await add(writer, factsOf(id), [chunk(1, id, id)]);
+    for (const id of ids) await add(writer, metadataOf(id), [chunk(1, id, id)]);
     const listed = [];
     let cursor;
     do {
@@ -183,9 +183,9 @@ export function storeContract(setUp) {
       (await reader.list(SCOPE, { limit: 10, marked: true })).conversations
         .map(({ sessionId, status }) => `${sessionId} ${status}`)
         .sort();
-    await add(writer, factsOf('plain'));
-    await add(writer, factsOf('done', { status: 'unread' }));
-    const lease = await writer.create(SCOPE, factsOf('s', { status: 'running' }));
+    await add(writer, metadataOf('plain'));
+    await add(writer, metadataOf('done', { status: 'unread' }));
+    const lease = await writer.create(SCOPE, metadataOf('s', { status: 'running' }));
     assert.deepEqual(await marks(), ['done unread', 's running']);
     await lease.write([], { status: null });
     assert.deepEqual(await marks(), ['done unread']);
@@ -193,13 +193,13 @@ export function storeContract(setUp) {
     assert.deepEqual(await marks(), ['done unread', 's needs-user']);
     await expire();
     assert.deepEqual(await marks(), ['done unread', 's unread']);
-    assert.equal((await reader.acquire(SCOPE, 's')).facts.renamed, true);
+    assert.equal((await reader.acquire(SCOPE, 's')).metadata.renamed, true);
   });
 
   it('filters by folder, and searches titles, prompts and replies', async (t) => {
     const store = await (await setUp(t)).open();
-    await add(store, factsOf('title', { title: 'Über Routing', cwd: '/other' }));
-    await add(store, factsOf('s'), [
+    await add(store, metadataOf('title', { title: 'Über Routing', cwd: '/other' }));
+    await add(store, metadataOf('s'), [
       turnStart(1, 'Fix 100%'),
       chunk(2, 'the rou'),
       chunk(3, 'TER'),
@@ -220,9 +220,9 @@ export function storeContract(setUp) {
 
   it('hides conversations with no prompt, and prunes those that are old and not in use', async (t) => {
     const store = await (await setUp(t)).open();
-    await add(store, factsOf('kept'));
-    await add(store, factsOf('unused', { prompted: false }));
-    await store.create(SCOPE, factsOf('held', { prompted: false }));
+    await add(store, metadataOf('kept'));
+    await add(store, metadataOf('unused', { prompted: false }));
+    await store.create(SCOPE, metadataOf('held', { prompted: false }));
     const all = async () => (await idsOf(store, { unprompted: ['unused', 'held'] })).sort();
     assert.deepEqual(await idsOf(store), ['kept']);
     await store.prune(SCOPE, new Date(0));

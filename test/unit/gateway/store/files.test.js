@@ -7,9 +7,17 @@ import { describe, it } from 'node:test';
 import { FileStore } from '../../../../src/gateway/store/files/file-store.js';
 import { tempFolder } from '../../../fixtures/gateway/harness.js';
 import { until } from '../../../support/until.js';
-import { chunk, factsOf, hasCode, readAll, SCOPE, storeContract, turnStart } from './contract.js';
+import {
+  chunk,
+  metadataOf,
+  hasCode,
+  readAll,
+  SCOPE,
+  storeContract,
+  turnStart,
+} from './contract.js';
 
-const [RECORDS, FACTS, LOCK] = [/\/\w+\.jsonl$/, /facts\.jsonl$/, /locks\/./];
+const [RECORDS, METADATA, LOCK] = [/\/\w+\.jsonl$/, /metadata\.jsonl$/, /locks\/./];
 
 function setUp(t) {
   const dataDir = tempFolder();
@@ -32,7 +40,7 @@ describe('the contract', () => storeContract(setUp));
 describe('locks', () => {
   it('are renewed, and a renewal finds one that was taken', async (t) => {
     const { open, expire, files } = setUp(t);
-    const lease = await open({ leaseMs: 30 }).create(SCOPE, factsOf('s'));
+    const lease = await open({ leaseMs: 30 }).create(SCOPE, metadataOf('s'));
     expire();
     await until(() => files(LOCK).some((path) => statSync(path).mtimeMs > 0));
     await assert.rejects(open().acquire(SCOPE, 's'), hasCode('conversation-in-use'));
@@ -49,7 +57,7 @@ describe('locks', () => {
   ]) {
     it(`of ${holder} ${isStale ? 'are taken at once' : 'hold until they expire'}`, async (t) => {
       const { open, expire, files } = setUp(t);
-      await open().create(SCOPE, factsOf('s'));
+      await open().create(SCOPE, metadataOf('s'));
       writeFileSync(files(LOCK)[0], JSON.stringify(content));
       if (!isStale) {
         await assert.rejects(open().acquire(SCOPE, 's'), hasCode('conversation-in-use'));
@@ -69,7 +77,7 @@ describe('damage', () => {
 
   async function damaged(t, pattern, change) {
     const { open, files } = setUp(t);
-    const lease = await open().create(SCOPE, factsOf('s', { prompted: undefined }));
+    const lease = await open().create(SCOPE, metadataOf('s', { prompted: undefined }));
     const records = [turnStart(1, 'Hello'), ...[...'abcd'].map((text, i) => chunk(i + 2, text))];
     await lease.write(records, { prompted: true, title: 'Hello' });
     await lease.release();
@@ -94,16 +102,16 @@ describe('damage', () => {
     ['numbers used twice', RECORDS, (text) => text.replace('"seq":4', '"seq":2'), '>abcd'],
     ['a BOM and CRLF', RECORDS, (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`, '>abcd'],
     [
-      'facts with a BOM and CRLF',
-      FACTS,
+      'metadata with a BOM and CRLF',
+      METADATA,
       (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
       '>abcd',
     ],
-    ['facts without their first line', FACTS, (text) => text.slice(9), '>abcd!'],
-    ['facts without their last line', FACTS, lines((all) => all.slice(0, 1)), '>abcd'],
-    ['facts of the wrong type', FACTS, (text) => text.replace('"Hello"', '[]'), '>abcd!'],
-    ['empty facts', FACTS, () => '', '>abcd!'],
-    ['no facts file', FACTS, undefined, '>abcd!'],
+    ['metadata without their first line', METADATA, (text) => text.slice(9), '>abcd!'],
+    ['metadata without their last line', METADATA, lines((all) => all.slice(0, 1)), '>abcd'],
+    ['metadata of the wrong type', METADATA, (text) => text.replace('"Hello"', '[]'), '>abcd!'],
+    ['empty metadata', METADATA, () => '', '>abcd!'],
+    ['no metadata file', METADATA, undefined, '>abcd!'],
   ]) {
     it(`${name}: listed, opens as ${expected}, and goes on`, async (t) => {
       const store = await damaged(t, pattern, change);
@@ -128,15 +136,15 @@ it('lists files that were copied in, and goes on when its change log is replaced
   const [here, backup] = [setUp(t), setUp(t)];
   const store = here.open();
   const count = async () => (await store.list(SCOPE, { limit: 9 })).conversations.length;
-  await (await store.create(SCOPE, factsOf('one'))).release();
-  await (await backup.open().create(SCOPE, factsOf('two'))).release();
-  const folder = dirname(here.files(FACTS)[0]);
+  await (await store.create(SCOPE, metadataOf('one'))).release();
+  await (await backup.open().create(SCOPE, metadataOf('two'))).release();
+  const folder = dirname(here.files(METADATA)[0]);
   utimesSync(folder, 0, 0);
   assert.equal(await count(), 1);
   cpSync(backup.dataDir, here.dataDir, { recursive: true, force: false });
   assert.equal(await count(), 2);
   writeFileSync(join(folder, 'changes.log'), 'x'.repeat(300_000), { flag: 'a' });
-  await (await here.open().create(SCOPE, factsOf('three'))).release();
+  await (await here.open().create(SCOPE, metadataOf('three'))).release();
   assert.equal(await count(), 3);
   assert.ok(statSync(join(folder, 'changes.log')).size < 100);
 });

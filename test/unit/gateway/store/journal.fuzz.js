@@ -4,18 +4,18 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { FileStore } from '../../../../src/gateway/store/files/file-store.js';
 import { tempFolder } from '../../../fixtures/gateway/harness.js';
-import { chunk, factsOf, readAll, SCOPE, turnStart } from './contract.js';
+import { chunk, metadataOf, readAll, SCOPE, turnStart } from './contract.js';
 import { fuzz, mutationsOf, textOf } from '../../../support/fuzz.js';
 
 const RECORDS = [turnStart(1, 'Hello'), ...[...'abcdef'].map((text, i) => chunk(i + 2, text))];
-const [RECORDS_FILE, FACTS_FILE] = [/\/\w+\.jsonl$/, /facts\.jsonl$/];
+const [RECORDS_FILE, METADATA_FILE] = [/\/\w+\.jsonl$/, /metadata\.jsonl$/];
 
 /** Changes the bytes of one file, and checks that every line that is still whole is served. */
 async function survives(pattern, change) {
   const dataDir = tempFolder();
   const store = new FileStore(dataDir);
   try {
-    const first = await store.create(SCOPE, factsOf('s', { title: 'Hello' }));
+    const first = await store.create(SCOPE, metadataOf('s', { title: 'Hello' }));
     await first.write(RECORDS);
     await first.release();
     const paths = readdirSync(dataDir, { recursive: true }).map((name) => join(dataDir, name));
@@ -23,7 +23,7 @@ async function survives(pattern, change) {
     writeFileSync(fileOf(pattern), change(readFileSync(fileOf(pattern))));
     const lines = readFileSync(fileOf(RECORDS_FILE), 'utf8').split('\n');
     // A version that damage has raised cannot be told from a newer gateway's.
-    fc.pre(!/"version":(?!1[,}])/.test(readFileSync(fileOf(FACTS_FILE), 'utf8')));
+    fc.pre(!/"version":(?!1[,}])/.test(readFileSync(fileOf(METADATA_FILE), 'utf8')));
 
     const { conversations } = await store.list(SCOPE, { limit: 5 });
     assert.deepEqual(
@@ -56,7 +56,7 @@ const bytes = fc.oneof(
 fuzz(
   'a conversation is listed, opens and goes on, whatever bytes of a file are replaced',
   fc.asyncProperty(
-    fc.constantFrom(RECORDS_FILE, FACTS_FILE),
+    fc.constantFrom(RECORDS_FILE, METADATA_FILE),
     fc.noBias(fc.nat(2000)),
     fc.nat(400),
     bytes,
@@ -79,10 +79,10 @@ fuzz(
 );
 
 fuzz(
-  'the same holds for facts with any values',
+  'the same holds for metadata with any values',
   fc.asyncProperty(
-    mutationsOf({ version: 1, ...factsOf('s', { title: 'Hello' }), fence: 1 }),
-    (facts) => survives(FACTS_FILE, () => JSON.stringify(facts)),
+    mutationsOf({ version: 1, ...metadataOf('s', { title: 'Hello' }), fence: 1 }),
+    (metadata) => survives(METADATA_FILE, () => JSON.stringify(metadata)),
   ),
   { runs: 30 },
 );

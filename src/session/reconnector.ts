@@ -9,7 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { Backoff } from '../transport/backoff.js';
 import { isRecord } from '../transport/checks.js';
-import type { Endpoint } from '../transport/endpoint.js';
+import type { AcpAddress } from '../transport/acp-address.js';
 import {
   BATCH,
   GUEST,
@@ -29,9 +29,9 @@ import { intercept, tapOutgoing, type WireEvent } from '../transport/streams.js'
 import { VERSION } from '../transport/version.js';
 import { ModelOption } from './model-option.js';
 
-export interface LinkHost {
+export interface ReconnectorHost {
   readonly capabilities: ClientCapabilities;
-  readonly endpoint?: Endpoint;
+  readonly endpoint?: AcpAddress;
   readonly reconnectMs: number;
   app(): Promise<ClientApp>;
   open(): Stream | Promise<Stream>;
@@ -42,7 +42,7 @@ export interface LinkHost {
   refused(problem: Problem): void;
   /** Returns true for a notification that the SDK need not see. */
   take(method: string, params: unknown): boolean;
-  /** Brings the sessions back. The link counts as up when this resolves. */
+  /** Brings the sessions back. The connection counts as up when this resolves. */
   opened(response: InitializeResponse): Promise<void>;
   /** Returns a function to call once everything sent so far is known to have arrived. */
   checkpoint(): (() => void) | undefined;
@@ -81,12 +81,12 @@ function withoutApiKey(message: AnyMessage): AnyMessage {
 }
 
 /** Keeps one initialized ACP connection up: opens it, watches it, and opens it again when it drops. */
-export class Link {
+export class Reconnector {
   connection: ClientConnection | undefined;
   gateway: GatewayHello | undefined;
   /** Otherwise, instructions go with a prompt. */
   takesSystemPrompt = false;
-  readonly #host: LinkHost;
+  readonly #host: ReconnectorHost;
   readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true, saved: true };
   #ready: Promise<void> | undefined;
   /** What the gateway said before it closed the socket. */
@@ -95,11 +95,11 @@ export class Link {
   #closed = false;
   #wake: (() => void) | undefined;
 
-  constructor(host: LinkHost) {
+  constructor(host: ReconnectorHost) {
     this.#host = host;
   }
 
-  /** Resolves once the link is up. After a failure, it starts a new attempt. */
+  /** Resolves once the connection is up. After a failure, it starts a new attempt. */
   connect(): Promise<void> {
     if (this.#closed) return Promise.reject(new ProblemError(CLIENT_CLOSED));
     if (this.#ready) return this.#ready;
@@ -108,7 +108,7 @@ export class Link {
     return ready;
   }
 
-  /** After a request failed with its connection: resolves once the link is back, and starts no new attempt. */
+  /** After a request failed with its connection: resolves once the connection is back, and starts no new attempt. */
   async recovered(): Promise<void> {
     await this.connection?.closed;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);

@@ -11,20 +11,20 @@ import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import { SAVE, type OpenedMeta } from '../../transport/saved.js';
 import { conversationMoved } from '../cluster/problems.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { GatewayEvents } from '../operator/events.js';
 import { startInMode } from '../operator/session-start.js';
 import { greetGuest } from '../guests/greet-guest.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
-import type { Scope, Store } from '../store/types.js';
+import type { Scope, RecordStore } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
-import { MCP_MESSAGE } from './asks.js';
+import { MCP_MESSAGE } from './page-requests.js';
 import type { Channel } from './channel.js';
 import type { Address } from './connection.js';
 import { logFor } from './connections.js';
 import type { Connections } from './connections.js';
-import type { Conversation } from './conversation.js';
+import type { OpenConversation } from './conversation.js';
 import {
   checked,
   confineSetup,
@@ -73,9 +73,9 @@ const promptMeta = z
   .prefault({});
 
 export interface Services {
-  readonly settings: Settings;
+  readonly settings: GatewaySettings;
   readonly connections: Connections;
-  readonly store: Store;
+  readonly store: RecordStore;
   readonly events: GatewayEvents;
   readonly conversations: OpenConversations;
 }
@@ -84,12 +84,12 @@ export interface Services {
 export type Interceptor = (
   handlers: PageHandlers,
   address: Address,
-  page: () => Page<Conversation>,
+  page: () => Page<OpenConversation>,
 ) => PageHandlers;
 
 /** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
-export class Endpoint {
-  readonly page: Page<Conversation>;
+export class AcpRouter {
+  readonly page: Page<OpenConversation>;
   readonly #address: Address;
   readonly #services: Services;
   readonly #scope: Scope;
@@ -194,7 +194,7 @@ export class Endpoint {
       const process = params.sessionId === undefined ? this.#process : conversation?.process;
       const safe = withSafeMeta(params, this.#services.settings);
       if (!process?.enforcer.allowsVendorMethods) return;
-      process.link.peer.notify(method, conversation?.toAgent(safe) ?? safe);
+      process.stdio.peer.notify(method, conversation?.toAgent(safe) ?? safe);
     }
   }
 
@@ -230,7 +230,7 @@ export class Endpoint {
     const { settings, conversations } = this.#services;
     const setup = await confineSetup(readSetup(params, settings), this.#address.user);
     await process.create(setup, async (agentSessionId, given) => {
-      const answer = await startInMode(this.#address.user.mode, given, process.link, this.#log);
+      const answer = await startInMode(this.#address.user.mode, given, process.stdio, this.#log);
       return conversations.create(
         this.#scope,
         { agentSessionId, cwd: setup.cwd },
@@ -261,12 +261,12 @@ export class Endpoint {
         conversation.release();
         throw conversationMoved();
       }
-      const { facts } = conversation;
-      const { cwd = user.cwd } = facts;
+      const { metadata } = conversation;
+      const { cwd = user.cwd } = metadata;
       const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
       conversation.pageServers = ownServersOf(incoming.params);
       const answer = (revision: number): void =>
-        incoming.reply({ ...settingsOf(facts), _meta: { [META]: this.#opened(cwd, revision) } });
+        incoming.reply({ ...settingsOf(metadata), _meta: { [META]: this.#opened(cwd, revision) } });
       return conversation.open(this.page, way, from, answer);
     });
   }
@@ -315,10 +315,10 @@ export class Endpoint {
     if (!process || (!vendor && !SESSIONLESS.includes(method))) throw methodNotAllowed(method);
     process.enforcer.checkRequest(method, safe);
     const sent = method === 'authenticate' ? withApiKey(safe, params) : safe;
-    return process.link.peer.request(method, sent, signal);
+    return process.stdio.peer.request(method, sent, signal);
   }
 
-  #root(params: Params): Conversation {
+  #root(params: Params): OpenConversation {
     const { sessionId } = checked(ofSession, params);
     const conversation = this.page.held.get(sessionId);
     if (!conversation) throw sessionNotOpen(sessionId);
@@ -326,7 +326,7 @@ export class Endpoint {
   }
 
   /** The held conversation that has this session as its root or as a subagent. */
-  #holding(sessionId: unknown): Conversation | undefined {
+  #holding(sessionId: unknown): OpenConversation | undefined {
     const { held } = this.page;
     const root = held.get(sessionId as string);
     return root ?? [...held.values()].find(({ subagents }) => subagents.has(sessionId));

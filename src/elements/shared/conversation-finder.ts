@@ -1,8 +1,8 @@
 import type { ReactiveElement } from 'lit';
-import { LINK, type ConversationLink } from './conversation.js';
+import { CONTEXT, type ConversationContext } from './conversation.js';
 
 /** Finds the conversation that a `for` attribute names, and updates its host when that turns up later. */
-export class LinkFinder {
+export class ConversationFinder {
   readonly #host: ReactiveElement;
   readonly #observer = new MutationObserver(() => this.#host.requestUpdate());
 
@@ -11,12 +11,12 @@ export class LinkFinder {
   }
 
   /** `pending`: the element is there, but its tag is not defined yet. */
-  find(id: string): ConversationLink | 'pending' | 'missing' {
+  find(id: string): ConversationContext | 'pending' | 'missing' {
     this.stop();
     const root = this.#host.getRootNode() as Document | ShadowRoot;
     const element = root.getElementById(id);
-    const link = (element as { [LINK]?: ConversationLink } | null)?.[LINK];
-    if (link) return link;
+    const context = (element as { [CONTEXT]?: ConversationContext } | null)?.[CONTEXT];
+    if (context) return context;
     if (element?.matches(':not(:defined)') && !customElements.get(element.localName)) {
       void customElements.whenDefined(element.localName).then(() => this.#host.requestUpdate());
       return 'pending';

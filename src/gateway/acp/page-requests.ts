@@ -27,7 +27,7 @@ export interface Asker {
   readonly status: { asking(answer: Promise<unknown>): unknown };
 }
 
-export interface AskRequest {
+export interface PageRequest {
   method: string;
   params: Params;
   /** Absent when the request names no session. */
@@ -37,7 +37,7 @@ export interface AskRequest {
   notify?(params: Params): void;
 }
 
-interface Ask extends AskRequest {
+interface PendingPageRequest extends PageRequest {
   resolve(result: unknown): void;
   reject(error: unknown): void;
   /** The last page that it went to. */
@@ -49,45 +49,48 @@ interface Ask extends AskRequest {
 }
 
 /** Questions for the user wait as long as their turn, as a vendor's request may be one. */
-const waitsBriefly = ({ method, params }: AskRequest): boolean =>
+const waitsBriefly = ({ method, params }: PageRequest): boolean =>
   method === MCP_MESSAGE
     ? params.method !== 'subscriptions/listen'
     : /^(fs|terminal)\//.test(method);
 
-export const isToolCall = ({ method, params }: AskRequest): boolean =>
+export const isToolCall = ({ method, params }: PageRequest): boolean =>
   method === MCP_MESSAGE && params.method === 'tools/call';
 
 /** An agent's requests to its page. They wait while it is away, and nothing with an effect runs twice. */
-export class Asks {
-  readonly #open = new Set<Ask>();
-  readonly #route: (ask: AskRequest) => Page | undefined;
+export class PageRequests {
+  readonly #open = new Set<PendingPageRequest>();
+  readonly #route: (ask: PageRequest) => Page | undefined;
 
   readonly #waitMs: number;
 
   /** `waitMs` is how long a request that is not a question waits for a page. */
-  constructor(route: (ask: AskRequest) => Page | undefined, waitMs: number) {
+  constructor(route: (ask: PageRequest) => Page | undefined, waitMs: number) {
     this.#route = route;
     this.#waitMs = waitMs;
   }
 
-  add(request: AskRequest): Promise<unknown> {
+  add(request: PageRequest): Promise<unknown> {
     return this.#add(request, (ask) => ask);
   }
 
   /** Asks only a page that is there now. Resolves with undefined if none is, or if it goes first. */
-  offer(request: AskRequest): Promise<{ result: unknown; page: Page } | undefined> {
+  offer(request: PageRequest): Promise<{ result: unknown; page: Page } | undefined> {
     const offered = this.#add(request, (ask) => {
-      const own: Ask = {
+      const own: PendingPageRequest = {
         ...ask,
         resolve: (result) => ask.resolve({ result, page: own.sent?.page }),
         unanswered: () => ask.resolve(undefined),
       };
       return own;
     });
-    return offered as ReturnType<Asks['offer']>;
+    return offered as ReturnType<PageRequests['offer']>;
   }
 
-  #add(request: AskRequest, adapt: (ask: Ask) => Ask): Promise<unknown> {
+  #add(
+    request: PageRequest,
+    adapt: (ask: PendingPageRequest) => PendingPageRequest,
+  ): Promise<unknown> {
     const { signal } = request;
     if (signal.aborted) return Promise.reject(requestCancelled());
     let cancel: () => void;
@@ -131,14 +134,14 @@ export class Asks {
     }
   }
 
-  #drop(ask: Ask): Ask {
+  #drop(ask: PendingPageRequest): PendingPageRequest {
     this.#open.delete(ask);
     ask.sent?.withdrawal.abort();
     clearTimeout(ask.deadline);
     return ask;
   }
 
-  #deliver(ask: Ask): void {
+  #deliver(ask: PendingPageRequest): void {
     const { method, conversation, sent } = ask;
     if (sent?.page.present && !sent.withdrawal.signal.aborted) {
       const moved = conversation && conversation.holder !== sent.page;
@@ -157,7 +160,7 @@ export class Asks {
     this.#send(ask, page);
   }
 
-  #awaitPage(ask: Ask): void {
+  #awaitPage(ask: PendingPageRequest): void {
     if (!waitsBriefly(ask)) return;
     const mayHaveRun = ask.sent && (isToolCall(ask) || !HARMLESS.includes(ask.method));
     const expire = (): void =>
@@ -166,12 +169,12 @@ export class Asks {
   }
 
   /** A tool call gets a tool error, which the model reads. */
-  #refuse(ask: Ask, reason: Error): void {
+  #refuse(ask: PendingPageRequest, reason: Error): void {
     if (isToolCall(ask)) this.#drop(ask).resolve({ result: toolError(reason.message) });
     else this.#drop(ask).reject(reason);
   }
 
-  #send(ask: Ask, page: Page): void {
+  #send(ask: PendingPageRequest, page: Page): void {
     const withdrawal = new AbortController();
     ask.sent = { page, withdrawal };
     clearTimeout(ask.deadline);

@@ -6,11 +6,11 @@ import { SignInError } from '../oauth/problems.js';
 import * as mcp from '../protocol.js';
 import type { Json, List, Progress, ServerInfo } from '../protocol.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
-import { ANSWER_MS, causeOf, handshake, supportedVersions } from './handshake.js';
-import type { Link, Source } from './handshake.js';
+import { ANSWER_MS, causeOf, shakeHands, supportedVersions } from './handshake.js';
+import type { Handshake, TransportSource } from './handshake.js';
 import { keepListening, ResourceStream } from './listen.js';
 import { LogLevel } from './log-level.js';
-import { retryAfterLinks, runTask, sendWithInput, type Call } from './multi-step.js';
+import { retryAfterLinks, runTask, sendWithInput, type CallContext } from './multi-step.js';
 import { paramHeaders } from './param-headers.js';
 import { Disconnected, explain, statusOf } from './problems.js';
 import { AGENT_KEY, forServer, RELAY_CAPABILITY, withDefaults } from './questions.js';
@@ -40,7 +40,7 @@ export interface RequestOptions {
   sample?: Elicit;
 }
 
-export interface ConnectionHandlers extends Pick<TransportHooks, 'trace'> {
+export interface McpClientHandlers extends Pick<TransportHooks, 'trace'> {
   changed(list: List): void;
   /** A log message, or the update of a resource. */
   notified?(method: string, params: Json): void;
@@ -57,11 +57,11 @@ export interface ConnectionHandlers extends Pick<TransportHooks, 'trace'> {
 export const inTime = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ANSWER_MS) });
 
 /** One connection to a server of any MCP version, on the SDK's `Client`. */
-export class Connection {
+export class McpClient {
   readonly name: string;
   info: ServerInfo = { capabilities: {} };
-  readonly #source: Source;
-  readonly #handlers: ConnectionHandlers;
+  readonly #source: TransportSource;
+  readonly #handlers: McpClientHandlers;
   readonly #roots: Roots;
   readonly #ended = new AbortController();
   /** More than one during a handshake, and while an expired session still has requests open. */
@@ -78,12 +78,12 @@ export class Connection {
   readonly #log = throttled((params: Json) => this.#handlers.notified?.(mcp.LOG, params));
   readonly #updated = coalesced((uri: string) => this.#handlers.notified?.(mcp.UPDATED, { uri }));
   #logLevel = new LogLevel();
-  #link: Link | undefined;
+  #handshake: Handshake | undefined;
   #renewing: Promise<void> | undefined;
   #checking = false;
   #questions = 0;
 
-  constructor(name: string, source: Source, handlers: ConnectionHandlers) {
+  constructor(name: string, source: TransportSource, handlers: McpClientHandlers) {
     this.name = name;
     this.#source = source;
     this.#handlers = handlers;
@@ -104,7 +104,7 @@ export class Connection {
    */
   async request(method: string, given: Json, options: RequestOptions): Promise<Json> {
     if (this.#modern && [mcp.SUBSCRIBE, mcp.UNSUBSCRIBE].includes(method)) {
-      return this.#resources.set(this.#link!, String(given.uri), method === mcp.SUBSCRIBE);
+      return this.#resources.set(this.#handshake!, String(given.uri), method === mcp.SUBSCRIBE);
     }
     const { [AGENT_KEY]: agent, [mcp.LOG_LEVEL_KEY]: level } = mcp.asJson(given._meta);
     const params = this.#relayed
@@ -136,7 +136,7 @@ export class Connection {
   }
 
   async close(reason: Error = new Disconnected()): Promise<void> {
-    const open = this.#link && !this.#ended.signal.aborted;
+    const open = this.#handshake && !this.#ended.signal.aborted;
     this.#ended.abort(reason);
     this.#resources.close();
     const closing = [...this.#transports].map((transport) => transport.close(reason));
@@ -145,7 +145,7 @@ export class Connection {
   }
 
   get #modern(): boolean {
-    return this.#link?.client.getProtocolEra() === 'modern';
+    return this.#handshake?.client.getProtocolEra() === 'modern';
   }
 
   get #relayed(): boolean {
@@ -153,18 +153,20 @@ export class Connection {
   }
 
   async #connect(): Promise<void> {
-    const link = await handshake(this.#source, (client, inner) => this.#prepare(client, inner));
-    const { client, transport } = link;
+    const handshake = await shakeHands(this.#source, (client, inner) =>
+      this.#prepare(client, inner),
+    );
+    const { client, transport } = handshake;
     if (transport.reason) throw transport.reason;
-    this.#link = link;
+    this.#handshake = handshake;
     this.#logLevel = new LogLevel();
-    client.onclose = () => void (this.#link === link && this.close(transport.reason));
+    client.onclose = () => void (this.#handshake === handshake && this.close(transport.reason));
     this.info = {
       capabilities: client.getServerCapabilities() ?? {},
       serverInfo: client.getServerVersion(),
       instructions: client.getInstructions(),
     };
-    if (this.#modern) this.#listen(link);
+    if (this.#modern) this.#listen(handshake);
   }
 
   #prepare(client: Client, inner: Transport): CheckedTransport {
@@ -198,7 +200,10 @@ export class Connection {
     return transport;
   }
 
-  #startCall({ signal: own, onprogress, ...answerer }: RequestOptions, headers: Headers): Call {
+  #startCall(
+    { signal: own, onprogress, ...answerer }: RequestOptions,
+    headers: Headers,
+  ): CallContext {
     const signal = own ?? new AbortController().signal;
     const options = {
       onprogress: onprogress && throttled(onprogress),
@@ -236,40 +241,40 @@ export class Connection {
   }
 
   async #send(method: string, params: Json, options: SendOptions): Promise<Json> {
-    const link = this.#link!;
+    const handshake = this.#handshake!;
     try {
-      return await this.#sendOn(link, method, params, options);
+      return await this.#sendOn(handshake, method, params, options);
     } catch (error) {
       // A server that has restarted has lost the session, or has another version. It ran nothing.
-      const expired = link.transport.sessionId && [400, 404].includes(statusOf(error));
+      const expired = handshake.transport.sessionId && [400, 404].includes(statusOf(error));
       if (!expired && !supportedVersions(error)) throw error;
-      if (link === this.#link) this.#renewing ??= this.#renew(link);
+      if (handshake === this.#handshake) this.#renewing ??= this.#renew(handshake);
       await this.#renewing;
-      return this.#sendOn(this.#link!, method, params, options);
+      return this.#sendOn(this.#handshake!, method, params, options);
     }
   }
 
-  #sendOn(link: Link, method: string, params: Json, options: SendOptions): Promise<Json> {
+  #sendOn(handshake: Handshake, method: string, params: Json, options: SendOptions): Promise<Json> {
     const how = { ...options, timeout: NO_TIMEOUT_MS, allowInputRequired: true };
-    const request = link.client
+    const request = handshake.client
       .request({ method, params }, ANY_RESULT, how)
       .catch((error: unknown) => {
         options.signal?.throwIfAborted();
-        throw causeOf(error, link.transport);
+        throw causeOf(error, handshake.transport);
       })
       .finally(() => this.#requests.delete(request));
     this.#requests.add(request);
     return request;
   }
 
-  async #renew(old: Link): Promise<void> {
+  async #renew(old: Handshake): Promise<void> {
     const earlier = [...this.#requests];
     await this.#connect().finally(() => (this.#renewing = undefined));
     void Promise.allSettled(earlier)
       .then(() => old.transport.close())
       .then(() => this.#transports.delete(old.transport));
     // While a server takes a new session and then disowns it, listing again would never end.
-    await this.#sendOn(this.#link!, this.#probeMethod, {}, inTime()).catch(unlessAnswered);
+    await this.#sendOn(this.#handshake!, this.#probeMethod, {}, inTime()).catch(unlessAnswered);
     for (const list of mcp.LISTS) this.#changed(list);
   }
 
@@ -278,8 +283,8 @@ export class Connection {
   }
 
   /** The ping lets the server ask for the new roots before the request that needs them arrives. */
-  async #announceRoots(call: Call): Promise<void> {
-    await this.#link!.client.sendRootsListChanged().catch(() => undefined);
+  async #announceRoots(call: CallContext): Promise<void> {
+    await this.#handshake!.client.sendRootsListChanged().catch(() => undefined);
     await call.send('ping', {}).catch(unlessAnswered);
   }
 
@@ -290,7 +295,7 @@ export class Connection {
 
   /** HTTP has no connection to lose, so after a failure this finds out whether the server is there. */
   #check(): void {
-    const http = this.#link?.transport.hasPerRequestStream;
+    const http = this.#handshake?.transport.hasPerRequestStream;
     if (!http || this.#checking || this.#ended.signal.aborted) return;
     this.#checking = true;
     void this.#send(this.#probeMethod, {}, inTime())
@@ -299,13 +304,14 @@ export class Connection {
       .finally(() => (this.#checking = false));
   }
 
-  #listen(link: Link): void {
+  #listen(handshake: Handshake): void {
     const lists = mcp.LISTS.filter((list) => this.info.capabilities[list]?.listChanged);
     const hooks = {
       opened: (again: boolean) => again && lists.forEach((list) => this.#changed(list)),
       lost: () => this.#check(),
     };
-    if (lists.length > 0) void keepListening(link, mcp.toFilter(lists), hooks, this.#ended.signal);
+    if (lists.length > 0)
+      void keepListening(handshake, mcp.toFilter(lists), hooks, this.#ended.signal);
   }
 }
 

@@ -2,7 +2,7 @@ import type { ElicitRequest } from '@modelcontextprotocol/client';
 import { transfer } from 'comlink';
 import type { McpRequest } from '../transport/mcp.js';
 import { messageOf, ProblemError } from '../transport/problem.js';
-import { connectPeer, ignore, type Peer } from './bridge/peer.js';
+import { connectPeer, ignore, type PortPeer } from './bridge/peer.js';
 import type { EngineApi, EngineSource, FacadeApi } from './engine-api.js';
 import { startEngine } from './launcher.js';
 import { PortTransport } from './port-transport.js';
@@ -25,14 +25,17 @@ interface Server {
 }
 
 /** Starts the engine and connects to it. */
-export async function linkEngine(options: api.SidecarOptions, agent: Agent): Promise<EngineLink> {
+export async function connectEngine(
+  options: api.SidecarOptions,
+  agent: Agent,
+): Promise<EngineClient> {
   const { port, stop } = await startEngine(options);
-  return new EngineLink(port, stop, options, agent);
+  return new EngineClient(port, stop, options, agent);
 }
 
 /** The page's end of the engine: its calls as plain methods, and the answers to what it asks back. */
-export class EngineLink {
-  readonly #peer: Peer<EngineApi>;
+export class EngineClient {
+  readonly #peer: PortPeer<EngineApi>;
   readonly #servers = new Map<string, Server>();
   readonly #progress = new Map<number, (progress: Progress) => void>();
   readonly #signIns: SignInStorage;

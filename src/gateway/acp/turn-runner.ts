@@ -19,7 +19,7 @@ type Outcome = PromptResponse | Error;
 type Send = () => Promise<PromptResponse>;
 
 /** Runs a conversation's prompts one at a time and once each, and marks where their turns lie. */
-export class Turns {
+export class TurnRunner {
   /** How many have ended. */
   ended = 0;
   /** Whether the last that ended has failed. */

@@ -3,7 +3,7 @@ import { RememberedAnswers } from './remembered.js';
 import type { PermissionOption, PermissionRequest } from './state.js';
 import type { AuditRecord } from './types.js';
 
-interface Ask {
+interface PendingRequest {
   readonly request: PermissionRequest;
   readonly controller: AbortController;
   /** Set while the request waits for the user. */
@@ -11,11 +11,11 @@ interface Ask {
 }
 
 /** One session's requests that are before the broker. */
-export class Asks {
+export class PendingRequests {
   /** Those that wait for the user, oldest first. */
   shown: readonly PermissionRequest[] = [];
   readonly answers = new RememberedAnswers();
-  readonly #open = new Map<string, Ask>();
+  readonly #open = new Map<string, PendingRequest>();
   readonly #broker: Broker;
   readonly #changed: (added?: PermissionRequest) => void;
 
@@ -26,7 +26,7 @@ export class Asks {
   }
 
   async judge(request: PermissionRequest, cwd: string, signal?: AbortSignal): Promise<AuditRecord> {
-    const ask: Ask = { request, controller: new AbortController() };
+    const ask: PendingRequest = { request, controller: new AbortController() };
     const abort = (): void => ask.controller.abort();
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);

@@ -19,7 +19,7 @@ export interface GuestAccess {
   wait?(problem: Problem): Promise<boolean>;
 }
 
-export interface EndpointOptions {
+export interface AcpAddressOptions {
   guest?: GuestAccess;
   url: string;
   agent?: string;
@@ -48,9 +48,9 @@ function base64url(text: string): string {
 }
 
 /** An ACP address with its credentials: a WebSocket, or failing that Streamable HTTP. */
-export class Endpoint {
+export class AcpAddress {
   readonly guest: GuestAccess;
-  readonly #options: EndpointOptions;
+  readonly #options: AcpAddressOptions;
   #lastToken: string | undefined;
   #hasOpened = false;
   /** Why the last socket was given up while it was still opening. */
@@ -60,7 +60,7 @@ export class Endpoint {
   /** While HTTP is in use: why the socket was not, and the first and latest status. */
   #http: { readonly cause: Problem; first?: number; latest?: number } | undefined;
 
-  constructor(options: EndpointOptions) {
+  constructor(options: AcpAddressOptions) {
     this.#options = options;
     this.guest = options.guest ?? {};
   }

@@ -4,15 +4,15 @@ import type { Session } from '../../session/types.js';
 import { McpAppView } from '../mcp-app-view/mcp-app-view.js';
 import { emit } from '../shared/emit.js';
 import { create } from '../shared/tags.js';
-import type { View } from '../shared/view.js';
+import type { RenderContext } from '../shared/view.js';
 import { Transcript } from '../transcript/transcript.js';
 
 /** A draw costs a layout and a paint however little it adds. With this rest a stream gets 30 a second. */
 const REST_MS = 25;
 
 /** Feeds the transcript, at most once a frame, and makes and ends its App views. */
-export class Stage {
-  readonly #view: View;
+export class TranscriptFeed {
+  readonly #view: RenderContext;
   readonly #scroller: HTMLElement;
   readonly #appViews = new Set<McpAppView>();
   readonly #stops: (() => void)[];
@@ -29,12 +29,12 @@ export class Stage {
   /** For the turn in which an App may come. */
   #expecting?: AbortController;
 
-  constructor(view: View, scroller: HTMLElement) {
-    const { link, conversation } = view;
+  constructor(view: RenderContext, scroller: HTMLElement) {
+    const { context, conversation } = view;
     this.#view = view;
     this.#scroller = scroller;
     this.#stops = [
-      link.subscribe(({ session, apps }) => this.#show(session, apps)),
+      context.subscribe(({ session, apps }) => this.#show(session, apps)),
       conversation.on('sent', () => this.#transcript?.scrollToEnd()),
       // Before the page hears of it, so that its listener finds the whole reply drawn.
       conversation.on('turn-end', () => this.#draw()),
@@ -119,8 +119,8 @@ export class Stage {
 
   #createTranscript(): Transcript {
     const view = this.#view;
-    const { link, conversation } = view;
-    const { element } = link;
+    const { context, conversation } = view;
+    const { element } = context;
     const again = {
       editPrompt(id: string) {
         conversation.edit(id);
@@ -137,11 +137,11 @@ export class Stage {
       renderers: () => element.renderers,
       actions: () => element.actions,
       report: (problem) => emit(element, 'acp-error', problem),
-      announce: (text) => link.announce(text),
+      announce: (text) => context.announce(text),
       cancelSubagent: (id) => this.#session?.cancel(id),
       createAppView: ({ id }) => {
         const view = create(McpAppView, 'acp-app-view');
-        view.embedded = { link, callId: id };
+        view.embedded = { context, callId: id };
         this.#appViews.add(view);
         return view;
       },
@@ -163,7 +163,7 @@ export class Stage {
     this.#transcript?.preload();
     McpAppView.preload()
       .then(({ keepSpareFrame }) =>
-        keepSpareFrame(this.#scroller, this.#view.link.element, expecting.signal),
+        keepSpareFrame(this.#scroller, this.#view.context.element, expecting.signal),
       )
       .catch(() => undefined);
   }

@@ -4,7 +4,7 @@ import type { Params } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
 import { ProblemError } from '../../transport/problem.js';
-import type { Settings } from '../config/settings.js';
+import type { GatewaySettings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import { AgentSandbox } from '../isolation/agent-sandbox.js';
 import type { Occupant } from '../isolation/agent-sandbox.js';
@@ -12,7 +12,7 @@ import { withSandboxHint } from '../isolation/problems.js';
 import { agentEnded, agentSilent } from '../problems.js';
 import { StdioProcess } from '../stdio/stdio-process.js';
 
-export interface AgentLinkHandlers extends PeerHandlers {
+export interface AgentPeerHandlers extends PeerHandlers {
   /** A notification was over a limit. Its params hold only the session's id. */
   refused?(params: Params, reason: ProblemError): void;
   /** Holds back the agent's next message until it resolves. */
@@ -23,19 +23,19 @@ export interface AgentLinkHandlers extends PeerHandlers {
 
 /** Which agent to start, and for whom. */
 export interface AgentLaunch extends Occupant {
-  readonly settings: Settings;
+  readonly settings: GatewaySettings;
   readonly log: Logger;
 }
 
 /** JSON-RPC over the stdio of an agent's process. */
-export class AgentLink {
+export class AgentPeer {
   readonly peer: Peer;
   readonly sandbox: AgentSandbox | undefined;
   readonly #agent: Agent;
   readonly #startMs: number;
   readonly #process: StdioProcess;
 
-  constructor(launch: AgentLaunch, handlers: AgentLinkHandlers) {
+  constructor(launch: AgentLaunch, handlers: AgentPeerHandlers) {
     const { agent, settings, log } = launch;
     const { env, limits, isolation } = settings;
     this.sandbox = isolation && new AgentSandbox(isolation, launch, handlers.broke);

@@ -35,7 +35,7 @@ function parseStored(json: string): Stored | undefined {
 }
 
 /** Stores a conversation's values, and brings them to the page that holds it. */
-export class SavedValues {
+export class ValueStore {
   /** That of the last write. */
   revision = 0;
   readonly #journal: Journal;
@@ -102,7 +102,7 @@ export class SavedValues {
 
   #send(page: Page | undefined, key: string, { by, value, revision }: Stored): void {
     if (!page?.takesValues || (by !== undefined && by === page.instance)) return;
-    const { sessionId } = this.#journal.facts;
+    const { sessionId } = this.#journal.metadata;
     page.tell(SAVED, { sessionId, key, value, revision } satisfies SavedValue);
   }
 

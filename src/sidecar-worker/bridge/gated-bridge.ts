@@ -4,7 +4,7 @@ import { REPORT } from '../../sandbox/reports.js';
 import { VERSION } from '../../transport/version.js';
 import type { AppBackend } from '../../mcp/types.js';
 import { AppTransport } from './app-transport.js';
-import { ignore, type Peer } from './peer.js';
+import { ignore, type PortPeer } from './peer.js';
 import { forwardServerRequests } from './server-requests.js';
 import type { BridgeSettings, CallProgress, ViewApi } from './types.js';
 
@@ -13,9 +13,9 @@ const MAX_APP_TOOLS = 128;
 const MAX_TOOL_PAGES = 16;
 
 /** One App's `AppBridge`. It holds back all that is meant for the App until the handshake is over. */
-export class AppLink {
+export class GatedBridge {
   readonly #bridge: AppBridge;
-  readonly #view: Peer<ViewApi>;
+  readonly #view: PortPeer<ViewApi>;
   readonly #stopListening: () => void;
   #context: McpUiHostContext;
   #call?: CallProgress;
@@ -26,7 +26,7 @@ export class AppLink {
   constructor(
     backend: AppBackend,
     port: MessagePort,
-    view: Peer<ViewApi>,
+    view: PortPeer<ViewApi>,
     settings: BridgeSettings,
   ) {
     const { capabilities, context, requestsPerSecond } = settings;

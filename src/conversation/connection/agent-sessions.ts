@@ -14,7 +14,7 @@ import { Identity } from './identity.js';
 import { LastSession } from './last-session.js';
 import { LiveOptions } from './options.js';
 import { Problems } from './problems.js';
-import { Requests } from './requests.js';
+import { AgentRequests } from './requests.js';
 import { ShownSession } from './shown-session.js';
 import type { Source } from './source.js';
 import { stopSession } from './stop.js';
@@ -34,11 +34,11 @@ function titleOf({ agent, gateway }: ClientState): string | undefined {
 }
 
 /** The store's part that needs a client: one user with one agent. It is loaded on first use. */
-export class Connection {
+export class AgentSessions {
   readonly client: Client;
   readonly apps: AppHost;
   readonly problems: Problems;
-  readonly requests: Requests;
+  readonly requests: AgentRequests;
   readonly activity: Activity;
   readonly #owner: Owner;
   readonly #source: Source;
@@ -61,7 +61,7 @@ export class Connection {
     this.#source = source;
     this.client = client;
     this.apps = apps;
-    this.requests = new Requests(owner);
+    this.requests = new AgentRequests(owner);
     this.activity = new Activity(client, {
       asked: (session) => this.requests.offer(session),
       end: (session) => void this.#switcher.end(session),
