@@ -147,7 +147,7 @@ it('refuses a journal of a newer version, and forgets old ones without a prompt'
   const wire = await restart();
   const id = await wire.create();
   const again = await restart();
-  const [metadata] = filesOf(dataDir, /metadata/);
+  const [metadata] = filesOf(dataDir, /facts/);
   writeFileSync(metadata, readFileSync(metadata, 'utf8').replace('"version":1', '"version":2'));
   await assert.rejects(again.load(id), /stored by a newer gateway/);
 

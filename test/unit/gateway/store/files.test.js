@@ -17,7 +17,7 @@ import {
   turnStart,
 } from './contract.js';
 
-const [RECORDS, METADATA, LOCK] = [/\/\w+\.jsonl$/, /metadata\.jsonl$/, /locks\/./];
+const [RECORDS, METADATA, LOCK] = [/\/\w+\.jsonl$/, /facts\.jsonl$/, /locks\/./];
 
 function setUp(t) {
   const dataDir = tempFolder();

@@ -8,7 +8,7 @@ import { chunk, metadataOf, readAll, SCOPE, turnStart } from './contract.js';
 import { fuzz, mutationsOf, textOf } from '../../../support/fuzz.js';
 
 const RECORDS = [turnStart(1, 'Hello'), ...[...'abcdef'].map((text, i) => chunk(i + 2, text))];
-const [RECORDS_FILE, METADATA_FILE] = [/\/\w+\.jsonl$/, /metadata\.jsonl$/];
+const [RECORDS_FILE, METADATA_FILE] = [/\/\w+\.jsonl$/, /facts\.jsonl$/];
 
 /** Changes the bytes of one file, and checks that every line that is still whole is served. */
 async function survives(pattern, change) {
