@@ -52,7 +52,11 @@ function suite(name) {
     model = await startModel();
     // Claude would otherwise keep them behind its tool search.
     const _meta = { 'anthropic/alwaysLoad': true };
-    const tools = ['find', 'wipe'].map((name) => ({ name, inputSchema: { type: 'object' }, _meta }));
+    const tools = ['find', 'wipe'].map((name) => ({
+      name,
+      inputSchema: { type: 'object' },
+      _meta,
+    }));
     const crm = await serveScripted(
       { after: (cleanup) => cleanups.push(cleanup) },
       {
