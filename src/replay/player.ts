@@ -37,7 +37,7 @@ export class Player implements Store<PlayerState> {
   readonly #servers: Record<string, ReplayServer> = {};
   #toClient: AgentContext | undefined;
   /** The steps before this one are played without waiting, even while paused. */
-  #hurryUntil = 0;
+  #skipWaitsUntil = 0;
   #closed = false;
 
   constructor(recording: Recording) {
@@ -109,7 +109,7 @@ export class Player implements Store<PlayerState> {
   /** Finishes one more step at once, and stays paused. */
   step(): void {
     const { status, position } = this.getSnapshot();
-    this.#hurryUntil = Math.max(this.#hurryUntil, position) + 1;
+    this.#skipWaitsUntil = Math.max(this.#skipWaitsUntil, position) + 1;
     if (status !== 'ended') this.#store.patch({ status: 'paused' });
   }
 
@@ -128,33 +128,33 @@ export class Player implements Store<PlayerState> {
   async #run(session: Session): Promise<void> {
     const client = this.#toClient as AgentContext;
     const { title, steps } = this.#recording;
-    const stage = {
+    const playback = {
       client,
       sessionId: session.id,
       servers: this.#servers,
-      beat: (ms: number) => this.#beat(ms),
+      wait: (ms: number) => this.#wait(ms),
     };
     const update = { sessionUpdate: 'session_info_update', title } as const;
     await client.notify('session/update', { sessionId: session.id, update });
     for (const [index, step] of steps.entries()) {
-      await this.#beat(0);
+      await this.#wait(0);
       // A visitor's own prompt gets its short answer between two recorded turns.
       if (step.type === 'prompt' && steps[index - 1]?.type === 'end') {
         for await (const { status } of session) if (status !== 'running') break;
       }
-      await perform(stage, step);
+      await perform(playback, step);
       this.#store.patch({ position: index + 1 });
     }
     this.#store.patch({ status: 'ended' });
   }
 
-  #beat(ms: number): Promise<void> {
+  #wait(ms: number): Promise<void> {
     return new Promise((resolve) => {
       let due = false;
       const check = (): void => {
         const { status, position } = this.getSnapshot();
-        const hurried = this.#closed || position < this.#hurryUntil;
-        if (!hurried && !(due && status === 'playing')) return;
+        const skips = this.#closed || position < this.#skipWaitsUntil;
+        if (!skips && !(due && status === 'playing')) return;
         clearTimeout(timer);
         queueMicrotask(() => stop());
         resolve();

@@ -11,8 +11,8 @@ type Recorded = RecordedServer['exchanges'][number];
 const METHOD_NOT_FOUND = -32601;
 const NOT_RECORDED = -32603;
 
-/** What tells one request from another: `_meta` changes from run to run, and no arguments are `{}`. */
-const essence = (params: Params): Params => ({ arguments: {}, ...params, _meta: undefined });
+/** Params as they are compared: without `_meta`, which differs in each run, and with `{}` for no arguments. */
+const comparable = (params: Params): Params => ({ arguments: {}, ...params, _meta: undefined });
 
 /** An MCP server in the page that answers from a recording. */
 export class ReplayServer implements InPageServer {
@@ -61,7 +61,7 @@ export class ReplayServer implements InPageServer {
     }
 
     const same = (exchange: Recorded): boolean =>
-      exchange.method === method && sameJson(essence(exchange.params), essence(params));
+      exchange.method === method && sameJson(comparable(exchange.params), comparable(params));
     const expected = this.#expected;
     if (expected && same(expected)) {
       this.#expected = undefined;

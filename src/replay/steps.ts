@@ -5,7 +5,7 @@ import type { Entry, MessageEntry, SessionState, ToolCall } from '../session/sta
 import type { AuditRecord, Session } from '../session/types.js';
 import type { RecordedApp, Step } from './format.js';
 
-export interface Material {
+export interface RecordingSource {
   state: SessionState;
   planHistory: Session['planHistory'];
   audit: readonly AuditRecord[];
@@ -42,7 +42,11 @@ function messageUpdates({ id: messageId, role, content, between }: MessageEntry)
   return [{ sessionUpdate: 'session_message', messageId, content: [...content], ...ends }];
 }
 
-function toolStep(entry: ToolCall, { state, audit, apps }: Material, subagent?: string): Step {
+function toolStep(
+  entry: ToolCall,
+  { state, audit, apps }: RecordingSource,
+  subagent?: string,
+): Step {
   const { toolCallId, title = '', name, kind, status, content, locations } = entry;
   const asked = audit.findLast(
     ({ by, request }) =>
@@ -74,7 +78,7 @@ function toolStep(entry: ToolCall, { state, audit, apps }: Material, subagent?: 
   };
 }
 
-function entrySteps(entry: Entry, material: Material, subagent?: string): Step[] {
+function entrySteps(entry: Entry, source: RecordingSource, subagent?: string): Step[] {
   const step = (update: SessionUpdate): Step => ({ type: 'update', update, subagent });
   switch (entry.type) {
     case 'message': {
@@ -83,7 +87,7 @@ function entrySteps(entry: Entry, material: Material, subagent?: string): Step[]
       return [{ type: 'prompt', content: [...content], origin, context: context && [...context] }];
     }
     case 'tool':
-      return [toolStep(entry, material, subagent)];
+      return [toolStep(entry, source, subagent)];
     case 'notice': {
       const { severity, title, description } = entry;
       return [step({ sessionUpdate: 'notice', severity, title, description })];
@@ -99,7 +103,7 @@ function entrySteps(entry: Entry, material: Material, subagent?: string): Step[]
       const base = { sessionUpdate: 'subagent_update', sessionId } as const;
       return [
         step({ ...base, title, description, state: { state: 'running' } }),
-        ...entry.timeline.flatMap((inner) => entrySteps(inner, material, sessionId)),
+        ...entry.timeline.flatMap((inner) => entrySteps(inner, source, sessionId)),
         step({ ...base, state: { state: status, stopReason, error } }),
       ];
     }
@@ -108,8 +112,8 @@ function entrySteps(entry: Entry, material: Material, subagent?: string): Step[]
   }
 }
 
-export function toSteps(material: Material): Step[] {
-  const { state, planHistory, apps } = material;
+export function toSteps(source: RecordingSource): Step[] {
+  const { state, planHistory, apps } = source;
   const before = (index: number): Step[] => [
     ...planHistory
       .filter(({ position }) => position === index)
@@ -120,7 +124,7 @@ export function toSteps(material: Material): Step[] {
   ];
   const { timeline, status } = state;
   return [
-    ...timeline.flatMap((entry, index) => [...before(index), ...entrySteps(entry, material)]),
+    ...timeline.flatMap((entry, index) => [...before(index), ...entrySteps(entry, source)]),
     ...before(timeline.length),
     ...(status === 'running' ? [{ type: 'end', stopReason: 'cancelled' } as const] : []),
   ];

@@ -32,7 +32,7 @@ export interface FrameOptions {
   dedicatedOrigin?: boolean;
   /** Lets the App open the browser's own dialogs. */
   dialogs?: boolean;
-  /** The most that the App may be granted. The frame starts before the App's wishes are known. */
+  /** The most that the App may be granted. The frame starts before the App's own list is known. */
   permissions: readonly AppPermission[];
 }
 
@@ -46,7 +46,7 @@ export class SandboxFrame {
   /** Messages wait in it until the relay has the other end. */
   readonly #channel = new MessageChannel();
   readonly #listening = new AbortController();
-  #greeted = false;
+  #hasLoaded = false;
   #closed = false;
   #silence?: ReturnType<typeof setTimeout>;
 
@@ -74,12 +74,12 @@ export class SandboxFrame {
     }
   }
 
-  /** It is in the page and has met no trouble, so it can still be given an App. */
+  /** It is in the page and has reported no failure, so it can still be given an App. */
   get isFresh(): boolean {
     return this.element.isConnected && this.#early.every(({ type }) => type === 'ready');
   }
 
-  /** `listener` also hears of what has happened so far, but never before this call has returned. */
+  /** `listener` also gets the earlier events, in a microtask. */
   listen(listener: (event: FrameEvent) => void): void {
     queueMicrotask(() => {
       this.#emit = (event) => void (this.#closed || listener(event));
@@ -156,8 +156,8 @@ export class SandboxFrame {
 
   #loaded(): void {
     // A second load means that the frame was moved or reloaded.
-    if (this.#greeted) return this.#emit({ type: 'left' });
-    this.#greeted = true;
+    if (this.#hasLoaded) return this.#emit({ type: 'left' });
+    this.#hasLoaded = true;
     const hello: Hello = { type: 'acp-elements-sandbox', version: VERSION };
     this.element.contentWindow?.postMessage(hello, '*', [this.#channel.port2]);
     if (this.#listening.signal.aborted) return;

@@ -37,5 +37,5 @@ export type FromRelay =
   | { type: 'left' }
   | { type: 'escape' };
 
-/** Bootstrap to relay, on a port that the App has no way to. */
+/** Bootstrap to relay, on a port that the App cannot reach. */
 export type FromBootstrap = 'input' | 'escape' | 'left';

@@ -105,13 +105,13 @@ export class AcpComposer extends ConversationElement {
     const option = completion?.activeId;
     const caretMoved = (): void => this.requestUpdate();
     const drag = (event: DragEvent): void => handleDrag(view, event);
-    // An office program puts a picture of the copied text beside the text.
+    // Office programs put an image of copied text on the clipboard too, which is not an attachment.
     const paste = (event: ClipboardEvent): void => {
       const data = event.clipboardData;
       const isRich = data?.types.includes('text/html') && data.getData('text/plain');
       if (!isRich) takeFiles(view, event, data);
     };
-    // On its own, the page decides whether and where the pickers go.
+    // Only the default layout gets pickers here. Elsewhere the page places `<acp-options>`.
     if (code && !this.shadowRoot) this.#options ??= create(AcpOptions, 'acp-options');
     return html`${code?.renderAbove(view)}
       <div

@@ -17,9 +17,9 @@ function matchCommands(draft: string, commands: readonly AvailableCommand[]): Av
 }
 
 /** Completes slash commands. The focus stays in the composer throughout. */
-export class Commands {
+export class CommandCompletion {
   readonly #view: RenderContext;
-  /** The draft that the two below belong to. */
+  /** The draft at the last match. A different one resets the selection and reopens the list. */
   #text = '';
   #index = 0;
   #dismissed = false;
@@ -28,7 +28,7 @@ export class Commands {
     this.#view = view;
   }
 
-  /** The id of the marked option, while the list is open. */
+  /** The id of the highlighted option, while the list is open. */
   get activeId(): string | undefined {
     return this.#matches().length > 0 ? `s-command-${this.#index}` : undefined;
   }

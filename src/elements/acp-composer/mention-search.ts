@@ -5,40 +5,40 @@ import { emit } from '../shared/emit.js';
 import type { RenderContext } from '../shared/view.js';
 
 const MAX_OFFERED = 50;
-/** Typing has paused. A page's function is not asked for each key while an answer is due. */
-const PAUSE_MS = 120;
+/** The debounce while a search is pending. The first search starts at once. */
+const DEBOUNCE_MS = 120;
 
-export interface Found {
+export interface MentionResults {
   readonly items: readonly Mention[];
   readonly partial?: boolean;
   /** Why there are none. */
   readonly failure?: string;
 }
 
-/** One source of mentions. It keeps the answer to the latest query, however the answers are ordered. */
+/** One source of mentions. It keeps the results of the latest query, in whatever order the answers arrive. */
 export class MentionSearch {
-  found: Found = { items: [] };
+  found: MentionResults = { items: [] };
   /** `found` belongs to an earlier query. */
   pending = false;
-  readonly #ask: (query: string) => Promise<Found>;
+  readonly #find: (query: string) => Promise<MentionResults>;
   readonly #changed: () => void;
   #latest = 0;
   #timer?: ReturnType<typeof setTimeout>;
 
-  constructor(ask: (query: string) => Promise<Found>, changed: () => void) {
-    this.#ask = ask;
+  constructor(find: (query: string) => Promise<MentionResults>, changed: () => void) {
+    this.#find = find;
     this.#changed = changed;
   }
 
   /** Without a query, it forgets what it has found. */
   search(query?: string): void {
     const id = ++this.#latest;
-    const wait = this.pending ? PAUSE_MS : 0;
+    const wait = this.pending ? DEBOUNCE_MS : 0;
     clearTimeout(this.#timer);
     this.pending = query !== undefined;
     if (query === undefined) return void (this.found = { items: [] });
     this.#timer = setTimeout(async () => {
-      const found = await this.#ask(query);
+      const found = await this.#find(query);
       if (id !== this.#latest) return;
       this.found = found;
       this.pending = false;
@@ -52,10 +52,10 @@ const isMention = (item: Partial<Mention> | null): boolean =>
   typeof item.uri === 'string' &&
   typeof (item.text ?? '') === 'string';
 
-export async function askPage(
+export async function searchPage(
   { context: { element } }: RenderContext,
   query: string,
-): Promise<Found> {
+): Promise<MentionResults> {
   try {
     const items = (await element.mentions?.(query)) ?? [];
     if (Array.isArray(items) && items.every(isMention))
@@ -69,7 +69,10 @@ export async function askPage(
   }
 }
 
-export async function askGateway({ state }: RenderContext, query: string): Promise<Found> {
+export async function searchWorkspace(
+  { state }: RenderContext,
+  query: string,
+): Promise<MentionResults> {
   const { client, session } = state;
   if (!session || !client?.getSnapshot().gateway?.files) return { items: [] };
   try {

@@ -3,7 +3,7 @@ import type { Mention } from '../../conversation/types.js';
 import { menuStyles } from '../shared/menu-styles.js';
 import { translator } from '../shared/strings.js';
 import type { RenderContext } from '../shared/view.js';
-import { askGateway, askPage, MentionSearch } from './mention-search.js';
+import { searchPage, searchWorkspace, MentionSearch } from './mention-search.js';
 import { composerStrings } from './strings.js';
 
 export const styles: CSSResult[] = [
@@ -16,11 +16,13 @@ export const styles: CSSResult[] = [
   `,
 ];
 
-/** An `@` and its query, up to the caret. After a Latin letter or digit it is part of an address. */
+/** An `@` and its query, up to the caret. After a Latin letter or digit it is part of an email address. */
 const TOKEN = /(?<![\w.+-])[@＠](\S{0,200})$/;
+/** The longest query, its `@`, and the character that the lookbehind reads. */
+const LOOKBACK = 202;
 
 /** Completes `@` with the page's mentions and the workspace's files. The focus stays in the composer. */
-export class Mentions {
+export class MentionCompletion {
   readonly #view: RenderContext;
   readonly #searches: MentionSearch[];
   #token?: { start: number; query: string };
@@ -28,17 +30,17 @@ export class Mentions {
   /** Chosen with the arrow keys. It stays marked when a slower source adds to the list. */
   #marked?: Mention;
   #dismissed = false;
-  /** Enter or Tab came before the answers, and takes the first of them. */
-  #wanted = false;
+  /** Enter or Tab was pressed while a search was pending, so its first result is taken. */
+  #takesFirst = false;
 
   constructor(view: RenderContext) {
     const changed = (): void => {
-      this.#takeIfWanted();
+      this.#takeFirstIfAsked();
       view.host.requestUpdate();
     };
     this.#view = view;
-    this.#searches = [askPage, askGateway].map(
-      (ask) => new MentionSearch((query) => ask(view, query), changed),
+    this.#searches = [searchPage, searchWorkspace].map(
+      (find) => new MentionSearch((query) => find(view, query), changed),
     );
   }
 
@@ -66,10 +68,10 @@ export class Mentions {
     return Math.max(0, this.#items.indexOf(this.#marked!));
   }
 
-  /** Follows the caret. Returns itself while there is an `@` before it. */
+  /** Reads the query at the caret, and searches for it. Returns itself while the caret is in a query. */
   update(isTyped: boolean): this | undefined {
     const { value, selectionStart: caret, selectionEnd } = this.#input;
-    const from = Math.max(0, caret - 202);
+    const from = Math.max(0, caret - LOOKBACK);
     const match = isTyped && caret === selectionEnd ? TOKEN.exec(value.slice(from, caret)) : null;
     const token = match ? { start: from + match.index, query: match[1]! } : undefined;
     const { session } = this.#view.state;
@@ -80,7 +82,7 @@ export class Mentions {
     }
     if (token?.query !== this.#token?.query || !token) {
       this.#marked = undefined;
-      this.#wanted = false;
+      this.#takesFirst = false;
       if (!this.#dismissed) for (const search of this.#searches) search.search(token?.query);
     }
     this.#token = token;
@@ -100,8 +102,8 @@ export class Mentions {
     } else if (key !== 'Enter' && key !== 'Tab') return false;
     else if (this.#marked) this.#take(this.#marked);
     else {
-      this.#wanted = true;
-      this.#takeIfWanted();
+      this.#takesFirst = true;
+      this.#takeFirstIfAsked();
     }
     this.#view.host.requestUpdate();
     return true;
@@ -146,9 +148,9 @@ export class Mentions {
     </div>`;
   }
 
-  #takeIfWanted(): void {
+  #takeFirstIfAsked(): void {
     const first = this.#searches.find(({ found, pending }) => !pending && found.items.length > 0);
-    if (this.#wanted && first && this.#isOpen) this.#take(first.found.items[0]!);
+    if (this.#takesFirst && first && this.#isOpen) this.#take(first.found.items[0]!);
   }
 
   #take(mention: Mention): void {

@@ -6,8 +6,8 @@ import { closeMenu, renderMenu } from '../shared/menu.js';
 import { iconButton } from '../shared/problem.js';
 import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
-import type { Commands } from './commands.js';
-import type { Mentions } from './mentions.js';
+import type { CommandCompletion } from './commands.js';
+import type { MentionCompletion } from './mentions.js';
 import { renderQueue } from './queue.js';
 import { recall } from './recall.js';
 
@@ -23,24 +23,27 @@ const mentions = new Lazy(() => import('./mentions.js'));
 const entrypoints = new Lazy(() => import('./entrypoints.js'));
 const replayBar = new Lazy(() => import('./replay-bar.js'));
 
-const completions = new WeakMap<RenderContext, { commands?: Commands; mentions?: Mentions }>();
+const completions = new WeakMap<
+  RenderContext,
+  { commands?: CommandCompletion; mentions?: MentionCompletion }
+>();
 
 /** What completes the text that the user is typing: slash commands at its start, mentions after an `@`. */
 export function completionOf(
   view: RenderContext,
   isTyped: boolean,
-): Commands | Mentions | undefined {
+): CommandCompletion | MentionCompletion | undefined {
   const { draft, client } = view.state;
   const made = completions.get(view) ?? {};
   completions.set(view, made);
   const hasSource = Boolean(view.context.element.mentions ?? client?.getSnapshot().gateway?.files);
-  const mentioning = isTyped && hasSource && /[@＠]/.test(draft) && view.need(mentions);
-  if (mentioning) made.mentions ??= new mentioning.Mentions(view);
+  const mentionCode = isTyped && hasSource && /[@＠]/.test(draft) && view.need(mentions);
+  if (mentionCode) made.mentions ??= new mentionCode.MentionCompletion(view);
   const isCommand = isTyped && draft.startsWith('/') && view.state.commands?.length;
-  const commanding = isCommand ? view.need(commands) : undefined;
+  const commandCode = isCommand ? view.need(commands) : undefined;
   return (
-    made.mentions?.update(Boolean(mentioning)) ??
-    (commanding && (made.commands ??= new commanding.Commands(view)))
+    made.mentions?.update(Boolean(mentionCode)) ??
+    (commandCode && (made.commands ??= new commandCode.CommandCompletion(view)))
   );
 }
 

@@ -3,7 +3,7 @@ import { button } from '../shared/problem.js';
 import type { RenderContext } from '../shared/view.js';
 import { wordsOf } from '../shared/words.js';
 
-/** Says that Stop was heard, and offers to end an agent that does not follow it. */
+/** Shows “Stopping…”, and then offers to end an agent that ignores `session/cancel`. */
 export function renderStopping(view: RenderContext): unknown {
   const { stopping, session } = view.state;
   if (!stopping || !session) return nothing;

@@ -16,7 +16,7 @@ export const contentStyles: CSSResult = css`
     border-color: color-mix(in srgb, var(--_accent) 75%, var(--_bg));
     box-shadow: 0 0 0 3px color-mix(in srgb, var(--_accent) 9%, transparent);
   }
-  /* An unseen copy of the text gives the field its height. */
+  /* A hidden copy of the text sizes the field, since a textarea does not grow. */
   .s-field {
     position: relative;
     max-height: 13em;

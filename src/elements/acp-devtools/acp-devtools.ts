@@ -1,6 +1,16 @@
-import { css, LitElement, type CSSResultGroup, type PropertyDeclarations } from 'lit';
+import {
+  css,
+  html,
+  LitElement,
+  nothing,
+  type CSSResultGroup,
+  type PropertyDeclarations,
+} from 'lit';
+import { Backoff } from '../../transport/backoff.js';
 import type { Strings } from '../strings.js';
-import type { Panel } from './panel.js';
+import type { DevtoolsPanel } from './panel.js';
+
+const NOT_LOADED = 'The devtools did not load. Check the network. It is being tried again.';
 
 /**
  * Shows a conversation's ACP, MCP and App traffic and its permission audit, and saves it as a
@@ -49,19 +59,30 @@ export class AcpDevtools extends LitElement {
   /** Replacements for the element's words, by key. Without them it takes the conversation's. */
   declare strings: Strings | undefined;
 
-  #panel?: Panel;
+  #panel?: DevtoolsPanel;
+  #loadFailed = false;
+  readonly #backoff = new Backoff(500, 30_000);
 
   /** @internal */
   override connectedCallback(): void {
     super.connectedCallback();
-    void import('./panel.js').then(({ Panel }) => {
-      this.#panel ??= new Panel(this);
-      this.requestUpdate();
-    });
+    void this.#load();
   }
 
   /** @internal */
   protected override render(): unknown {
-    return this.#panel?.render();
+    if (this.#panel) return this.#panel.render();
+    return this.#loadFailed ? html`<p role="alert">${NOT_LOADED}</p>` : nothing;
+  }
+
+  async #load(): Promise<void> {
+    try {
+      const { DevtoolsPanel } = await import('./panel.js');
+      this.#panel ??= new DevtoolsPanel(this);
+    } catch {
+      this.#loadFailed = true;
+      setTimeout(() => this.isConnected && this.#load(), this.#backoff.next());
+    }
+    this.requestUpdate();
   }
 }

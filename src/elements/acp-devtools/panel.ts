@@ -3,6 +3,7 @@ import { repeat } from 'lit/directives/repeat.js';
 import type { Client } from '../../session/types.js';
 import { messageOf } from '../../transport/problem.js';
 import type { AcpSession } from '../acp-session/acp-session.js';
+import { saveFile } from '../mcp-app-view/outbound.js';
 import { adopt } from '../shared/adopt.js';
 import { ColorScheme } from '../shared/color-scheme.js';
 import { controls } from '../shared/controls.js';
@@ -18,14 +19,14 @@ import { CHANNELS, Traffic, type Channel, type TrafficRow } from './traffic.js';
 
 const ARROWS = { in: 'M8 3v10m-4-4 4 4 4-4', out: 'M8 13V3M4 7l4-4 4 4' };
 const PAGE = 200;
-/** A stream brings hundreds of messages a second, and no one reads that fast. */
+/** Throttles rendering, since a stream brings hundreds of messages a second. */
 const REFRESH_MS = 100;
 const END_SLACK_PX = 24;
 
 type DevtoolsHost = LitElement & { for?: string; theme?: string; strings?: StringOverrides };
 
-/** The working part of `<acp-devtools>`. */
-export class Panel implements ReactiveController {
+/** The implementation of `<acp-devtools>`, which is loaded on first use. */
+export class DevtoolsPanel implements ReactiveController {
   readonly #host: DevtoolsHost;
   readonly #t: Translate<DevtoolsStringKey>;
   readonly #finder: ConversationFinder;
@@ -93,7 +94,10 @@ export class Panel implements ReactiveController {
         ${rows.length === 0 ? html`<div class="s-said s-muted">${said}</div>` : nothing}
         ${
           rows.length > this.#shown
-            ? html`<button class="s-quiet" @click=${() => this.#act(() => (this.#shown += PAGE))}>
+            ? html`<button
+                class="s-quiet"
+                @click=${() => this.#change(() => (this.#shown += PAGE))}
+              >
                 ${t('devtools.earlier')}
               </button>`
             : nothing
@@ -115,7 +119,7 @@ export class Panel implements ReactiveController {
       this.#following = true;
     };
     const filter = ({ target }: Event): void =>
-      this.#act(() => (this.#filter = (target as HTMLInputElement).value));
+      this.#change(() => (this.#filter = (target as HTMLInputElement).value));
     return html`<div class="s-bar">
       ${CHANNELS.map(
         (channel) =>
@@ -124,7 +128,7 @@ export class Panel implements ReactiveController {
             part="tab"
             data-channel=${channel}
             aria-pressed=${channel === this.#channel}
-            @click=${() => this.#act(() => show(channel))}
+            @click=${() => this.#change(() => show(channel))}
           >
             ${t(`devtools.${channel}`)}
             <span class="s-count">${this.#traffic.rows[channel].length}</span>
@@ -138,7 +142,11 @@ export class Panel implements ReactiveController {
         placeholder=${t('devtools.filter')}
         @input=${filter}
       />
-      <button class="s-quiet" part="clear" @click=${() => this.#act(() => this.#traffic.clear())}>
+      <button
+        class="s-quiet"
+        part="clear"
+        @click=${() => this.#change(() => this.#traffic.clear())}
+      >
         ${t('devtools.clear')}
       </button>
       <button
@@ -159,7 +167,7 @@ export class Panel implements ReactiveController {
       const details = target as HTMLDetailsElement;
       if (!details.open) return;
       this.#following = false;
-      this.#act(() => this.#opened.add(row));
+      this.#change(() => this.#opened.add(row));
       await this.#host.updateComplete;
       details.scrollIntoView({ block: 'nearest' });
     };
@@ -190,7 +198,7 @@ export class Panel implements ReactiveController {
     </details>`;
   }
 
-  #act(change: () => unknown): void {
+  #change(change: () => unknown): void {
     change();
     this.#host.requestUpdate();
   }
@@ -200,7 +208,7 @@ export class Panel implements ReactiveController {
     this.#unsubscribe?.();
     this.#context = context;
     this.#listen({});
-    this.#unsubscribe = context?.subscribe((parts) => this.#act(() => this.#listen(parts)));
+    this.#unsubscribe = context?.subscribe((parts) => this.#change(() => this.#listen(parts)));
   }
 
   #listen({ client, apps }: ConversationParts): void {
@@ -212,29 +220,27 @@ export class Panel implements ReactiveController {
     traffic.rows.audit = [];
     for (const record of client.getSnapshot().audit) traffic.addAudit(record);
     this.#stopClient = [
-      client.on('audit', (record) => this.#heard(() => traffic.addAudit(record))),
+      client.on('audit', (record) => this.#record(() => traffic.addAudit(record))),
       client.on('wire', ({ direction, message }) =>
-        this.#heard(() => traffic.addMessage('acp', direction, message)),
+        this.#record(() => traffic.addMessage('acp', direction, message)),
       ),
       apps.onTraffic(({ channel, direction, message, server }) =>
-        this.#heard(() => traffic.addMessage(channel, direction, message, server)),
+        this.#record(() => traffic.addMessage(channel, direction, message, server)),
       ),
     ];
   }
 
-  #heard(add: () => void): void {
+  #record(add: () => void): void {
     add();
     if (this.#refresh) return;
-    this.#refresh = setTimeout(() => this.#act(() => (this.#refresh = undefined)), REFRESH_MS);
+    this.#refresh = setTimeout(() => this.#change(() => (this.#refresh = undefined)), REFRESH_MS);
   }
 
   async #download(): Promise<void> {
     this.#failure = undefined;
     try {
       const json = JSON.stringify(await this.#target?.record());
-      const href = URL.createObjectURL(new Blob([json], { type: 'application/json' }));
-      Object.assign(document.createElement('a'), { href, download: 'recording.json' }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 10_000);
+      saveFile({ uri: 'recording.json', text: json });
     } catch (error) {
       this.#failure = messageOf(error);
     }

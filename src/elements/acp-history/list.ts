@@ -11,14 +11,14 @@ import { setNotifying, wantsNotifications } from '../shared/notifications.js';
 import type { RenderContext } from '../shared/view.js';
 import { byDay, type Day } from './days.js';
 import { focusList, historyWordsOf, renderRow, type HistoryRow } from './row.js';
-import { MAX_SEARCH_LENGTH, Search } from './search.js';
+import { MAX_SEARCH_LENGTH, HistorySearch } from './search.js';
 import { historyStyles } from './styles.js';
 
 export const styles = [chatStyles, menuStyles, historyStyles];
 
 const BELL = 'M4 11V7a4 4 0 0 1 8 0v4l1 1H3zm2.7 3h2.6';
 
-const searches = new WeakMap<RenderContext, Search>();
+const searches = new WeakMap<RenderContext, HistorySearch>();
 
 /** The listed conversations with their live status, after the active ones that the list lacks. */
 function rowsOf({
@@ -83,7 +83,7 @@ function renderBell(view: RenderContext): unknown {
   </button>`;
 }
 
-function renderBar(view: RenderContext, search: Search): unknown {
+function renderBar(view: RenderContext, search: HistorySearch): unknown {
   const label = historyWordsOf(view)('history.search');
   const clear = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || event.isComposing || !search.text) return;
@@ -110,7 +110,7 @@ function renderBar(view: RenderContext, search: Search): unknown {
 export function renderHistory(view: RenderContext, client: Client): unknown {
   const { history } = view.state;
   const t = historyWordsOf(view);
-  if (searches.get(view)?.client !== client) searches.set(view, new Search(view, client));
+  if (searches.get(view)?.client !== client) searches.set(view, new HistorySearch(view, client));
   const search = searches.get(view)!;
   const days = history ? byDay(rowsOf(view.state)) : [];
   const more = (): void => {

@@ -1,11 +1,11 @@
 import type { Client } from '../../session/types.js';
 import type { RenderContext } from '../shared/view.js';
 
-const PAUSE_MS = 200;
+const DEBOUNCE_MS = 200;
 export const MAX_SEARCH_LENGTH = 200;
 
 /** Turns typing into searches: one at a time, and only for the latest text. */
-export class Search {
+export class HistorySearch {
   text = '';
   /** The list on show is not yet the one for `text`. */
   isBusy = false;
@@ -23,7 +23,10 @@ export class Search {
     this.text = text;
     this.isBusy = true;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => (this.#last = this.#last.then(() => this.#run(text))), PAUSE_MS);
+    this.#timer = setTimeout(
+      () => (this.#last = this.#last.then(() => this.#run(text))),
+      DEBOUNCE_MS,
+    );
     this.#view.host.requestUpdate();
   }
 

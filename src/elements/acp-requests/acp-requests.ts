@@ -4,7 +4,7 @@ import { ConversationElement } from '../shared/conversation-element.js';
 import { button, renderProblem } from '../shared/problem.js';
 import type { RenderContext } from '../shared/view.js';
 
-/** Why there is no client. */
+/** The failure that kept the client from being created. */
 function renderFailure(view: RenderContext): unknown {
   const { t, state, conversation } = view;
   const { src, client } = view.context.element;

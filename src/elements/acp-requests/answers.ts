@@ -1,4 +1,4 @@
-// "Always" answers: what one would cover, and the list of those that stand.
+// "Always" answers: the scope that a permission card states, and the list of remembered ones.
 import { css, html, nothing, type CSSResult } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
 import { onceFor, scopeOf } from '../../session/remembered.js';

@@ -19,13 +19,13 @@ export const cardStyles: CSSResult = css`
     flex-shrink: 1;
     overflow-y: auto;
   }
-  .s-card > :is(.s-code, .s-evidence) {
+  .s-card > :is(.s-code, .s-details) {
     flex: none;
   }
   .s-card > :last-child:not(.s-actions, .s-form) {
     margin-bottom: 12px;
   }
-  /* The answer stays within reach of a card that is taller than its room. */
+  /* The buttons stay in view while a tall card scrolls. */
   .s-card .s-actions {
     position: sticky;
     bottom: 0;
@@ -91,7 +91,7 @@ export const cardStyles: CSSResult = css`
     color: var(--_muted);
     font: 0.86em var(--_mono);
   }
-  .s-evidence {
+  .s-details {
     max-height: 15em;
     border-radius: var(--_radius);
     overflow: auto;

@@ -21,7 +21,7 @@ export { cardStyles as styles } from './card-styles.js';
 
 const QUESTION =
   'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8M6.3 6.4A1.7 1.7 0 1 1 8 8.2v.6M8 11v0';
-const MOST_ROWS = 8;
+const MAX_ROWS = 8;
 const INPUT_TYPES: Record<string, string | undefined> = {
   number: 'number',
   integer: 'number',
@@ -31,7 +31,7 @@ const INPUT_TYPES: Record<string, string | undefined> = {
   'date-time': 'datetime-local',
 };
 
-/** Controls are named by position: a name of the asker's choosing could hide a member of the form. */
+/** Controls are named by position, since a schema's name such as `elements` would shadow that of the form. */
 const nameAt = (index: number): string => `field-${index}`;
 
 function renderControl(view: RenderContext, field: Field, name: string): unknown {
@@ -51,7 +51,7 @@ function renderControl(view: RenderContext, field: Field, name: string): unknown
       class="s-control"
       name=${name}
       dir="auto"
-      rows=${Math.min(Math.max(String(preset).split('\n').length, 2), MOST_ROWS)}
+      rows=${Math.min(Math.max(String(preset).split('\n').length, 2), MAX_ROWS)}
       minlength=${field.minLength ?? nothing}
       maxlength=${field.maxLength ?? nothing}
       ?required=${required}
@@ -98,7 +98,7 @@ function renderField(view: RenderContext, field: Field, name: string): unknown {
 }
 
 /** The rules that HTML's own validation does not know. */
-function complaint(view: RenderContext, field: Field, value: Value | undefined): string {
+function validationMessage(view: RenderContext, field: Field, value: Value | undefined): string {
   const t = wordsOf(view);
   const { pattern, minItems, maxItems } = field;
   if (Array.isArray(value)) {
@@ -115,7 +115,7 @@ function read(view: RenderContext, form: HTMLFormElement, fields: Field[]): Reco
   const entries = fields.flatMap((field, index) => {
     const value = valueOf(field, data.getAll(nameAt(index)) as string[]);
     const control = form.querySelector<HTMLInputElement>(`[name=${nameAt(index)}]`);
-    control?.setCustomValidity(complaint(view, field, value));
+    control?.setCustomValidity(validationMessage(view, field, value));
     return value === undefined ? [] : [[field.name, value] as const];
   });
   return Object.fromEntries(entries);

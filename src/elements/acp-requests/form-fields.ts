@@ -78,7 +78,7 @@ export function withEntered(field: Field, entered: string[] | undefined): Field 
   return { ...field, default: field.type === 'array' ? entered : (entered[0] ?? '') };
 }
 
-/** JSON Schema's patterns are not anchored as HTML's are. One that does not compile is left to the asker. */
+/** Unlike HTML's `pattern`, JSON Schema's is not anchored. One that does not compile accepts anything. */
 export function matches(pattern: string, text: string): boolean {
   try {
     return new RegExp(pattern, 'u').test(text);

@@ -55,7 +55,7 @@ function renderCard(view: RenderContext, request: PermissionRequest): unknown {
     ${input ? html`<pre class="s-code" dir="ltr" tabindex="0">${showControls(input)}</pre>` : nothing}
     ${
       content.length > 0
-        ? html`<div class="s-evidence" tabindex="0">
+        ? html`<div class="s-details" tabindex="0">
             ${renderToolContent(content, { ...contentOptionsOf(view), call: request })}
           </div>`
         : nothing

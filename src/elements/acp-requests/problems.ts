@@ -14,8 +14,8 @@ const RETRY_WORDS: Record<string, ChatStringKey | undefined> = {
   'guest-expired': 'action.startOver',
 };
 
-/** The gateway's own "in 12 minutes" would go stale on the page. */
-function timed(view: RenderContext, problem: Problem): Problem {
+/** Replaces the remedy with the clock time of `retryAt`, because "in 12 minutes" would go stale. */
+function withRetryTime(view: RenderContext, problem: Problem): Problem {
   const at = Date.parse(problem.retryAt ?? '');
   if (!at) return problem;
   const soon = at - Date.now() < 2 * MINUTE;
@@ -26,7 +26,7 @@ function timed(view: RenderContext, problem: Problem): Problem {
   return { ...problem, remedy: wordsOf(view)('limit.retryAt', { time: shown }) };
 }
 
-function renderWaysOut(view: RenderContext, { code }: Problem): unknown {
+function renderRecoveryButtons(view: RenderContext, { code }: Problem): unknown {
   const { conversation, state } = view;
   const t = wordsOf(view);
   const status = state.client?.getSnapshot().status;
@@ -51,7 +51,7 @@ function renderWaysOut(view: RenderContext, { code }: Problem): unknown {
 function renderNotice(view: RenderContext, notice: Notice): unknown {
   const { conversation, t } = view;
   const { problem, severity, server } = notice;
-  return renderProblem(timed(view, problem), view, {
+  return renderProblem(withRetryTime(view, problem), view, {
     mild: severity === 'warning',
     actions: server && button(t('action.retry'), 'retry', () => conversation.retry(server)),
     dismiss() {
@@ -71,6 +71,8 @@ export function renderProblems(view: RenderContext): unknown {
   if (place) return waiting('waiting', t('session.inLine', { place }));
   if (status === 'reconnecting') return waiting('reconnecting', t('session.reconnecting'));
   if (problem)
-    return renderProblem(timed(view, problem), view, { actions: renderWaysOut(view, problem) });
+    return renderProblem(withRetryTime(view, problem), view, {
+      actions: renderRecoveryButtons(view, problem),
+    });
   return notices.map((notice) => renderNotice(view, notice));
 }

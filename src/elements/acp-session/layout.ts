@@ -22,7 +22,7 @@ const createHistory = (): HTMLElement => create(AcpHistory, 'acp-history');
 export class Layout {
   readonly #view: RenderContext;
   readonly #host: Host;
-  /** Made in code, because a page may have given their tags to other elements. */
+  /** Created by class, not in the template, because a page may have renamed or taken their tags. */
   readonly #pieces = {
     transcript: create(AcpTranscript, 'acp-transcript'),
     requests: create(AcpRequests, 'acp-requests'),
@@ -90,11 +90,11 @@ export class Layout {
     const { status, title, agentTitle } = view.state;
     const code = connected(view);
     const said = t(`status.${status}`);
-    const isWell = status === 'ready' || status === 'running';
+    const isConnected = status === 'ready' || status === 'running';
     const close = (): unknown => this.#setOpen(false);
-    // Made anew when the name before it changes, since moving it would count as a layout shift.
+    // Keyed, so that a change of the agent's name replaces the title. Moving it is a layout shift.
     const heading = html`<span class="s-muted s-line s-grow" part="title">
-      <bdi>${isWell ? title : said}</bdi>
+      <bdi>${isConnected ? title : said}</bdi>
     </span>`;
     return html`<div class="s-header" part="header">
       <span class="s-dot" part="connection" data-status=${status} title=${said}></span>

@@ -17,12 +17,12 @@ function storageOf(persist = 'tab'): ConversationStorage | undefined {
   try {
     return persist === 'tab' ? sessionStorage : persist === 'local' ? localStorage : undefined;
   } catch {
-    // Where storage is blocked, even naming it throws.
+    // Where storage is blocked, reading `localStorage` itself throws.
     return undefined;
   }
 }
 
-function misspelt(element: OptionProperties): Problem[] {
+function invalidAttributes(element: OptionProperties): Problem[] {
   return CHOICES.flatMap(([property, attribute, values]) => {
     const value = element[property];
     if (value == null || (values as readonly string[]).includes(value)) return [];
@@ -43,7 +43,7 @@ export function optionsOf(element: OptionProperties): ConversationOptions {
     storage: storageOf(element.persist ?? undefined),
     guestStorage: storageOf(element.persist === 'off' ? 'off' : 'local'),
     mounted: element.isConnected,
-    problems: misspelt(element),
+    problems: invalidAttributes(element),
     preload: () => connectedCode.load(),
     onPrompt: (detail) => emit(element, 'acp-prompt', detail, { cancelable: true }),
     onPermission: (detail) => emit(element, 'acp-permission', detail, { cancelable: true }),

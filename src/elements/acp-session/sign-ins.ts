@@ -22,7 +22,7 @@ function renderRow(view: RenderContext, { name: server, signIn }: ServerState): 
   const toggle = (): void => {
     void view.conversation.attempt(() => (signedIn ? apps!.signOut(server) : apps!.signIn(server)));
     if (signedIn) return;
-    // The card takes over.
+    // The sign-in card shows the progress from here.
     closeMenu(view);
     view.focusInput();
   };

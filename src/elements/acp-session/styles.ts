@@ -87,7 +87,7 @@ export const sessionStyles: CSSResult = css`
     overscroll-behavior: contain;
     box-shadow: 0 16px 48px #0003;
   }
-  /* An inline element lets a scroll pass on, or it would trap a reader who is scrolling the page. */
+  /* Floating only: inline, scroll chaining must stay, or the element would trap the page's scroll. */
   :host([layout='floating']) :is(.s-transcript, .s-empty) {
     overscroll-behavior: contain;
   }

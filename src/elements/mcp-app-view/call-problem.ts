@@ -15,8 +15,8 @@ export function findSignIn({ servers }: AppHostState, server: string): CallProbl
 }
 
 /**
- * In a transcript, the conversation reports silent and lost servers, and the tool card reports a
- * failed call. A view on its own, or an App with no tool card, has no one to say so for it.
+ * What the view must show itself. In a transcript that is only the failure of a call with no tool
+ * card, because the conversation reports silent and lost servers, and the card a failed call.
  */
 export function findCallProblem(
   call: AppCall,

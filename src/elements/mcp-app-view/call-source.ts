@@ -48,7 +48,7 @@ export class CallSource {
     return this.call !== undefined && unsaved.includes(this.call.id) && hasSavedState(this.call);
   }
 
-  /** Follows `target`. Without one, takes up the last again, and repeats its call unless that succeeded. */
+  /** Follows `target`. Without one it reopens the last target, and calls the tool again unless it succeeded. */
   open(target?: Target): void {
     const finished = !target && succeeded(this.call) ? this.call : undefined;
     this.#unfollow();
@@ -76,7 +76,7 @@ export class CallSource {
       this.#user = client?.getSnapshot().gateway?.user ?? before;
       if (callId && apps && !this.apps) this.#follow(apps, callId, signal);
       else if (launch && before && before !== this.#user) this.open(this.target);
-      // Another agent has come with another sidecar.
+      // A switch of agent has replaced the App host.
       else if (apps && this.apps && apps !== this.apps && !this.#own) this.open();
       this.#store();
       this.#changed();
@@ -106,7 +106,7 @@ export class CallSource {
     if (this.call) this.apps?.setViewState(this.call.id, viewState);
   }
 
-  /** Lets go of everything but the call's last state. */
+  /** Ends the subscriptions and the view's own connection. The last state of the call stays. */
   close(): void {
     this.#unfollow();
     this.#closeOwn();
@@ -133,7 +133,7 @@ export class CallSource {
     this.#changed();
   }
 
-  /** A tool whose App comes with its result has no call to follow until then, yet can hang. */
+  /** Reports a silent server or a sign-in meanwhile: an App that is embedded in a result has no call until then. */
   #callTool(
     apps: AppHost,
     server: string,
@@ -182,7 +182,7 @@ export class CallSource {
 
   #store(): void {
     const { call } = this;
-    // Until a conversation is open, it is not known whose storage this is.
+    // Storage is kept by user, who is known only once a conversation is open.
     const { apps, session } = this.target.context?.getSnapshot() ?? {};
     if (!apps || !session || !succeeded(call)) return;
     if (apps === this.#written?.apps && call === this.#written.call) return;

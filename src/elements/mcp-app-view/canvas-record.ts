@@ -9,8 +9,8 @@ const OWNER_KEY = 'acp-elements:canvas:v1';
 type View = HTMLElement & TargetProperties;
 
 /**
- * Where a canvas's call is stored between page loads. It lies with the conversation element's Apps,
- * and so is its user's alone, but belongs to no one conversation: a canvas outlasts them.
+ * Stores a canvas's call between page loads, in the App storage of the conversation element's user.
+ * Its key names no conversation, because a canvas stays when the conversation changes.
  */
 export class CanvasRecord {
   readonly #context: ConversationContext;
@@ -19,8 +19,8 @@ export class CanvasRecord {
   constructor(view: View, context: ConversationContext, { server, tool, input }: Launch) {
     this.#context = context;
     const views = (view.getRootNode() as ParentNode).querySelectorAll<View>(view.localName);
-    const twins = [...views].filter((other) => other.for === view.for && other.tool === tool);
-    const place = view.id || twins.indexOf(view);
+    const siblings = [...views].filter((other) => other.for === view.for && other.tool === tool);
+    const place = view.id || siblings.indexOf(view);
     this.#name = JSON.stringify([view.for, place, ownName(server), tool, input]);
   }
 

@@ -1,4 +1,4 @@
-/** An App chooses when a question appears, and could time it for a click that is under way. */
+/** The confirm button is disabled this long, so that an App cannot time a question to catch a click. */
 const ARMING_MS = 400;
 const NOTICE_MS = 8000;
 const MAX_QUESTIONS = 10;

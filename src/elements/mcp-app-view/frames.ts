@@ -27,7 +27,7 @@ function optionsOf({ sandboxUrl, appSandbox }: FrameSettings): FrameOptions {
   return { url, dedicatedOrigin, dialogs, permissions: [...permissions] };
 }
 
-/** Keeps an empty frame running, unseen, in `parent` until an App takes it or `signal` has aborted. */
+/** Keeps an empty, hidden frame running in `parent` until an App takes it or `signal` has aborted. */
 export function keepSpareFrame(
   parent: Element,
   settings: FrameSettings,

@@ -5,7 +5,7 @@ import { COLUMN_WIDTH } from './styles.js';
 
 const WIDE = '(width >= 900px)';
 
-/** Important, because the page's own rules for the panel describe its usual place. */
+/** `!important`, because the page's own rules for the panel describe its usual place. */
 const columnStyles = css`
   [part~='panel'][data-column] {
     position: fixed !important;
@@ -27,7 +27,7 @@ const columnStyles = css`
   }
 `;
 
-/** Ends the layout of the one App in fullscreen, before the next App's begins. */
+/** Undoes the layout of the App that is in fullscreen. There is one at a time. */
 let current: AbortController | undefined;
 
 /**
@@ -61,7 +61,7 @@ export class FullscreenConversation {
     this.#changed();
   }
 
-  /** Takes the conversation of the App if that is in fullscreen, and the place for its requests. */
+  /** `context` is given while the App is in fullscreen. `requests` is the box under the App. */
   update(context?: ConversationContext, requests?: HTMLElement): void {
     // A custom layout has no panel, and a floating one may be closed.
     const found = context?.element.shadowRoot?.querySelector<HTMLElement>('[part~=panel]');

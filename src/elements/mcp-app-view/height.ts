@@ -21,8 +21,9 @@ export const initialSizing = (height: number): Sizing => ({
 
 /**
  * The frame's height after the App has reported its own. An App whose height depends on its frame's
- * (`100vh` plus padding) reports the same step for ever, but so does a list that grows a row at a
- * time. Only the first follows a probe; its frame then goes back, and the same step is ignored.
+ * (`100vh` plus padding) grows by the same step for ever, but so does a list that gains rows. To tell
+ * them apart the frame gets `PROBE` more pixels: if the step is still the same, it is a resize loop,
+ * so the frame returns to its first height and ignores that step.
  */
 export function resize(sizing: Sizing, reported: number): Sizing {
   const height = Math.ceil(reported);

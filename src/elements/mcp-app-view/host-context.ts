@@ -121,5 +121,5 @@ export function environment(): McpUiHostContext {
   };
 }
 
-// The first look at the time zone loads its tables. That gets a task of its own, before any App waits for it.
+// The first `Intl.DateTimeFormat` loads ICU data, which is slow. This does it before an App needs it.
 setTimeout(timeZone);

@@ -6,6 +6,7 @@ import {
   type CSSResultGroup,
   type PropertyDeclarations,
 } from 'lit';
+import { Backoff } from '../../transport/backoff.js';
 import type { ConversationContext } from '../shared/conversation.js';
 import { emit } from '../shared/emit.js';
 import { MorphGuard } from '../shared/morph-guard.js';
@@ -23,13 +24,13 @@ import type { ViewController } from './view-controller.js';
 /** How close to the viewport a view comes before it starts. */
 const NEAR = '600px';
 
-type WorkingParts = typeof import('./view-controller.js');
-let loaded: WorkingParts | undefined;
+type ViewModule = typeof import('./view-controller.js');
+let loaded: ViewModule | undefined;
 
 const NOT_LOADED = {
   code: 'view-not-loaded',
   message: 'The code that shows Apps did not load.',
-  remedy: 'Check the network, then reload the page.',
+  remedy: 'Check the network. It is being tried again.',
 };
 
 /**
@@ -139,16 +140,18 @@ export class McpAppView extends LitElement {
 
   #controller?: ViewController;
   #observer?: IntersectionObserver;
-  #unloaded = false;
+  #loadFailed = false;
+  #retry?: ReturnType<typeof setTimeout>;
+  readonly #backoff = new Backoff(500, 30_000);
 
-  /** @internal Fetches the working parts ahead of the first call. */
-  static async preload(): Promise<WorkingParts> {
+  /** @internal Fetches the code that runs Apps, ahead of the first call. */
+  static async preload(): Promise<ViewModule> {
     return (loaded ??= await import('./view-controller.js'));
   }
 
   /** `idle`, `loading`, `ready`, `closed` or `error`. Reflected to the `status` attribute. */
   get status(): AppViewStatus {
-    return this.#controller?.status ?? (this.#unloaded ? 'error' : 'idle');
+    return this.#controller?.status ?? (this.#loadFailed ? 'error' : 'idle');
   }
 
   /** `inline`, `fullscreen` or `pip`. Reflected to the `display-mode` attribute. */
@@ -198,7 +201,7 @@ export class McpAppView extends LitElement {
   /** @internal */
   protected override render(): unknown {
     if (this.#controller) return this.#controller.render();
-    if (!this.#unloaded) return nothing;
+    if (!this.#loadFailed) return nothing;
     return html`<p part="problem" role="alert">${NOT_LOADED.message} ${NOT_LOADED.remedy}</p>`;
   }
 
@@ -213,7 +216,7 @@ export class McpAppView extends LitElement {
   }
 
   #start(): void {
-    const run = ({ ViewController }: WorkingParts): void => {
+    const run = ({ ViewController }: ViewModule): void => {
       if (!this.isConnected) return;
       this.#observer?.disconnect();
       this.#controller ??= new ViewController(this);
@@ -221,8 +224,10 @@ export class McpAppView extends LitElement {
     // Even a loaded module takes a task to import, and the App would start a frame later.
     if (loaded) return run(loaded);
     McpAppView.preload().then(run, () => {
-      if (this.#unloaded) return;
-      this.#unloaded = true;
+      clearTimeout(this.#retry);
+      if (this.isConnected) this.#retry = setTimeout(() => this.#start(), this.#backoff.next());
+      if (this.#loadFailed) return;
+      this.#loadFailed = true;
       this.requestUpdate();
       emit(this, 'mcp-app-error', NOT_LOADED);
     });

@@ -1,4 +1,5 @@
 /** Links and files: what an App can hand to the browser. */
+import { decodePath } from '../shared/names.js';
 
 /** The URL in normal form, if it is one that an App may open. */
 export function openableUrl(text: string): string | undefined {
@@ -12,14 +13,8 @@ export function openInNewTab(url: string): void {
 
 /** The last segment of a URI, without what could leave the folder or disguise the extension. */
 export function fileName(uri: string): string {
-  const path = uri.split(/[?#]/, 1)[0]!;
-  let decoded = path;
-  try {
-    decoded = decodeURIComponent(path);
-  } catch {
-    // A bare % is part of the name.
-  }
-  const last = decoded.split(/[/\\]/).at(-1)!;
+  const path = decodePath(uri.split(/[?#]/, 1)[0]!);
+  const last = path.split(/[/\\]/).at(-1)!;
   return (
     last
       .replace(/[\p{C}:*?"<>|]/gu, '_')

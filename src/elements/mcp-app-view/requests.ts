@@ -121,11 +121,11 @@ export class AppRequestHandler {
 
   async #send(params: Params<'message'>, acted: boolean, signal: AbortSignal): Promise<Verdict> {
     const { element, source, setting, dialogs, t, isCovering } = this.#scope;
-    const turnDown = (reason: string): Verdict => this.#turnDown('ui/message', reason);
+    const refuseMessage = (reason: string): Verdict => this.#refuseWithNotice('ui/message', reason);
     const { context } = source.target;
     const rule = setting('appMessages') ?? 'gesture';
     const identity = this.#identity;
-    if (params.content.length === 0) return turnDown('The message is empty.');
+    if (params.content.length === 0) return refuseMessage('The message is empty.');
 
     const everything = { image: true, audio: true, embeddedContext: true };
     const offered = params.content.flatMap((block) => toPromptBlock(block, everything) ?? []);
@@ -133,7 +133,7 @@ export class AppRequestHandler {
     if (!emit(element, 'mcp-app-message', detail, { cancelable: true })) return CANCELLED;
     // With no conversation the page may well have taken the message from the event.
     if (!context) return refuse(NO_CONVERSATION);
-    if (rule === 'off') return turnDown('This page does not take messages from Apps.');
+    if (rule === 'off') return refuseMessage('This page does not take messages from Apps.');
     const overLimit = this.#countMessage();
     if (overLimit) return overLimit;
 
@@ -145,10 +145,10 @@ export class AppRequestHandler {
     const session = this.#session ?? (await context.ready()).session;
     const blocks = params.content.map((block) => toPromptBlock(block, this.#accepted));
     const untaken = params.content[blocks.indexOf(undefined)];
-    if (untaken) return turnDown(`The agent does not take ${untaken.type} content.`);
+    if (untaken) return refuseMessage(`The agent does not take ${untaken.type} content.`);
 
     this.shareContext();
-    // The App hears that its message is queued. The turn may take minutes.
+    // Not awaited: the App is answered once its message is queued, and the turn may take minutes.
     session
       .prompt(blocks as ContentBlock[], { origin: { app: identity.app } })
       .catch((error: unknown) => dialogs.notify(messageOf(error)));
@@ -156,7 +156,7 @@ export class AppRequestHandler {
     return {};
   }
 
-  /** Leaves out what the agent cannot take: the rest is still worth knowing. */
+  /** Drops the blocks that the agent does not accept, and keeps the others. */
   setModelContext({ content = [], structuredContent }: Params<'setModelContext'>): void {
     const { source } = this.#scope;
     if (!source.target.context) throw new Error(NO_CONVERSATION);
@@ -229,7 +229,8 @@ export class AppRequestHandler {
           source.call?.id,
         );
         const [file] = (read as ReadResourceResult).contents;
-        if (!file) return this.#turnDown('ui/download-file', `The resource ${uri} is empty.`);
+        if (!file)
+          return this.#refuseWithNotice('ui/download-file', `The resource ${uri} is empty.`);
         saveFile({ ...file, uri });
       }
     }
@@ -252,8 +253,8 @@ export class AppRequestHandler {
     if (key) dialogs.notify(t(key, { ...this.#identity, reason: message }));
   }
 
-  /** A refusal that neither the user nor the page's own handler has made, so the user is told. */
-  #turnDown(method: string, message: string): Verdict {
+  /** Refuses, and shows the reason. A refusal by the user or the page's listener needs no notice. */
+  #refuseWithNotice(method: string, message: string): Verdict {
     this.failed({ method, message });
     return refuse(message);
   }

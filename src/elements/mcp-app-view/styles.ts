@@ -36,7 +36,7 @@ export const styles: CSSResult = css`
   }
   [part='stage'].bordered,
   [part='stage'][popover],
-  .stand-in {
+  .placeholder {
     border: 1px solid var(--_border);
     border-radius: var(--_radius);
     background: var(--_bg);
@@ -58,7 +58,7 @@ export const styles: CSSResult = css`
     height: min(380px, 50%);
     box-shadow: 0 12px 40px rgb(0 0 0 / 28%);
   }
-  /* Its transitions tell the view that the page has changed the theme. */
+  /* Its transitionend is the only event for a change of the theme's custom properties. */
   [part='stage']::before {
     content: '';
     position: absolute;
@@ -100,7 +100,7 @@ export const styles: CSSResult = css`
 
   [part='toolbar'],
   .bar,
-  .stand-in,
+  .placeholder,
   .row,
   .actions {
     display: flex;
@@ -141,7 +141,7 @@ export const styles: CSSResult = css`
     color: var(--_warning);
     font-weight: 500;
   }
-  .stand-in {
+  .placeholder {
     padding-block: 6px;
     padding-inline: 12px 6px;
     color: var(--_muted);

@@ -120,7 +120,7 @@ export class Surface {
       if (stage.contains(activeElement) || this.#owner.column()?.matches(':focus-within')) return;
       stage.focus({ preventScroll: true });
     };
-    // A move of the focus within a shadow root is not heard outside it.
+    // `focusin` does not leave a shadow root when the focus moves within it, so each root gets a listener.
     for (let node: Node | undefined = stage; node; node = (node.getRootNode() as ShadowRoot).host) {
       node.getRootNode().addEventListener('focusin', keep, { signal });
     }

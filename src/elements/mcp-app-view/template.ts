@@ -21,7 +21,7 @@ export interface ViewModel {
   readonly bordered: boolean;
   readonly embedded: boolean;
   readonly beside: FullscreenConversation;
-  /** The App has come back with nothing of what was done in it. */
+  /** The App was restored or reloaded with no saved state. */
   readonly afresh: boolean;
   readonly problem?: Problem;
   readonly canRetry: boolean;
@@ -40,7 +40,7 @@ const ICONS = {
   pip: 'M2 3.5h12v9H2zM8.5 8.5h3v1.5h-3z',
 };
 
-/** These buttons give way to others, on which the second half of a double click would land. */
+/** Ignores the second click of a double click, which would land on the button that replaces this one. */
 const onClick =
   (act: () => void) =>
   ({ detail: clicks }: MouseEvent): void => {
@@ -124,7 +124,7 @@ function problemCard({ t, problem, result, canRetry, signsIn, retry }: ViewModel
 }
 
 function row(text: string, label: string, act: () => void): TemplateResult {
-  return html`<div class="stand-in">
+  return html`<div class="placeholder">
     <span>${text}</span><button class="s-button" @click=${onClick(act)}>${label}</button>
   </div>`;
 }
@@ -134,7 +134,7 @@ export function renderView(view: ViewModel): TemplateResult {
   const { t, app, status, mode, hasFrame, loaded, problem, setMode } = view;
   const shown = hasFrame && (loaded || !problem);
   const hasColumn = view.beside.column !== undefined;
-  // In the column, the App's place in the transcript can be seen.
+  // The column shows the transcript, where the App's place needs a placeholder.
   const isAway = hasColumn && view.embedded;
   const escape = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || mode === 'inline' || event.defaultPrevented) return;
@@ -163,7 +163,7 @@ export function renderView(view: ViewModel): TemplateResult {
       <div class="requests"></div>
     </div>
     ${status === 'closed' ? row(t('app.closed', { app }), t('app.reopen'), view.retry) : nothing}
-    ${isAway ? html`<div class="stand-in">${t('app.away', { app })}</div>` : nothing}
+    ${isAway ? html`<div class="placeholder">${t('app.away', { app })}</div>` : nothing}
     ${mode === 'pip' ? row(t('app.away', { app }), t('app.inline'), () => setMode('inline')) : nothing}
   </div>`;
 }

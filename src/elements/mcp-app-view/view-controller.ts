@@ -31,12 +31,12 @@ export { keepSpareFrame } from './frames.js';
 /** A view that is back in the page within this time keeps its connection and its running call. */
 const MOVE_MS = 1000;
 
-/** The user's choice for an App that declares no display modes. Any layout can fill a window. */
+/** The modes offered for an App that declares none. Any page can be shown in fullscreen. */
 const DEFAULT_MODES: readonly AppDisplayMode[] = ['inline', 'fullscreen'];
 
 type View = LitElement & ViewSettings & TargetProperties;
 
-/** The working part of a view: it keeps one App running for the view's call, and says why if it cannot. */
+/** The implementation of `<mcp-app-view>`: keeps one App running for the view's call, or shows why it cannot. */
 export class ViewController implements ReactiveController {
   readonly #view: View;
   readonly #setting: Setting;
@@ -61,7 +61,7 @@ export class ViewController implements ReactiveController {
   #closing?: Promise<void>;
   #release?: ReturnType<typeof setTimeout>;
   #shownScheme?: string;
-  /** Once set, only the user takes the App out of the page's flow: directly, or by acting in it. */
+  /** Once set, the App's request for fullscreen or picture-in-picture needs a user gesture. */
   #userChoseMode = false;
 
   constructor(view: View) {

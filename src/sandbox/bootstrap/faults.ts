@@ -1,6 +1,6 @@
 import type { HostPorts } from './host.js';
 
-const MOST_FAULTS = 20;
+const MAX_FAULTS = 20;
 
 /** Which of an App's lists of domains feeds a directive of its CSP. */
 function domainListOf(directive: string): string | undefined {
@@ -15,7 +15,7 @@ export function reportFaults(host: HostPorts): () => boolean {
   let hasScriptFailed = false;
 
   function report(text: string): void {
-    if (reported.size >= MOST_FAULTS || reported.has(text)) return;
+    if (reported.size >= MAX_FAULTS || reported.has(text)) return;
     reported.add(text);
     host.report({ type: 'fault', text });
   }

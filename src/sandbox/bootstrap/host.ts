@@ -7,7 +7,7 @@ const INITIALIZED = 'ui/notifications/initialized';
 
 /** The bootstrap's side of the App's port, and of its own port to the relay. */
 export interface HostPorts {
-  /** The answer is of no use to the bootstrap: the view tells the user of a refusal. */
+  /** Its response is dropped, since the view shows a refusal itself. */
   request(method: string, params: unknown): void;
   notify(method: string, params: unknown): void;
   report(report: Report): void;
@@ -51,8 +51,8 @@ export function connectHost(): HostPorts {
   }
 
   // Not frozen: some libraries wrap `parent.postMessage`.
-  const standIn = { postMessage };
-  // Nothing ever arrives on this port, so no event can lead the App to it.
+  const parentShim = { postMessage };
+  // This port only sends, so the App cannot get hold of it as the target of an event.
   const relay = new MessageChannel();
   const delivery = new MessageChannel();
   delivery.port1.onmessage = ({ ports }) => {
@@ -60,12 +60,12 @@ export function connectHost(): HostPorts {
     bridge.onmessage = ({ data }) => {
       if (data?.id === OWN_REQUEST) return;
       const event = new MessageEvent('message', { data, origin: 'null' });
-      dispatchEvent(Object.defineProperty(event, 'source', { value: standIn }));
+      dispatchEvent(Object.defineProperty(event, 'source', { value: parentShim }));
     };
     flush();
   };
   parent.postMessage(null, '*', [relay.port2, delivery.port2]);
-  Object.defineProperty(window, 'parent', { value: standIn });
+  Object.defineProperty(window, 'parent', { value: parentShim });
 
   // Any frame of the page can post to this window, and many Apps take every message for the host's.
   addEventListener(

@@ -8,7 +8,7 @@ import { asDefault } from './as-default.js';
 import { reportFaults } from './faults.js';
 import { connectHost } from './host.js';
 import { routeLinks } from './links.js';
-import { installStandIns } from './stand-ins.js';
+import { installShims } from './shims.js';
 import { watchStaticPage } from './static-page.js';
 import { onUserInput } from './user-input.js';
 
@@ -16,7 +16,7 @@ const setup = readSetup<BootstrapSetup>();
 const host = connectHost();
 const { tellRelay } = host;
 
-installStandIns(host, setup);
+installShims(host, setup);
 routeLinks(host);
 watchStaticPage(host, setup.adapted, reportFaults(host));
 

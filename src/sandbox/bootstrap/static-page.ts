@@ -7,8 +7,8 @@ const hasContent = ({ body }: Document): boolean =>
   body.offsetHeight > 0 || body.querySelector('img, svg, canvas, video, iframe') !== null;
 
 /**
- * Speaks for a document that does not speak MCP Apps itself: says that there is something to show,
- * and reports its height until it reports one of its own.
+ * For a document that makes no MCP Apps handshake: reports that it has content, and reports its
+ * height until it sends `size-changed` itself.
  */
 export function watchStaticPage(host: HostPorts, adapted: boolean, hasFailed: () => boolean): void {
   const observer = new ResizeObserver(measure);

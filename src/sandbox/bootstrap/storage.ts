@@ -39,7 +39,10 @@ export function memoryStorage(
 }
 
 /** A `localStorage` whose changes go to the view, which keeps them with the App's call. */
-export function keptStorage(host: HostPorts, { storage, storageBytes }: BootstrapSetup): Storage {
+export function persistedStorage(
+  host: HostPorts,
+  { storage, storageBytes }: BootstrapSetup,
+): Storage {
   const unsent = new Map<string, string | null>();
   let size = Object.entries(storage).reduce((sum, item) => sum + itemSize(...item), 0);
 

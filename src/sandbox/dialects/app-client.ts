@@ -1,4 +1,4 @@
-/** The little of an MCP App that an adapter needs. The SDK's `App` would add 80 kB to each. */
+/** A minimal MCP Apps client for the adapters. The SDK's `App` would add 80 kB to each frame. */
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { McpUiInitializeResult } from '@modelcontextprotocol/ext-apps/app-bridge';
 import type { CallState } from './types.js';

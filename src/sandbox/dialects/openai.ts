@@ -32,7 +32,7 @@ function globals(): Json {
   };
 }
 
-/** Tells of the values that have changed, which is all of them the first time. The others keep their identity. */
+/** Fires `openai:set_globals` with the values that changed. The others keep their identity, for React. */
 function publish(): void {
   const changes: Json = {};
   for (const [name, value] of Object.entries(globals())) {

@@ -46,14 +46,16 @@ describe('in a framework', () => {
     const element = await chat(script, fresh());
     const { session } = element;
     const turn = element.prompt('running');
-    const input = await type(element, 'draft');
+    await type(element, 'draft');
     await until(() => element.status === 'running');
     Object.assign(element, fresh());
     element.remove();
     await frames();
     add('div').append(element);
     await frames();
-    expect([element.session, element.status, input.value]).to.eql([session, 'running', 'draft']);
+    expect(element.session).to.equal(session);
+    const { value } = await part(element, 'input');
+    expect([element.status, element.draft, value]).to.eql(['running', 'draft', 'draft']);
     script.release();
     expect(await turn).to.equal('end_turn');
   });

@@ -75,19 +75,7 @@ describe('an App in a transcript', () => {
     await before.inPage((f) => f.chat.prompt('["test", "show", { "n": 1 }]'));
     await before.untilPage((f) => f.lives > 0 && f.view.status === 'ready');
     await before.inApp(() => app.setViewState({ zoom: 2 }));
-    await before.untilPage(async () => {
-      const done = (request) =>
-        new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-      const [{ name }] = await indexedDB.databases();
-      const database = await done(indexedDB.open(name));
-      const names = [...database.objectStoreNames];
-      const reading = database.transaction(names);
-      const rows = await Promise.all(
-        names.map((store) => done(reading.objectStore(store).getAll())),
-      );
-      database.close();
-      return JSON.stringify(rows).includes('zoom');
-    });
+    await before.untilPage((f) => f.atGateway('zoom'));
 
     await browser.page.reload();
     const view = await show(options);

@@ -126,7 +126,7 @@ describe('the user is told', () => {
     });
     t.after(() => browser.page.evaluate(() => void (IDBObjectStore.prototype.put = window.put)));
     await view.inApp(() => app.setViewState({ zoom: 2 }));
-    await says(view, 'notice', 'was not saved. The browser’s storage is full');
+    await says(view, 'notice', 'was not saved. The storage is full');
   });
 
   it('that an App has started afresh, unless it has saved its state', async () => {

@@ -47,14 +47,7 @@ describe('an App’s localStorage', () => {
       localStorage.removeItem('gone');
       localStorage.setItem('last', 'a key');
     }, work);
-    await first.untilPage(async () => {
-      const done = (request) =>
-        new Promise((got) => (request.onsuccess = () => got(request.result)));
-      const database = await done(indexedDB.open('acp-elements'));
-      const rows = await done(database.transaction('apps').objectStore('apps').getAll());
-      database.close();
-      return JSON.stringify(rows).includes('a key');
-    });
+    await first.untilPage((f) => f.atGateway('a key'));
 
     await browser.page.reload();
     const view = await show(options);

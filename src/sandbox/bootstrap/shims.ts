@@ -2,7 +2,7 @@
 import type { BootstrapSetup } from '../reports.js';
 import { passThroughPolicy } from '../trusted-types.js';
 import type { HostPorts } from './host.js';
-import { keptStorage, memoryStorage } from './storage.js';
+import { persistedStorage, memoryStorage } from './storage.js';
 
 function throws(attempt: () => unknown): boolean {
   try {
@@ -37,12 +37,12 @@ function replaceDialogs(host: HostPorts): void {
   window.print = () => host.report({ type: 'fault', text: 'Printing needs appSandbox.dialogs.' });
 }
 
-export function installStandIns(host: HostPorts, setup: BootstrapSetup): void {
+export function installShims(host: HostPorts, setup: BootstrapSetup): void {
   // WebKit does not throw under an opaque origin: it drops what is written.
   const lacks = (read: () => unknown): boolean => self.origin === 'null' || throws(read);
   const define = (name: string, value: Storage): unknown =>
     Object.defineProperty(window, name, { value, configurable: true });
-  if (lacks(() => localStorage)) define('localStorage', keptStorage(host, setup));
+  if (lacks(() => localStorage)) define('localStorage', persistedStorage(host, setup));
   if (lacks(() => sessionStorage)) define('sessionStorage', memoryStorage());
   if (lacks(() => document.cookie)) Object.defineProperty(document, 'cookie', memoryCookies());
   if (!setup.dialogs) replaceDialogs(host);
