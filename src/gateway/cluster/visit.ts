@@ -13,6 +13,7 @@ import type { Message, Params } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { Page } from '../acp/page.js';
 import { SERVICE_RESTART } from '../acp/socket.js';
+import { subprotocolsOf } from '../http/token.js';
 import { targetOf } from './peers.js';
 import type { Peers, Reachable } from './peers.js';
 import { conversationMoved, ownerUnreachable } from './problems.js';
@@ -39,7 +40,7 @@ function openSocket(
   const query = new URL(`http://gateway${targetOf(request)}`).searchParams;
   query.set('agent', agent);
   const target = `${path}/acp?${query}`;
-  const offered = request.headers['sec-websocket-protocol']?.split(/\s*,\s*/) ?? [];
+  const offered = subprotocolsOf(request);
   const own = Object.entries(endToEnd(request.headers)).filter(
     ([name]) => !/^(sec-websocket|content)-/.test(name),
   );

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { GUEST_TOKEN_PREFIX } from '../../transport/extensions.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { GuestSettings } from '../config/isolation-schema.js';
 import { toUser } from '../config/settings.js';
 import type { GatewaySettings } from '../config/settings.js';
 import type { UserLimits } from '../config/types.js';
 import type { Guest, User } from '../core.js';
+import { setToken } from '../http/token.js';
 import { removeFolder, userFolder } from '../isolation/folders.js';
 import type { Documents, RecordStore } from '../store/types.js';
 import { GuestAllowances } from './allowances.js';
@@ -22,17 +22,16 @@ const DEFAULT_LIMITS: UserLimits = {
   maxTurnMs: 5 * 60_000,
 };
 const SWEEP_MS = 2000;
-/** Deletion is repeated for this long, for what another gateway writes as it ends the guest. */
+/** Deletion is repeated for this long, since another gateway may still be ending the guest's turns. */
 const LATE_WRITES_MS = 15_000;
 
-/** A visitor who returns after their time gets a new id, so nothing of the old can reach them. */
+/** The id holds the expiry, so a visitor who returns after it is a new user with none of the old data. */
 const userIdOf = ({ visitor, expiresAt }: Guest): string => `guest-${visitor}-${expiresAt}`;
 const expiryOf = (userId: unknown): number =>
   Number(/^guest-[0-9a-f]+-(\d+)$/.exec(String(userId))?.[1] ?? Infinity);
 
-export const isGuestToken = (token: string): boolean => token.startsWith(GUEST_TOKEN_PREFIX);
-
 interface Arrival {
+  readonly request: IncomingMessage;
   readonly address: string;
   token?: Promise<string>;
   entered?: boolean;
@@ -42,8 +41,8 @@ interface Arrival {
 type Disconnect = (userId: string, reason: ProblemError) => Promise<void>;
 
 /**
- * Lets in visitors who have no account, and deletes what they leave. A newcomer is a user of whom
- * nothing is stored or counted until {@link enter}.
+ * Admits visitors who have no account, and deletes their data when they expire. A newcomer is a
+ * visitor without a valid token: nothing is stored or counted for them until {@link enter}.
  */
 export class Guests {
   readonly allowances: GuestAllowances;
@@ -54,7 +53,7 @@ export class Guests {
   readonly #tokens: GuestTokens;
   readonly #workspaces: GuestWorkspaces;
   /** The guests who may have something in the store. */
-  readonly #register: Documents;
+  readonly #registry: Documents;
   /** An open socket's request is checked again, and must name the same user each time. */
   readonly #byRequest = new WeakMap<IncomingMessage, User>();
   readonly #arrivals = new WeakMap<User, Arrival>();
@@ -74,7 +73,7 @@ export class Guests {
     this.allowances = new GuestAllowances(options, store);
     this.#tokens = new GuestTokens(store);
     this.#workspaces = new GuestWorkspaces(settings.dataDir, options.template);
-    this.#register = store.documents('guest-register', '');
+    this.#registry = store.documents('guest-register', '');
     const sweep = (): void => {
       this.#sweeping ??= this.#sweep()
         .catch((err: unknown) => settings.log.error({ err }, 'expired guests not listed'))
@@ -104,11 +103,12 @@ export class Guests {
       expiresAt: Date.now() + this.#options.lifetimeMs,
     });
     this.#byRequest.set(request, user);
-    this.#arrivals.set(user, { address: clientAddress(request, this.#options.trustProxy) });
+    const address = clientAddress(request, this.#options.trustProxy);
+    this.#arrivals.set(user, { request, address });
     return user;
   }
 
-  /** Whether this user came with no token that is still good, and has not entered. */
+  /** Whether this user came without a valid token, and has not been issued one yet. */
   isNewcomer(user: User): boolean {
     const arrival = this.#arrivals.get(user);
     return arrival !== undefined && !arrival.entered;
@@ -127,13 +127,16 @@ export class Guests {
   }
 
   async #create({ id, guest }: User, arrival: Arrival): Promise<string> {
-    const { address } = arrival;
+    const { request, address } = arrival;
     await this.allowances.countGuest(await this.#tokens.digest(`address ${address}`));
-    await this.#register.update(id, () => ({ version: 1, id }));
+    await this.#registry.update(id, () => ({ version: 1, id }));
     await this.#workspaces.ensure(id);
     arrival.entered = true;
     this.#settings.log.info({ user: id, address }, 'guest admitted');
-    return this.#tokens.issue(guest as Guest);
+    const token = await this.#tokens.issue(guest as Guest);
+    // Another gateway that is forwarded this request would otherwise make a second guest of it.
+    setToken(request, token);
+    return token;
   }
 
   #toUser(guest: Guest): User {
@@ -145,7 +148,7 @@ export class Guests {
   }
 
   async #sweep(): Promise<void> {
-    const registered = (await this.#register.list()).map((entry) => Object(entry).id as string);
+    const registered = (await this.#registry.list()).map((entry) => Object(entry).id as string);
     for (const id of new Set([...registered, ...(await this.#workspaces.owners())])) {
       if (expiryOf(id) > Date.now()) continue;
       await this.#delete(id).catch((err: unknown) =>
@@ -160,7 +163,7 @@ export class Guests {
     await this.#workspaces.remove(id);
     await this.#store.removeUser(id);
     if (Date.now() - expiryOf(id) < LATE_WRITES_MS) return;
-    await this.#register.update(id, () => undefined);
+    await this.#registry.update(id, () => undefined);
     this.#settings.log.info({ user: id }, 'guest deleted');
   }
 }

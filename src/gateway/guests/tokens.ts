@@ -7,6 +7,8 @@ import type { RecordStore } from '../store/types.js';
 const StoredKey = z.object({ version: z.literal(1), key: z.string().min(32) });
 const TOKEN = /^([0-9a-f]{32})\.(\d{1,16})\.([\w-]{43})$/;
 
+export const isGuestToken = (token: string): boolean => token.startsWith(GUEST_TOKEN_PREFIX);
+
 /** Signs guests' identities, with a key that all gateways on one store share. */
 export class GuestTokens {
   readonly #store: RecordStore;
@@ -21,7 +23,7 @@ export class GuestTokens {
     return `${GUEST_TOKEN_PREFIX}${claim}.${await this.digest(claim)}`;
   }
 
-  /** The guest to whom the token was issued, whether or not their time is up. */
+  /** The guest to whom the token was issued, even if it has expired. */
   async verify(token: string): Promise<Guest | undefined> {
     const [, visitor, time, signature] = TOKEN.exec(token.slice(GUEST_TOKEN_PREFIX.length)) ?? [];
     if (!visitor || !signature) return undefined;

@@ -1,19 +1,18 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
-import { unescape } from 'node:querystring';
-import { ENCODED_BEARER, TOKEN_PREFIX } from '../../transport/extensions.js';
 import { toProblem } from '../../transport/problem.js';
 import { toUser } from '../config/settings.js';
 import type { GatewaySettings } from '../config/settings.js';
 import type { GatewayUser } from '../config/types.js';
 import type { User } from '../core.js';
-import { isGuestToken } from '../guests/guests.js';
 import type { Guests } from '../guests/guests.js';
+import { isGuestToken } from '../guests/tokens.js';
 import { badToken, hostNotAllowed, originNotAllowed } from '../problems.js';
 import { Quota } from '../quota.js';
 import { problem } from './problems.js';
 import { LOG_LINES_PER_MINUTE } from './refusal-log.js';
+import { tokenOf } from './token.js';
 
 /** The user of a gateway that has one token. */
 const OWNER: GatewayUser = { id: 'owner' };
@@ -22,15 +21,6 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 
 const hostOf = ({ headers }: IncomingMessage): string =>
   String(headers.host ?? headers[':authority'] ?? '');
-
-function tokenOf({ headers }: IncomingMessage): string | undefined {
-  const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
-  const encoded = offered?.find((name) => name.startsWith(TOKEN_PREFIX));
-  if (encoded) return Buffer.from(encoded.slice(TOKEN_PREFIX.length), 'base64url').toString();
-  const [, scheme, token = ''] = /^(\S+) +(.+)$/.exec(headers.authorization ?? '') ?? [];
-  if (scheme === ENCODED_BEARER) return unescape(token);
-  return scheme?.toLowerCase() === 'bearer' ? token : undefined;
-}
 
 /** Checks the Origin, the Host and the token of a request, and finds its user. */
 export class Authenticator {

@@ -18,36 +18,16 @@ import {
   script,
 } from '../../fixtures/gateway/harness.js';
 import { scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
-import { startGateway } from '../../support/gateway.js';
 import { sql, startPostgres } from '../../support/postgres.js';
 import { outline, when } from '../../support/session.js';
 import { until } from '../../support/until.js';
+import { startGateways } from './service.js';
 
 let postgres;
 before(async () => (postgres = await startPostgres()));
 after(() => postgres.close());
 
-/** Gateways on a new database. Each has an `agent` that tells which processes it started. */
-async function setUp(t, options = {}, count = 2) {
-  const database = await postgres.createDatabase();
-  const [cwd, sessions] = [tempFolder(), tempFolder()];
-  const configOf = (agent) => ({
-    database,
-    cwd,
-    agents: { a: agent.config },
-    authenticate: (_, token) => token && { id: token },
-    ...options,
-    limits: { drainMs: 0, ...options.limits },
-  });
-  const add = async (more) => {
-    const agent = scriptedAgent('--store', sessions);
-    const gateway = await startGateway({ ...configOf(agent), ...more });
-    t.after(gateway.close);
-    return { ...gateway, agent, token: 'ada' };
-  };
-  const gateways = await Promise.all(Array.from({ length: count }, () => add()));
-  return Object.assign(gateways, { add, database, configOf });
-}
+const setUp = (t, options, count) => startGateways(t, postgres, options, count);
 
 async function call({ url, token }, method, path, body) {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };

@@ -1,9 +1,10 @@
-// Built gateways in processes of their own, behind nginx as deploy/nginx.conf sets it up.
+// Two ways to start gateways that share a database.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scriptedAgent, serve, tempFolder } from '../../fixtures/gateway/harness.js';
+import { startGateway } from '../../support/gateway.js';
 import { freePort, sql } from '../../support/postgres.js';
 import { until } from '../../support/until.js';
 
@@ -25,7 +26,10 @@ function startNginx(folder, port, upstreams) {
   return spawn('nginx', ['-p', folder, '-e', 'stderr', '-c', file], { stdio: 'ignore' });
 }
 
-/** Three gateways that share a workspace and their agent's own sessions, as a volume would. */
+/**
+ * Three built gateways in processes of their own, behind nginx as deploy/nginx.conf sets it up. They
+ * share a workspace and their agent's own sessions, as they would on a volume.
+ */
 export async function startService(t, database, config = {}) {
   const folder = tempFolder();
   const agent = scriptedAgent('--store', tempFolder());
@@ -84,4 +88,26 @@ export async function startService(t, database, config = {}) {
       return gateways.find((gateway) => gateway.url === row?.url);
     },
   };
+}
+
+/** Gateways in this process, on a new database. Each has an `agent` that tells which processes it started. */
+export async function startGateways(t, postgres, options = {}, count = 2) {
+  const database = await postgres.createDatabase();
+  const [cwd, sessions] = [tempFolder(), tempFolder()];
+  const configOf = (agent) => ({
+    database,
+    cwd,
+    agents: { a: agent.config },
+    authenticate: (_, token) => token && { id: token },
+    ...options,
+    limits: { drainMs: 0, ...options.limits },
+  });
+  const add = async (more) => {
+    const agent = scriptedAgent('--store', sessions);
+    const gateway = await startGateway({ ...configOf(agent), ...more });
+    t.after(gateway.close);
+    return { ...gateway, agent, token: 'ada' };
+  };
+  const gateways = await Promise.all(Array.from({ length: count }, () => add()));
+  return Object.assign(gateways, { add, database, configOf });
 }
