@@ -16,7 +16,7 @@ import type { AgUiExchange, RouteTable } from './call.js';
 import { streamRun } from './stream-run.js';
 
 /** What the gateway asks of an input, beyond AG-UI's own schema. */
-const Demands = z.object({
+const StrictInput = z.object({
   threadId: ShortText.min(1),
   runId: ShortText,
   tools: z
@@ -44,7 +44,7 @@ export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
     const { resume = [], messages } = input;
     const key = ['resume', thread.user.id, input.threadId, resumeFingerprint(resume)];
     const first = runs.get(key);
-    if (first && !bringsNews(thread, messages)) return first;
+    if (first && !hasNewInput(thread, messages)) return first;
     startRun(thread, run, first ? { ...input, resume: [] } : input);
     if (!first && resume.length > 0) runs.keep(key, run);
     return run;
@@ -52,7 +52,7 @@ export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
 
   async function POST(call: AgUiExchange): Promise<void> {
     const input = (await readBody(call, RunAgentInputSchema)) as RunAgentInput;
-    const props = check(Demands, input).forwardedProps;
+    const props = check(StrictInput, input).forwardedProps;
     const named = call.query.agent ?? props.agent;
     const agent = chooseAgent(call, 'agent', named);
     const cwd = await confined(call, 'cwd', call.query.cwd ?? props.cwd ?? '.');
@@ -88,7 +88,7 @@ export function runRoutes(threads: Threads, runs: KeptRuns): RouteTable {
 }
 
 /** Whether there is a user message to send, or the result of a frontend tool that the turn waits for. */
-function bringsNews({ record, live }: Thread, messages: readonly Message[]): boolean {
+function hasNewInput({ record, live }: Thread, messages: readonly Message[]): boolean {
   const waiting = new Set(live?.tools.waiting.map(({ id }) => id));
   return (
     unsentOf(messages, record.lastPrompt).length > 0 ||

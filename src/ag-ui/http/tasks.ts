@@ -66,8 +66,8 @@ export function taskRoutes(threads: Threads): RouteTable {
     const agent = agentOf(call, body);
     const cwd = await confined(call, 'cwd', body.cwd);
     const taskId = call.id;
-    const metadata = given({ title: body.title, sessionId: body.resumeSessionId });
-    const thread = threads.create(call.user, { id: taskId, agent, cwd, ...metadata });
+    const optional = given({ title: body.title, sessionId: body.resumeSessionId });
+    const thread = threads.create(call.user, { id: taskId, agent, cwd, ...optional });
     const created = thread.use(async ({ session }) => {
       if (body.mode) await choose(session, 'mode', 'mode', body.mode);
       if (body.model) await choose(session, 'model', 'model', body.model);

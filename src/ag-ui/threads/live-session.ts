@@ -37,12 +37,12 @@ interface Reader extends RunOptions {
   shared?: SharedState;
 }
 
-/** Cuts the turns of an open session into runs. Between runs the store holds what is not yet sent. */
+/** Splits a session's turns into AG-UI runs. What happens between two runs is sent with the second. */
 export class LiveSession {
   readonly session: Session;
   readonly host: AppHost;
   readonly tools: FrontendTools;
-  readonly #patienceMs: number;
+  readonly #answerMs: number;
   /** Each comparison with what was sent reads the whole turn, and copies its last message. */
   readonly #pacer = new Pacer(() => this.#reader && this.#send('live'));
   #reader: Reader | undefined;
@@ -54,11 +54,11 @@ export class LiveSession {
   #gathering: NodeJS.Timeout | undefined;
   #expiry: NodeJS.Timeout | undefined;
 
-  constructor(session: Session, host: AppHost, tools: FrontendTools, patienceMs: number) {
+  constructor(session: Session, host: AppHost, tools: FrontendTools, answerMs: number) {
     this.session = session;
     this.host = host;
     this.tools = tools;
-    this.#patienceMs = patienceMs;
+    this.#answerMs = answerMs;
     this.#sent = sentAll(this.#view());
     for (const store of [session, host, session.client]) store.subscribe(() => this.advance());
   }
@@ -118,7 +118,7 @@ export class LiveSession {
 
   advance(): void {
     if (!this.#reader) return;
-    // With no outcome, the run came to go on with a turn that expired with its process.
+    // No outcome means that the run resumes a turn whose process has since been ended.
     if (!this.busy) return this.#end(this.#outcome ?? { stopReason: 'cancelled' });
     this.#pacer.request();
     if (!this.#reader.interrupts) this.#dismissQuestions('decline');
@@ -133,8 +133,8 @@ export class LiveSession {
     this.#gathering = undefined;
     if (!this.#reader || !this.#waiting) return;
     const run = this.#detach(this.#reader, 'pause');
-    this.#expiry = setTimeout(() => this.cancel(), this.#patienceMs).unref();
-    const expiresAt = new Date(Date.now() + this.#patienceMs).toISOString();
+    this.#expiry = setTimeout(() => this.cancel(), this.#answerMs).unref();
+    const expiresAt = new Date(Date.now() + this.#answerMs).toISOString();
     const interrupts = interruptsOf(this.session, expiresAt);
     if (interrupts.length > 0) return run.finish({ type: 'interrupt', interrupts });
     const calls = this.tools.waiting;

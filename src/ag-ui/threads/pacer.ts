@@ -1,6 +1,6 @@
-/** Each millisecond of work is paid for with this many of elapsed time. */
+/** Work may take one part in this many of the elapsed time. */
 const COST_FACTOR = 10;
-/** How much may be owed before work is put off. */
+/** How far ahead of that rate work may run before it is delayed. */
 const BURST_MS = 500;
 
 /**
@@ -9,7 +9,7 @@ const BURST_MS = 500;
  */
 export class Pacer {
   readonly #work: () => void;
-  #paidAt = 0;
+  #nextAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(work: () => void) {
@@ -18,7 +18,7 @@ export class Pacer {
 
   request(): void {
     if (this.#timer) return;
-    const waitMs = this.#paidAt - BURST_MS - performance.now();
+    const waitMs = this.#nextAt - BURST_MS - performance.now();
     if (waitMs > 0) this.#timer = setTimeout(() => this.#run(), waitMs).unref();
     else this.#run();
   }
@@ -27,6 +27,6 @@ export class Pacer {
     this.#timer = undefined;
     const start = performance.now();
     this.#work();
-    this.#paidAt = Math.max(this.#paidAt, start) + COST_FACTOR * (performance.now() - start);
+    this.#nextAt = Math.max(this.#nextAt, start) + COST_FACTOR * (performance.now() - start);
   }
 }

@@ -14,7 +14,7 @@ import { LiveSession, type RunOptions } from './live-session.js';
 import type { ThreadRecord, ThreadRecords } from './records.js';
 import type { Run } from './run.js';
 
-/** The frontend runs its own tools, so it needs no question before it hears of a call. */
+/** A frontend decides for itself whether to run its tools, so their calls need no permission. */
 const POLICY: Policy = [{ source: 'page-tool', decision: 'allow' }];
 /** How long an agent has to end a cancelled turn before its process is ended. */
 const CANCEL_MS = 5000;
@@ -68,7 +68,7 @@ export class Thread {
     this.#records = records;
     this.record = record;
     this.#forget = forget;
-    this.#rest();
+    this.#resetIdleTimer();
   }
 
   get running(): boolean {
@@ -97,12 +97,12 @@ export class Thread {
   /** Keeps the process for as long as `work` takes. */
   async hold<Result>(work: () => Promise<Result>): Promise<Result> {
     this.#holds++;
-    this.#rest();
+    this.#resetIdleTimer();
     try {
       return await work();
     } finally {
       this.#holds--;
-      this.#rest();
+      this.#resetIdleTimer();
     }
   }
 
@@ -138,7 +138,7 @@ export class Thread {
       live.attach(run, options);
     }).catch((error) => run.fail(toProblem(error, 'run-failed', 'Start the run again.')));
     void run.done.then(() => {
-      this.#rest();
+      this.#resetIdleTimer();
       const title = this.live?.session.getSnapshot().title;
       void this.note({ failed: run.failed, ...(this.record.title === undefined && { title }) });
     });
@@ -240,7 +240,7 @@ export class Thread {
     stopKeeping();
     for (const { method, params } of early) live.extension(method, params);
     client.on('extension', ({ method, params }) => live.extension(method, params));
-    // Later, so that the prompt's own failure, which says more, ends the run.
+    // Deferred, so that the prompt's own failure, which is more specific, ends the run first.
     const watch = (state: { status: string; problem?: unknown }): void => {
       const broken = state.status === 'error' || state.status === 'detached';
       if (broken && state.problem) setImmediate(lost, { problem: state.problem });
@@ -251,7 +251,7 @@ export class Thread {
   }
 
   /** Starts the wait after which an unused thread gives up its process. */
-  #rest(since = Date.now()): void {
+  #resetIdleTimer(since = Date.now()): void {
     clearTimeout(this.#timer);
     this.#process?.connection.setSpare(this.#holds === 0 && !this.running);
     if (this.#holds > 0) return;
@@ -260,7 +260,7 @@ export class Thread {
     this.#timer = setTimeout(() => {
       // A task may work with no one watching, but not wait for an answer that no one will give.
       const working = this.#run?.ended === false && this.live && !isAsking(this.live.session);
-      if (working && Date.now() - since < idleMs) this.#rest(since);
+      if (working && Date.now() - since < idleMs) this.#resetIdleTimer(since);
       else void this.close();
     }, waitMs).unref();
   }

@@ -27,9 +27,9 @@ export class Threads {
   }
 
   /** Returns the thread with this id instead, if another request has just made it. */
-  create(user: User, metadata: Omit<ThreadRecord, 'createdAt' | 'updatedAt'>): Thread {
+  create(user: User, fields: Omit<ThreadRecord, 'createdAt' | 'updatedAt'>): Thread {
     const now = new Date().toISOString();
-    return this.#add(user, { ...metadata, createdAt: now, updatedAt: now });
+    return this.#add(user, { ...fields, createdAt: now, updatedAt: now });
   }
 
   async list(user: User): Promise<{ record: ThreadRecord; running: boolean }[]> {

@@ -33,7 +33,7 @@ export const reportsFrontendCall = (call: ToolCall, frontendTools: readonly stri
     ['_', '__'].some((between) => namesTool(call, PAGE_SERVER + between + tool)),
   );
 
-/** Renderers need a hash beside the id. Ours is of the name, since a server's address is private. */
+/** Renderers require `serverHash`. It hashes the name, since a server's address is private. */
 export const serverHashOf = (server: string): string =>
   createHash('sha256').update(server).digest('hex').slice(0, 32);
 

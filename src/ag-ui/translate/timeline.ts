@@ -43,7 +43,7 @@ export interface Sent {
   readonly apps: Set<string>;
 }
 
-/** For a client that needs nothing of what there is so far. */
+/** Marks everything so far as sent, so that only later entries produce events. */
 export const sentAll = ({
   conversation,
   apps,

@@ -5,7 +5,7 @@ import { problem } from '../../gateway/http/problems.js';
 /** More at once would fill Node's thread pool, where every other user's file work waits. */
 export const PARALLEL_LOOKUPS = 4;
 
-/** The real path of a folder's entry, which may itself be a link to anywhere. A root is no folder's entry. */
+/** Confines the parent folder only, so the result may be a symlink itself, and is never a root. */
 export async function entryAt(
   call: AgUiExchange,
   field: string,

@@ -12,6 +12,7 @@ import type { GatewaySettings } from '../config/settings.js';
 import type { Agent, GatewayConfig } from '../config/types.js';
 import { removeFolder, userFolder } from '../isolation/folders.js';
 import { gatewayStopped, methodNotAllowed, unknownAgent } from '../problems.js';
+import { Database } from '../store/postgres/database.js';
 import { journalFailed } from '../store/problems.js';
 import { createRelay } from '../relay/relay.js';
 
@@ -41,6 +42,8 @@ export async function doctor(config: GatewayConfig): Promise<boolean> {
   };
 
   await report('data folder', async () => checkDataFolder(settings.dataDir));
+  const { database } = settings;
+  if (database) await report('database', () => checkDatabase(database));
   if (config.sandbox) {
     await report('sandbox', async () => {
       const { isolation } = toSettings({ ...config, logLevel: 'silent' });
@@ -71,22 +74,32 @@ function checkDataFolder(folder: string): string[] {
   return [folder];
 }
 
+async function checkDatabase(url: string): Promise<string[]> {
+  const database = new Database(url, 0);
+  try {
+    const gateways = await database.query('SELECT FROM acp_elements.live_gateways');
+    return ['its schema is up to date', `running gateways: ${gateways.length}`];
+  } finally {
+    await database.close();
+  }
+}
+
 async function checkAgent(agent: Agent, settings: GatewaySettings): Promise<string[]> {
   const user = toUser({ id: `doctor-${randomUUID()}` }, settings);
-  const link: AgentPeer = new AgentPeer(
+  const stdio: AgentPeer = new AgentPeer(
     { agent, user, settings, log: settings.log },
     {
       request: ({ method }) => Promise.reject(methodNotAllowed(method)),
       notification() {},
       congestion: () => undefined,
-      broke: (reason) => link.peer.close(reason),
+      broke: (reason) => stdio.peer.close(reason),
     },
   );
   try {
     const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: SELF };
-    const answer = await link.timed<InitializeResponse>('initialize', hello);
+    const answer = await stdio.timed<InitializeResponse>('initialize', hello);
     const { agentInfo, agentCapabilities: can = {}, authMethods = [] } = answer;
-    await link
+    await stdio
       .timed<NewSessionResponse>('session/new', { cwd: settings.cwd, mcpServers: [] })
       .catch((error: unknown) => {
         if (!needsSignIn(error)) throw error;
@@ -105,7 +118,7 @@ async function checkAgent(agent: Agent, settings: GatewaySettings): Promise<stri
       `after a restart, its conversations ${reopens ? 'go on' : 'can only be read'}`,
     ];
   } finally {
-    await link.end(gatewayStopped());
+    await stdio.end(gatewayStopped());
     await removeFolder(userFolder(settings, user.id));
   }
 }

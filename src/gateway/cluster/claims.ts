@@ -25,7 +25,7 @@ const claimKey = ({ user, name }: Resident): string => keyOf(JSON.stringify([use
 export class Claims {
   readonly #store: PostgresStore;
   readonly #own = new Map<string, Claim>();
-  /** So that a release cannot overtake the next claim of the same key. */
+  /** Orders the queries for one key, so that a late release cannot delete the next claim. */
   readonly #changes = new UpdateQueue();
 
   constructor(store: PostgresStore) {
@@ -113,7 +113,7 @@ export class Claims {
     for (const [key, { resident, uses }] of this.#own) {
       if (uses === 0 && !resident.started() && !resident.readable()) this.#own.delete(key);
     }
-    // Not awaited, since the next heartbeat must not wait. It finds those that fail again.
+    // Not awaited, so the next heartbeat is on time. That one retries any delete that fails.
     for (const key of stored) if (!this.#own.has(key)) this.#delete(key).catch(() => {});
   }
 }

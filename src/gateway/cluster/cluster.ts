@@ -16,7 +16,7 @@ import type { PostgresStore } from '../store/postgres/postgres-store.js';
 import { sharedKey, shareUserKey } from '../user-key.js';
 import { Claims } from './claims.js';
 import { PEER_PATH, Peers } from './peers.js';
-import type { PeerNote, Reachable } from './peers.js';
+import type { PeerPayload, Reachable } from './peers.js';
 import { place } from './placement.js';
 import type { Placer } from './placement.js';
 import { peerRefused } from './problems.js';
@@ -63,13 +63,13 @@ export class Cluster {
 
   /** What other gateways call. */
   get routes(): RouteTable {
-    const forPeers = (work: (note: PeerNote) => number | Promise<number>): Handler =>
+    const forPeers = (work: (payload: PeerPayload) => number | Promise<number>): Handler =>
       byMethod({
         POST: async ({ request }) => {
           await this.join();
-          const note = this.#peers.verify(request);
-          if (!note) throw peerRefused();
-          return this.#peers.answer(note, await work(note));
+          const payload = this.#peers.verify(request);
+          if (!payload) throw peerRefused();
+          return this.#peers.answer(payload, await work(payload));
         },
       });
     return {
@@ -100,7 +100,7 @@ export class Cluster {
     await this.#host.store.heartbeat.renew();
   }
 
-  /** Resolves with a problem's code. A short outage is none: requests wait it out. */
+  /** Resolves with a problem's code if `/ready` should fail. It does not during a short outage. */
   whyNotReady(): Promise<string | undefined> {
     if (this.#host.store.database.isDown) {
       this.join().catch(() => {});
@@ -121,8 +121,8 @@ export class Cluster {
   ): Promise<Address | undefined> {
     const { connections } = this.#host;
     const { socket } = request;
-    const note = await this.#admit(request, address.user);
-    if (note?.visit) return { ...address, id: randomUUID(), visitor: true };
+    const payload = await this.#admit(request, address.user);
+    if (payload?.visit) return { ...address, id: randomUUID(), visitor: true };
     const resident: Resident = {
       user: address.user,
       name: ['connection', address.agent?.name, address.id],
@@ -131,7 +131,7 @@ export class Cluster {
       readable: () => false,
       end: () => void connections.end(address, leaseLost()),
     };
-    const found = await place(this.#placer, resident, note?.hops ?? 0);
+    const found = await place(this.#placer, resident, payload?.hops ?? 0);
     if ('done' in found) {
       if (socket.destroyed) found.done();
       else socket.once('close', found.done);
@@ -139,7 +139,7 @@ export class Cluster {
     }
     if (socket.destroyed) return undefined;
     forwarding();
-    await proxySocket(this.#hop(found.peer, note), request, socket as Socket, head);
+    await proxySocket(this.#hop(found.peer, payload), request, socket as Socket, head);
     return undefined;
   }
 
@@ -148,11 +148,11 @@ export class Cluster {
     { request, response, signal }: UserExchange,
     resident: Resident,
   ): Promise<boolean> {
-    const note = await this.#admit(request, resident.user);
-    const found = await place(this.#placer, resident, note?.hops ?? 0, request.method === 'GET');
+    const payload = await this.#admit(request, resident.user);
+    const found = await place(this.#placer, resident, payload?.hops ?? 0, request.method === 'GET');
     if ('peer' in found) {
       if (!signal.aborted)
-        await proxyRequest(this.#hop(found.peer, note), request, response, signal);
+        await proxyRequest(this.#hop(found.peer, payload), request, response, signal);
       return true;
     }
     if (signal.aborted) found.done();
@@ -176,13 +176,13 @@ export class Cluster {
     await Promise.all(others.map((peer) => this.#peers.call(peer, 'disconnect', { user })));
   }
 
-  async #admit(request: IncomingMessage, user: User): Promise<PeerNote | undefined> {
+  async #admit(request: IncomingMessage, user: User): Promise<PeerPayload | undefined> {
     await this.join();
     this.#admittedBy.set(user, request);
     return this.#peers.verify(request);
   }
 
-  #hop(peer: Reachable, note: PeerNote | undefined): Hop {
-    return { peers: this.#peers, peer, hops: (note?.hops ?? 0) + 1, signal: this.#host.signal };
+  #hop(peer: Reachable, payload: PeerPayload | undefined): Hop {
+    return { peers: this.#peers, peer, hops: (payload?.hops ?? 0) + 1, signal: this.#host.signal };
   }
 }

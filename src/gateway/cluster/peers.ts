@@ -16,8 +16,8 @@ const ANSWER_MS = 3000;
 const CANDIDATES = 4;
 const WARNINGS_A_MINUTE = 10;
 
-/** What one gateway says to another about a request. It is signed for that request and gateway. */
-const Note = z.object({
+/** The payload of `PEER_HEADER`. Its signature covers the request's target and the receiving gateway. */
+const Payload = z.object({
   at: z.number(),
   /** How many gateways have forwarded it. */
   hops: z.int().default(0),
@@ -26,8 +26,8 @@ const Note = z.object({
   nonce: z.string().optional(),
   user: z.string().optional(),
 });
-export type PeerNote = z.output<typeof Note>;
-type Given = Partial<Omit<PeerNote, 'at'>>;
+export type PeerPayload = z.output<typeof Payload>;
+type Given = Partial<Omit<PeerPayload, 'at'>>;
 
 /** A gateway that has an address, and has just proved that it is there. */
 export interface Reachable {
@@ -57,24 +57,24 @@ export class Peers {
 
   /** The header for a request to `peer`. `target` is its path and query. */
   sign(peer: { id: string }, target: string, given: Given): Record<string, string> {
-    const note = Buffer.from(JSON.stringify({ ...given, at: Date.now() })).toString('base64url');
-    return { [PEER_HEADER]: `${note}.${this.#mac('request', peer.id, target, note)}` };
+    const payload = Buffer.from(JSON.stringify({ ...given, at: Date.now() })).toString('base64url');
+    return { [PEER_HEADER]: `${payload}.${this.#mac('request', peer.id, target, payload)}` };
   }
 
-  /** The note of a request from another gateway, or undefined for a client's. Throws `peer-refused`. */
-  verify(request: IncomingMessage): PeerNote | undefined {
+  /** The payload of a request from another gateway, or undefined for a client's. Throws `peer-refused`. */
+  verify(request: IncomingMessage): PeerPayload | undefined {
     const header = request.headers[PEER_HEADER];
     if (header === undefined) return undefined;
-    const [note = '', mac] = String(header).split('.');
-    const expected = this.#mac('request', this.#store.heartbeat.id, targetOf(request), note);
+    const [payload = '', mac] = String(header).split('.');
+    const expected = this.#mac('request', this.#store.heartbeat.id, targetOf(request), payload);
     if (!isSame(mac, expected)) throw peerRefused();
-    const signed = Note.parse(JSON.parse(Buffer.from(note, 'base64url').toString()));
+    const signed = Payload.parse(JSON.parse(Buffer.from(payload, 'base64url').toString()));
     if (Math.abs(Date.now() - signed.at) > SIGNATURE_MS) throw peerRefused();
     return signed;
   }
 
   /** The answer to a {@link call}, with the proof that it is this gateway's. */
-  answer({ nonce = '' }: PeerNote, value: number): object {
+  answer({ nonce = '' }: PeerPayload, value: number): object {
     return { value, proof: this.#mac('answer', this.#store.heartbeat.id, nonce, String(value)) };
   }
 
@@ -99,7 +99,7 @@ export class Peers {
     }
   }
 
-  /** Comes before each forwarding, so that a user's token goes to no address that has changed hands. */
+  /** Authenticates the peer before each forwarding, so that no token goes to a reassigned address. */
   async reach(peer: LiveGateway): Promise<Reachable | undefined> {
     return (await this.call(peer, 'room')) === undefined ? undefined : (peer as Reachable);
   }

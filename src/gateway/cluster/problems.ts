@@ -15,6 +15,6 @@ export const peerRefused = (): ProblemError =>
     'Check that each gateway’s "advertise" is its own address, and that their clocks agree.',
   );
 
-/** Only gateways see it: the one that asked takes the conversation over. */
+/** Sent only between gateways. The receiver then acquires the lease itself. */
 export const conversationMoved = (): ProblemError =>
   problem('conversation-moved', 'The conversation is no longer running here.', 'Load it again.');

@@ -25,7 +25,7 @@ const OF_URL = ['url', 'headers', 'oauth'];
 const OAUTH_KEYS = 'enabled clientId clientSecret clientMetadataUrl scope scopes redirectUri'.split(
   ' ',
 );
-/** They say nothing that an entry does not say without them. */
+/** Keys that need no warning, although the schema drops them. */
 const REDUNDANT = ['type', 'disabled', 'enabled'];
 const TYPES = /^(stdio|local|remote|sse|http|streamable.?http)$/i;
 const TOOL_LISTS = /^((in|ex)clude|(en|dis)abled|allowed|available)_?tools$|^tools$/i;

@@ -59,7 +59,7 @@ function textOf(path: string, { file }: VariableScope): string | undefined {
   }
 }
 
-/** The entry as it would load, without the values that may be secrets. */
+/** The entry with environment variables in place of an editor's, and without possible secrets. */
 function rewritten(entry: unknown): string {
   return JSON.stringify(entry, (key, value: unknown) => {
     if (typeof value !== 'string') return value;

@@ -13,7 +13,7 @@ type Evict = (reason: ProblemError) => void;
 
 /**
  * Keeps open connections within `limits.maxConnections`. One is in use while it carries a user's
- * request, or is a WebSocket that has spoken. Of the others, the longest idle is closed to make room.
+ * request, or is a WebSocket that has sent a message. Of the others, the longest idle is closed to make room.
  */
 export class ConnectionLimit {
   readonly #max: number;

@@ -32,7 +32,7 @@ export function serveFiles(
         ...headers(path),
       };
       for (const [name, value] of Object.entries(all)) response.setHeader(name, value);
-      // sirv pipes the file and looks no further: a read error would end this process.
+      // sirv does not handle the file stream's errors, so a failed read would crash the process.
       response.once('pipe', (file) => {
         file.on('error', () => response.destroy());
         response.once('close', () => file.destroy());
@@ -40,7 +40,7 @@ export function serveFiles(
     },
   });
   return (request, response, path) => {
-    // In that mode sirv would serve `.env` and `.git`.
+    // With `dev`, sirv would serve `.env` and `.git`.
     if (/(\/|\\|%2f|%5c)(\.|%2e)(?!well-known\/)|%00/i.test(path)) return false;
     let found = true;
     serve({ url: path, headers: request.headers } as IncomingMessage, response, () => {

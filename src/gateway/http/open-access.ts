@@ -1,4 +1,4 @@
-// How each kind of open connection follows its user's credentials.
+// What re-authentication and `disconnect` do to an ACP socket, a relay socket and an HTTP response.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { WebSocket } from 'ws';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
@@ -12,12 +12,12 @@ import type { Access } from '../operator/access-checks.js';
 import { signedOut } from '../operator/problems.js';
 import { toAddress } from './address.js';
 
-/** Unlike `CLOSE_PROBLEM`, it has the client come back by itself. */
+/** Unlike `CLOSE_PROBLEM`, it makes the client reconnect. */
 const CLOSE_EXPIRED = 4001;
 /** How long a turn goes on for a page that has not come back with other credentials. */
 const RETURN_MS = 10_000;
 /** How long an event stream has to say why its run has ended. */
-const FAREWELL_MS = 250;
+const LAST_EVENT_MS = 250;
 
 interface OpenSocket {
   readonly socket: WebSocket;
@@ -84,5 +84,5 @@ export function responseAccess(
   user: User,
 ): Access {
   const cut = (): void => void (response.writableEnded || response.destroy());
-  return { request, user, expired: cut, end: () => void setTimeout(cut, FAREWELL_MS).unref() };
+  return { request, user, expired: cut, end: () => void setTimeout(cut, LAST_EVENT_MS).unref() };
 }

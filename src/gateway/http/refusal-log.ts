@@ -19,7 +19,7 @@ export function createRefusalLog(log: Logger, count: (code: string) => void): Re
     const { code, message } = publicProblem(error);
     const status = statusOf(error);
     count(code);
-    // Pages probe for this one. The others can quote the content of a message.
+    // A 426 answers a page's probe. The other statuses' messages can quote a user's content.
     if (status === 426 || (what === 'request' && [400, 404, 405, 409, 502].includes(status)))
       return;
     const quota = quotas.get(code) ?? new Quota(LOG_LINES_PER_MINUTE);

@@ -10,7 +10,7 @@ export interface Status {
   whyNotReady(): Promise<string | undefined>;
   /** Throws unless the request has the operator's token. */
   checkOperator(request: IncomingMessage): void;
-  /** Whether these paths are the host application's. */
+  /** Whether the gateway is mounted with no `path`, and so leaves these two routes to its host. */
   isShadowed(request: IncomingMessage): boolean;
 }
 

@@ -32,7 +32,7 @@ const LISTEN = `
     server.listen(port, '127.0.0.1', () => process.send(port, server));
   }
   process.on('disconnect', () => process.exit());`;
-/** The highest score makes the kernel end the sandbox, not the gateway, when memory runs out. */
+/** The highest OOM score makes the kernel end the sandbox, not the gateway, when memory runs out. */
 const START = `
   echo 1000 >/proc/self/oom_score_adj
   (cd / && env -i NODE_CHANNEL_FD=3 "$1" -e "$2" $3 </dev/null) || exit
@@ -46,7 +46,7 @@ export interface Occupant {
   readonly allowance?: { readonly maxDiskBytes: number; countRequest(): Promise<void> };
 }
 
-/** The sandbox of one agent process: its ways out, and its use of memory, processes and disk. */
+/** The sandbox of one agent process: its tunnel and endpoint proxies, and its limits on memory, processes and disk. */
 export class AgentSandbox {
   /** What to spawn in place of the agent. */
   readonly command: Command;
@@ -60,7 +60,7 @@ export class AgentSandbox {
   readonly #proxies: HttpServer[];
   readonly #exit = new AbortController();
   #exited: Promise<unknown> = Promise.resolve();
-  /** By the host's numbers: the first process of the PID namespace, and its child. */
+  /** The host's PIDs of the namespace's init process and of its child. */
   #pids: { init: number; agent?: number } | undefined;
 
   constructor(
@@ -150,7 +150,7 @@ export class AgentSandbox {
     });
   }
 
-  /** The kernel limits a group of processes only through cgroups, which few accounts may make. */
+  /** Polls /proc, because an unprivileged account usually cannot create a cgroup. */
   #watch(bwrap: number): void {
     const { maxMemoryBytes, maxProcesses } = this.#sandbox.settings;
     const [init] = childrenOf(bwrap);
@@ -158,7 +158,7 @@ export class AgentSandbox {
     try {
       proc = openSync(`/proc/${init}/root/proc`, 'r');
     } catch {
-      // It has ended, or cannot be watched and so must not run.
+      // Either it has exited, or its limits cannot be enforced.
       return void signal(bwrap, 'SIGKILL');
     }
     this.#pids = { init: init as number, agent: childrenOf(init as number)[0] };

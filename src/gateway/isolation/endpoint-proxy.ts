@@ -13,9 +13,10 @@ const MAX_CONNECTIONS = 64;
 /** Not TRACE, which echoes the headers. */
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'];
 const HOP_BY_HOP = /^(connection|keep-alive|te|trailer|upgrade|proxy-.*)$/;
-/** The agent's stand-in key must not compete with the real one, and nothing may pick another site. */
+/** These could select another host, path or method, or split a secret across partial responses. */
 const NOT_FORWARDED =
   /^(host|expect|range|forwarded|x-forwarded-.*|x-(original|rewrite)-ur[il]|x-(http-)?method.*)$/;
+/** The agent's placeholder key, which must not compete with the real one. */
 const CREDENTIALS = /^(authorization|(x-(goog-)?)?api-key)$/;
 const DECODERS = new Map<string, () => Transform>([
   ['gzip', createUnzip],

@@ -7,7 +7,7 @@ export interface Mount {
   readonly path: string;
   /**
    * `system`, `read` and `write` show the host's `source`. `link` is a symlink to `source`.
-   * `scratch` is an empty folder in memory. The last two cover what a mount above them would show.
+   * `scratch` is a tmpfs. `no-folder` and `no-file` hide what a mount above them would show.
    */
   readonly kind: 'system' | 'read' | 'write' | 'link' | 'scratch' | 'no-folder' | 'no-file';
   /** By default, `path`. */

@@ -1,4 +1,4 @@
-// Reads of /proc. A process may go at any moment, and then counts for nothing.
+// Reads of /proc. A process that exits during a read counts as zero.
 import { readdirSync, readFileSync } from 'node:fs';
 
 function statusOf(proc: string, pid: number): (field: string) => number {

@@ -37,7 +37,7 @@ export interface SandboxHost {
   readonly authenticate?: unknown;
 }
 
-/** Whose sandbox. */
+/** The user whose files a sandbox shows. */
 export interface Tenant {
   readonly id: string;
   readonly roots: readonly string[];
@@ -59,7 +59,7 @@ export class Sandbox {
   readonly #host: SandboxHost;
   readonly #bwrap: string;
   readonly #shared: Mount[];
-  /** Symlinks are resolved once: later, an agent might have redirected one. */
+  /** Cached, so that an agent cannot change a later sandbox's mounts by redirecting a symlink. */
   readonly #programs = new Map<string, Mount[]>();
 
   /** Throws `sandbox-unavailable` unless a command can really be run in it. */
@@ -195,7 +195,7 @@ export class Sandbox {
     if (known) return known;
     const found = findProgram(name);
     if (!found) return [];
-    // What an agent could have put there must not decide what the next sandbox shows.
+    // A program in a writable root could be the agent's own symlink, so it earns no extra mounts.
     const places = [found, realpathSync(dirname(found))];
     const folders = roots.flatMap((root) => mountsOf(root, 'write'));
     if (folders.some(({ path }) => places.some((place) => isWithin(path, place)))) return [];

@@ -14,7 +14,7 @@ export function secretsIn(headers: Readonly<Record<string, string>>): string[] {
   });
 }
 
-/** The length stays, and with it the response's `Content-Length`. */
+/** Keeps the length, so the response's `Content-Length` stays true. */
 export const mask = (text: string, secrets: readonly string[]): string =>
   secrets.reduce((rest, secret) => rest.replaceAll(secret, '*'.repeat(secret.length)), text);
 
@@ -24,7 +24,7 @@ export function maskStream(secrets: readonly string[]): Transform {
   return new Transform({
     transform(chunk: Buffer, _, done) {
       const text = mask(held + chunk.toString('latin1'), secrets);
-      const cut = Math.min(text.length, ...secrets.map((secret) => startAtEnd(text, secret)));
+      const cut = Math.min(text.length, ...secrets.map((secret) => partialMatchAt(text, secret)));
       held = text.slice(cut);
       done(null, Buffer.from(text.slice(0, cut), 'latin1'));
     },
@@ -32,8 +32,8 @@ export function maskStream(secrets: readonly string[]): Transform {
   });
 }
 
-/** Where the longest end of `text` begins that is also the start of `secret`. */
-function startAtEnd(text: string, secret: string): number {
+/** The index of the longest suffix of `text` that is a prefix of `secret`. */
+function partialMatchAt(text: string, secret: string): number {
   let index = Math.max(0, text.length - secret.length + 1);
   while (!secret.startsWith(text.slice(index))) index++;
   return index;

@@ -17,7 +17,7 @@ export interface Access {
   readonly user: User;
   /** For an ACP socket: the key of its connection. */
   readonly connection?: string;
-  /** For a relay socket, whose calls would be lost if it closed. It lives on its page's newest token. */
+  /** For a relay socket, whose calls would be lost if it closed. It adopts its page's newest token. */
   readonly relay?: { readonly connection: string; pause(): void; resume(): void };
   renewed?(user: User): void;
   /** Its credentials no longer pass. Its client may come back with others. */
@@ -25,7 +25,7 @@ export interface Access {
   end(reason: ProblemError): void;
 }
 
-/** Asks again about the credentials of whatever stays open, and ends all of a user's on demand. */
+/** Re-authenticates open sockets and responses on a timer, and closes a user's on demand. */
 export class AccessChecks {
   readonly #settings: GatewaySettings;
   readonly #admit: (request: IncomingMessage) => Promise<User>;

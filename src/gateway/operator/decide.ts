@@ -31,7 +31,7 @@ export async function decide(
   return rule?.decision ?? table.default;
 }
 
-/** Whether the policy can hold anything back, so that the agent must go on asking. */
+/** Whether the policy can deny or ask. If so, the agent must keep sending permission requests. */
 export function restricts(policy: Policy | undefined): boolean {
   if (policy === undefined || typeof policy === 'function') return policy !== undefined;
   const { rules = [], default: otherwise = 'allow' } = tableOf(policy);

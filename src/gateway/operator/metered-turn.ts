@@ -49,7 +49,6 @@ export class MeteredTurn {
     const { maxTurnMs } = this.#user.limits;
     if (maxTurnMs) this.#timer = setTimeout(() => this.#stop(turnTooLong(maxTurnMs)), maxTurnMs);
     const startedAt = Date.now();
-    this.#services.events.emit('turnStarted', this.#user);
     void outcome.then(
       ({ stopReason = 'end_turn' }) => this.#end(startedAt, { stopReason }),
       (error: unknown) => {
@@ -98,14 +97,13 @@ export class MeteredTurn {
   }
 
   #end(startedAt: number, how: Pick<TurnEnd, 'stopReason' | 'problem'>): void {
-    const { settings, events } = this.#services;
+    const { settings } = this.#services;
     const { sessionId, agent } = this.#controls;
     const user = this.#user.identity;
     this.#ended = true;
     clearTimeout(this.#timer);
     const durationMs = Date.now() - startedAt;
     const turn: TurnEnd = { user, sessionId, agent, ...how, usage: this.#usage, durationMs };
-    events.emit('turnEnded', turn);
     (async () => settings.onTurnEnd?.(turn))().catch((err: unknown) =>
       settings.log.error({ err, user: user.id, sessionId, usage: turn.usage }, 'onTurnEnd threw'),
     );

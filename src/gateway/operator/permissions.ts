@@ -11,7 +11,7 @@ import { realPath } from '../confine.js';
 import type { User } from '../core.js';
 import type { ServerRequest } from '../mcp-types.js';
 import { decide, restricts } from './decide.js';
-import type { GatewayEvents, PermissionOutcome } from './events.js';
+import type { GatewayEvents } from './events.js';
 import { deniedByPolicy } from './problems.js';
 import { mcpToolOf, OpenToolCalls, plainName } from './tool-calls.js';
 import type { McpTool } from './tool-calls.js';
@@ -27,7 +27,13 @@ const YES_OR_NO: PermissionOption[] = [
   { optionId: 'reject_once', kind: 'reject_once', name: 'Deny' },
 ];
 
-/** The conversation that asks, and the way to its user. */
+interface PermissionOutcome {
+  readonly outcome: 'allowed' | 'denied' | 'cancelled';
+  /** `user` stands for the page, whose own policy or remembered answer may have decided. */
+  readonly by: 'policy' | 'policy-error' | 'user' | 'cancel';
+}
+
+/** The conversation that a request belongs to, and how to reach its user. */
 export interface Asking {
   readonly sessionId: string;
   readonly cwd: string | undefined;
@@ -41,13 +47,13 @@ interface AgentCall {
   readonly asking: Asking;
   /** The user has allowed it. */
   approved: boolean;
-  /** That of the relay's request for it, which is sent again after a sign-in. Any other is a page's own. */
+  /** Identifies the relay request that carries it, so that a page cannot send a copy as the agent's. */
   signal?: AbortSignal;
 }
 
 /**
  * The MCP calls that agents are waiting for. One may come back through the relay of another of the
- * user's pages, so they are kept for the whole gateway, which its emitter stands for.
+ * user's pages, so there is one set for each gateway, keyed by its event emitter.
  */
 const agentCalls = new WeakMap<GatewayEvents, Set<AgentCall>>();
 
@@ -58,7 +64,6 @@ const toolKey = (server: unknown, name: unknown): string => plainName(`${server}
 /** Applies a user's policy to an agent's permission requests and to calls to the gateway's servers. */
 export class Permissions {
   readonly #user: () => User;
-  readonly #events: GatewayEvents;
   readonly #log: Logger;
   readonly #toolCalls = new OpenToolCalls();
   readonly #agentCalls: Set<AgentCall>;
@@ -66,7 +71,6 @@ export class Permissions {
 
   constructor(user: () => User, events: GatewayEvents, log: Logger) {
     this.#user = user;
-    this.#events = events;
     this.#log = log;
     agentCalls.set(events, (this.#agentCalls = agentCalls.get(events) ?? new Set()));
   }
@@ -223,6 +227,5 @@ export class Permissions {
       paths: paths.slice(0, MAX_LOGGED_PATHS).map(clip),
     };
     this.#log.info(entry, 'permission');
-    this.#events.emit('permission', this.#user(), outcome);
   }
 }

@@ -55,7 +55,7 @@ export function pendingInstructions(
 export async function startInMode(
   mode: string | undefined,
   answer: Params,
-  link: { timed(method: string, params: object): Promise<Params> },
+  agent: { timed(method: string, params: object): Promise<Params> },
   log: Logger,
 ): Promise<Params> {
   if (mode === undefined) return answer;
@@ -66,10 +66,10 @@ export async function startInMode(
     modes && listed ? { ...answer, modes: { ...modes, currentModeId: mode } } : answer;
   if (option?.available.some(({ id }) => id === mode)) {
     const params = { sessionId, configId: option.id, value: mode };
-    const result = await link.timed('session/set_config_option', params);
+    const result = await agent.timed('session/set_config_option', params);
     return { ...changed, configOptions: result.configOptions ?? configOptions };
   }
-  if (listed) await link.timed('session/set_mode', { sessionId, modeId: mode });
+  if (listed) await agent.timed('session/set_mode', { sessionId, modeId: mode });
   else {
     const offered = (option?.available ?? modes?.availableModes)?.map(({ id }) => id) ?? [];
     log.warn({ mode, offered }, 'the agent has no such mode, and starts in its own');

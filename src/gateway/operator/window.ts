@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Documents } from '../store/types.js';
 
-/** A window is kept in at most this many parts, so its document stays small under any limit. */
-const PARTS = 240;
+/** The sliding window has at most this many buckets, so its document stays small under any limit. */
+const BUCKETS = 240;
 
 /** Each use is `[the time of the latest, how many]`, oldest first. */
 const Window = z.object({ version: z.literal(1), uses: z.array(z.tuple([z.number(), z.int()])) });
@@ -27,9 +27,9 @@ export async function takeFromWindow(
       retryAt = (uses.find(([, count]) => (excess -= count) <= 0)?.[0] ?? now) + periodMs;
       return stored;
     }
-    const part = (at: number): number => Math.floor((at * PARTS) / periodMs);
+    const bucket = (at: number): number => Math.floor((at * BUCKETS) / periodMs);
     const last = uses.at(-1);
-    const joined = last && part(last[0]) === part(now) ? uses.pop() : undefined;
+    const joined = last && bucket(last[0]) === bucket(now) ? uses.pop() : undefined;
     return { version: 1, uses: [...uses, [now, (joined?.[1] ?? 0) + 1]] };
   });
   return retryAt;

@@ -43,7 +43,7 @@ function* split(line: string): Generator<Received | string> {
     const received = parseMessage(text);
     if (!received) {
       falseStarts++;
-      // A structured log record may quote a message, which is not thereby sent.
+      // A JSON log record may quote a message, which must not be taken for a real one.
       if (isJson(text)) starts.lastIndex = start + text.length;
       continue;
     }

@@ -99,7 +99,7 @@ export class StdioProcess {
   async #read(): Promise<Exit> {
     const group = this.#group;
     const { maxMessageBytes, congestion } = this.#options;
-    // What is left in the pipe of a process that has gone is not worth holding back.
+    // Backpressure ends when the process exits: at most a pipe's worth is left to read.
     let exited = false;
     let wake: (() => void) | undefined;
     void group.stopped.then(() => ((exited = true), wake?.()));

@@ -12,7 +12,7 @@ const WORD_LENGTH = 200;
 /** Indexing all of a very long message would hold up the commit of every other conversation. */
 const SEARCHED_LENGTH = 100_000;
 
-/** The file store's hash. Its folders name no user or agent otherwise, and `import` needs them. */
+/** The same hash as in the file store, whose folder names are all that `import` knows of a user. */
 export const keyOf = fileName;
 
 export const scopeKeys = ({ user, agent }: Scope): string[] => [keyOf(user), keyOf(agent)];
@@ -21,7 +21,7 @@ export const scopeKeys = ({ user, agent }: Scope): string[] => [keyOf(user), key
 export const searchForm = (text: string): string => text.toLowerCase().replaceAll('\0', ' ');
 
 /** For the columns `metadata, cwd_key, prompted, marked, search_title`. */
-export const factColumns = (metadata: Metadata): unknown[] => [
+export const metadataColumns = (metadata: Metadata): unknown[] => [
   JSON.stringify(metadata),
   metadata.cwd === undefined ? null : keyOf(metadata.cwd),
   Boolean(metadata.prompted),

@@ -19,7 +19,7 @@ export interface Write {
   readonly lines?: string;
   readonly tail?: string;
   readonly passages?: readonly string[];
-  /** As `factColumns` gives them. */
+  /** As `metadataColumns` gives them. */
   readonly metadata?: readonly unknown[];
   readonly value?: readonly [key: string, name: string, json: string];
 }

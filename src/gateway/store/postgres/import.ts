@@ -7,7 +7,7 @@ import { CONVERSATION_FILE, ConversationFiles } from '../files/conversation-file
 import { VERSION as FILES_VERSION } from '../files/conversation-files.js';
 import { namesIn, readText, statOf } from '../files/disk.js';
 import type { Metadata, JournalRecord } from '../types.js';
-import { factColumns, keyOf, toPassages, VERSION } from './columns.js';
+import { metadataColumns, keyOf, toPassages, VERSION } from './columns.js';
 
 const KEY = /^[0-9a-f]{32}$/;
 const DOCUMENT_FILE = /^([0-9a-f]{32})\.json$/;
@@ -170,7 +170,7 @@ async function copyConversation(
       VERSION,
       new Date(files.updatedAt ?? Date.now()),
       digests.last,
-      ...factColumns(metadata),
+      ...metadataColumns(metadata),
     ],
   );
   const id = rows[0]?.id;

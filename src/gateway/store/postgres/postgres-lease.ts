@@ -2,7 +2,7 @@ import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
 import { journalFailed, leaseLost } from '../problems.js';
 import type { Metadata, JournalRecord, Lease } from '../types.js';
-import { factColumns, keyOf, toPassages } from './columns.js';
+import { metadataColumns, keyOf, toPassages } from './columns.js';
 import type { Database } from './database.js';
 import type { GroupCommit, Write } from './group-commit.js';
 
@@ -70,7 +70,7 @@ export class PostgresLease implements Lease {
       lines: records.map(({ line }) => line).join('\n') || undefined,
       tail,
       passages,
-      metadata: changes && factColumns(metadata),
+      metadata: changes && metadataColumns(metadata),
     });
     this.#stored = { seq, metadata, tail };
   }

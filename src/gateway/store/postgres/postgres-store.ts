@@ -10,7 +10,7 @@ import type {
   Scope,
   RecordStore,
 } from '../types.js';
-import { factColumns, keyOf, scopeKeys, VERSION } from './columns.js';
+import { metadataColumns, keyOf, scopeKeys, VERSION } from './columns.js';
 import { Database } from './database.js';
 import { GroupCommit } from './group-commit.js';
 import { Heartbeat } from './heartbeat.js';
@@ -65,7 +65,7 @@ export class PostgresStore implements RecordStore {
         version, metadata, cwd_key, prompted, marked, search_title)
       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
       ON CONFLICT (user_key, agent_key, session_key) DO UPDATE SET lease = $2 WHERE c.lease = $2`,
-      [...scopeKeys(scope), keyOf(metadata.sessionId), VERSION, ...factColumns(metadata)],
+      [...scopeKeys(scope), keyOf(metadata.sessionId), VERSION, ...metadataColumns(metadata)],
     );
   }
 
