@@ -36,8 +36,16 @@ function entriesOf(block: unknown): [string, unknown][] | undefined {
   return named ? block.map(({ name, ...entry }) => [name, entry]) : undefined;
 }
 
+/** A Claude plugin's `.mcp.json` has its servers at the top level. */
+function isBareServers(given: Config): boolean {
+  const values = Object.values(given).map((value) => Object(value) as Config);
+  const hasOwnKey = ['agents', ...SERVER_BLOCKS].some((key) => key in given);
+  const isServer = ({ command, url }: Config): boolean => typeof (command ?? url) === 'string';
+  return !hasOwnKey && values.length > 0 && values.every(isServer);
+}
+
 export function readPastedFile(given: Config, file: string): PastedFile {
-  const config = { ...given };
+  const config: Config = isBareServers(given) ? { mcpServers: given } : { ...given };
   const take = (key: string): unknown => [config[key], delete config[key]][0];
   const { servers, inputs: nested, ...others } = Object(config.mcp) as Config;
   if (entriesOf(servers)?.every(([, entry]) => isRecord(entry)))
@@ -45,9 +53,13 @@ export function readPastedFile(given: Config, file: string): PastedFile {
   const inputs = [take('inputs') ?? nested].flat().filter(isRecord);
   take('$schema');
 
-  const entries = SERVER_BLOCKS.flatMap(
-    (key) => (entriesOf(config[key]) && entriesOf(take(key))) ?? [],
-  );
+  const entries = SERVER_BLOCKS.flatMap((key) => {
+    const found = entriesOf(config[key]);
+    // Gemini has settings under `mcp`, which the schema must name as an unknown key.
+    if (!found || (key === 'mcp' && !found.every(([, entry]) => isRecord(entry)))) return [];
+    take(key);
+    return found;
+  });
   const names = new Set<string>();
   for (const [name] of entries) {
     if (names.has(name))

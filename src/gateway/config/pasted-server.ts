@@ -46,9 +46,19 @@ export function splitCommand(line: string): string[] {
   if (!/\s/.test(line.trim()) || existsSync(line) || /^(\/|[a-z]:\\)\S* [^-\s]*[\\/]/i.test(line)) {
     return [line];
   }
-  const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
-  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  return splitWords(line);
 }
+
+/** ACP, and editors that follow it, list `env` and `headers` as `{ name, value }`. */
+function fromPairs(list: unknown): unknown {
+  const named = Array.isArray(list) && list.every((one) => typeof one?.name === 'string');
+  return named ? Object.fromEntries(list.map(({ name, value }) => [name, value])) : list;
+}
+
+const splitWords = (line: string): string[] =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
+    word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'),
+  );
 
 function readEnvFile(path: unknown, warn: (text: string) => void): object {
   try {
@@ -99,6 +109,9 @@ export function readServer(given: unknown, server = ''): { entry: unknown; warni
   for (const [theirs, ours] of Object.entries(SYNONYMS)) {
     if (theirs in entry && !(ours in entry)) entry[ours] = take(theirs);
   }
+  for (const key of ['env', 'headers']) if (key in entry) entry[key] = fromPairs(entry[key]);
+  if (typeof entry.args === 'string') entry.args = splitWords(entry.args);
+  if (typeof entry.type === 'string') entry.type = entry.type.toLowerCase();
 
   const { command, args = [], env = {}, headers = {}, auth } = entry;
   const line =

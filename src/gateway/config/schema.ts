@@ -179,8 +179,12 @@ function check<Output>(schema: z.ZodType<Output>, value: unknown, source: string
     const { message } = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue;
     return `${z.core.toDotPath(issue.path) || 'top level'}: ${message.replace('Invalid input: ', '')}`;
   });
+  const isForeign = error.issues.some(
+    ({ code, path }) => code === 'unrecognized_keys' && path.length === 0,
+  );
+  const ofOthers = isForeign ? ' From another program’s settings, copy only the MCP servers.' : '';
   throw configError(
     `${source} is not valid. ${faults.join('; ')}.`,
-    'Correct it; docs/gateway.md lists the keys.',
+    `Correct it; docs/gateway.md lists the keys.${ofOthers}`,
   );
 }

@@ -209,6 +209,22 @@ it('finds the workspace of an editor’s file, and reads an envFile as it is sav
   });
 });
 
+it('reads bare servers, pairs of name and value, and args in one string', async () => {
+  const pairs = [{ name: 'A', value: '1' }];
+  const { servers, warnings } = await pasted({
+    run: { command: 'x', args: '-y "a b"', env: pairs },
+    old: { type: 'SSE', url, headers: pairs },
+  });
+  const run = { command: 'x', args: ['-y', 'a b'], env: { A: '1' } };
+  const old = { type: 'sse', url, headers: { A: '1' } };
+  assert.deepEqual([servers, warnings], [{ run, old }, []]);
+});
+
+it('names the other settings in a whole file of another program', async () => {
+  const whole = { theme: 'dark', mcp: { allowed: ['a'] }, mcpServers: { a: { command: 'a' } } };
+  await assert.rejects(pasted(whole), /theme: unknown key; mcp: unknown key.*only the MCP servers/);
+});
+
 it('warns of each key that has no effect', async () => {
   const { warnings } = await pasted({
     mcpServers: {
