@@ -6,12 +6,16 @@ import { metadataOfPrompt, promptOf, searchableText } from '../records.js';
 import type { Metadata, JournalRecord } from '../types.js';
 import { appendLines, fileName, ifExists, parseJson } from './disk.js';
 import { readText, removeFile, replaceFile, statOf } from './disk.js';
-import { readRecords } from './records-file.js';
+import { readMessages, readRecords } from './records-file.js';
 import { ValuesFolder } from './values-folder.js';
 
 export const VERSION = 1;
 /** The file names of a conversation. The first group is its name. */
 export const CONVERSATION_FILE = /^([0-9a-f]{32})(?:\.facts)?\.jsonl$/;
+
+/** A long text is split into words in slices, which overlap by the longest search. */
+const WORDS_SLICE = 2 ** 16;
+const WORDS_OVERLAP = 200;
 
 /** A line of the metadata file. Settings are kept as the agent gave them. */
 const MetadataLine = z
@@ -125,17 +129,21 @@ export class ConversationFiles {
     );
   }
 
-  /** Whether its prompts and replies hold all of `words`, which are in lower case. */
-  async mentions(words: readonly string[]): Promise<boolean> {
-    const overlap = Math.max(...words.map(({ length }) => length));
-    let missing = words;
+  /** The distinct words of its prompts and replies, in lower case, with a space between them. */
+  async words(): Promise<string> {
+    const words = new Set<string>();
     let text = '';
-    for await (const record of this.records('')) {
-      text = text.slice(-overlap) + searchableText(record).toLowerCase();
-      missing = missing.filter((word) => !text.includes(word));
-      if (missing.length === 0) return true;
+    const take = (): void => {
+      for (const word of text.toLowerCase().split(/\s+/)) words.add(word);
+    };
+    for await (const record of readMessages(this.#records)) {
+      text += searchableText(record);
+      if (text.length < WORDS_SLICE) continue;
+      take();
+      text = text.slice(-WORDS_OVERLAP);
     }
-    return false;
+    take();
+    return [...words].join(' ');
   }
 
   remove(): void {

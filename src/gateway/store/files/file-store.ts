@@ -20,6 +20,7 @@ import { bytesIn } from './folder-size.js';
 import { FolderIndex } from './folder-index.js';
 import { Locks } from './locks.js';
 import type { Lock } from './locks.js';
+import { SearchCache } from './search-cache.js';
 
 const LEASE_MS = 15_000;
 /** Long enough for two gateways that ask at the same moment to take turns. */
@@ -46,6 +47,7 @@ export class FileStore implements RecordStore {
   readonly #root: string;
   readonly #locks: Locks;
   readonly #documents: FileDocuments;
+  readonly #searches = new SearchCache();
   readonly #indexes = new Map<string, FolderIndex>();
   /** The locks on conversations that are held. */
   readonly #held = new Set<Lock>();
@@ -164,7 +166,7 @@ export class FileStore implements RecordStore {
 
   #index(folder: string): FolderIndex {
     const isLeased = (name: string): boolean => this.#locks.isHeld(folder, name);
-    const index = this.#indexes.get(folder) ?? new FolderIndex(folder, isLeased);
+    const index = this.#indexes.get(folder) ?? new FolderIndex(folder, isLeased, this.#searches);
     this.#indexes.delete(folder);
     this.#indexes.set(folder, index);
     const [oldest] = this.#indexes.keys();

@@ -5,6 +5,7 @@ import { ChangeReader } from './change-log.js';
 import { CONVERSATION_FILE, ConversationFiles } from './conversation-files.js';
 import { namesIn, statOf } from './disk.js';
 import { lockedNames } from './locks.js';
+import type { SearchCache } from './search-cache.js';
 
 /** How many files are looked at before other work gets its turn. */
 const SLICE = 250;
@@ -35,6 +36,7 @@ export class FolderIndex {
   readonly #folder: string;
   readonly #changes: ChangeReader;
   readonly #isLeased: (name: string) => boolean;
+  readonly #searches: SearchCache;
   #locked = new Set<string>();
   /** Replaced on a change, so that a listing that is under way keeps its own. */
   #sorted: readonly Entry[] = [];
@@ -43,8 +45,9 @@ export class FolderIndex {
   #stale = true;
   #looks = 0;
 
-  constructor(folder: string, isLeased: (name: string) => boolean) {
+  constructor(folder: string, isLeased: (name: string) => boolean, searches: SearchCache) {
     this.#isLeased = isLeased;
+    this.#searches = searches;
     this.#folder = folder;
     this.#changes = new ChangeReader(folder);
   }
@@ -62,13 +65,13 @@ export class FolderIndex {
     let last: Entry | undefined;
     for (const entry of entries) {
       if (!(latestFirst(after, entry) < 0)) continue;
-      const metadata =
-        entry.metadata === undefined ? await this.#readMetadata(entry) : entry.metadata;
+      const metadata = entry.metadata === undefined ? await this.#readMetadata(entry) : entry.metadata;
       if (!metadata || !(metadata.prompted || unprompted.includes(metadata.sessionId))) continue;
       if (marked && !metadata.status) continue;
       if (cwd !== undefined && (metadata.cwd ?? cwd) !== cwd) continue;
       const missing = words.filter((word) => !metadata.title?.toLowerCase().includes(word));
-      if (missing.length > 0 && !(await this.#files(entry.name).mentions(missing))) continue;
+      const read = (): Promise<string> => this.#files(entry.name).words();
+      if (missing.length > 0 && !(await this.#searches.has(entry, missing, read))) continue;
       if (last && conversations.length === limit) {
         return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
       }

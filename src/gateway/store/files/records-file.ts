@@ -65,3 +65,16 @@ export async function* readRecords(path: string, sessionId: string): AsyncGenera
   }
   if (endsInDamage) yield notice();
 }
+
+/** Only the records that may hold a prompt or a reply. Most of a file is tool output, and is not parsed. */
+export async function* readMessages(path: string): AsyncGenerator<JournalRecord> {
+  try {
+    for await (const line of readLines(createReadStream(path))) {
+      const isWanted = line.includes('"agent_message_chunk"') || line.includes('"prompt"');
+      const record = isWanted ? parseRecord(line.trim()) : undefined;
+      if (record) yield record;
+    }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw journalFailed(error);
+  }
+}
