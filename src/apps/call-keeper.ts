@@ -1,7 +1,8 @@
+import type { Sidecar } from '../mcp/types.js';
 import type { Client, Session } from '../session/types.js';
 import { APP_PREFIX } from '../transport/saved.js';
 import type { WritableStore } from '../transport/store.js';
-import type { AppCallList } from './calls.js';
+import { LOST_WITH_PAGE, type AppCallList } from './calls.js';
 import type { GatewayCalls } from './gateway-calls.js';
 import { StoredCalls } from './stored-calls.js';
 import type { AppCall, AppHostState } from './types.js';
@@ -17,6 +18,7 @@ export class CallKeeper {
   readonly #store: WritableStore<AppHostState>;
   readonly #client: Client | undefined;
   readonly #browser: StoredCalls;
+  readonly #launch: Sidecar['launch'];
   readonly #open = new Map<Session, Kept>();
 
   constructor(
@@ -24,7 +26,9 @@ export class CallKeeper {
     store: WritableStore<AppHostState>,
     scope: () => string | undefined,
     client: Client | undefined,
+    launch: Sidecar['launch'],
   ) {
+    this.#launch = launch;
     this.#calls = calls;
     this.#store = store;
     this.#client = client;
@@ -95,10 +99,20 @@ export class CallKeeper {
         calls: this.#calls,
         browser: this.#browser,
         mark: (id, isUnsaved) => this.#mark(id, isUnsaved),
+        rejoin: (call) => this.#rejoin(call),
       });
       kept.gateway.start(inBrowser);
     } else this.#calls.restore(inBrowser);
     kept.stop = watchMissing(loaded, this.#store);
+  }
+
+  /** A call from the launcher to one of the gateway's servers goes on there through a reload. */
+  #rejoin({ id, server, tool, arguments: input }: AppCall): void {
+    if (!this.#client?.getSnapshot().gateway?.servers.includes(server)) return;
+    this.#calls.change(id, { status: 'running', reason: undefined });
+    this.#launch({ id, server, tool: tool.name, arguments: input, rejoin: true }).catch(() =>
+      this.#calls.change(id, LOST_WITH_PAGE),
+    );
   }
 
   #mark(callId: string, isUnsaved: boolean): void {

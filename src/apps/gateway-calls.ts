@@ -23,6 +23,8 @@ export interface GatewayCallsHost {
   readonly browser: StoredCalls;
   /** Whether the gateway has refused the call's last write. */
   mark(callId: string, isUnsaved: boolean): void;
+  /** Asks for the result of a call that an earlier page has left running. */
+  rejoin(call: AppCall): void;
 }
 
 const isStoredCall = (value: unknown): value is StoredCall =>
@@ -83,6 +85,10 @@ export class GatewayCalls {
     for (const call of restored) this.#known.set(call.id, call);
     calls.restore(this.#withBrowserCopies(restored, inBrowser));
     for (const id of shown) this.#callChanged(id);
+    for (const { id, byGateway } of restored) {
+      const call = !byGateway && this.#record(id)?.status === 'running' && this.#find(id);
+      if (call && call.status !== 'done') this.#host.rejoin(call);
+    }
 
     let seen: SessionState['status'] | undefined;
     this.#stops.push(

@@ -85,7 +85,9 @@ class LiveAppHost implements AppHost {
     storageScope: () => string | undefined,
   ) {
     this.#client = client;
-    this.#keeper = new CallKeeper(this.#calls, this.#store, storageScope, client);
+    this.#keeper = new CallKeeper(this.#calls, this.#store, storageScope, client, (call) =>
+      this.#ready.then(() => this.sidecar.launch(call)),
+    );
     this.#own = toSources(servers);
     this.sidecar = createSidecar({
       workerUrl,

@@ -172,7 +172,14 @@ export interface Sidecar {
   template(server: string, uri: string, maxBytes?: number): Promise<AppTemplate>;
   /** Calls an App's tool for the user. It is reported like the agent's calls, under the given id. */
   launch(
-    call: { id: string; server: string; tool: string; arguments: Record<string, unknown> },
+    call: {
+      id: string;
+      server: string;
+      tool: string;
+      arguments: Record<string, unknown>;
+      /** An earlier page has made this call through the relay. Only its result is asked for. */
+      rejoin?: boolean;
+    },
     signal?: AbortSignal,
   ): Promise<void>;
   /** Gives up on a {@link SilentCall}. The agent gets a tool error, and its turn goes on. */

@@ -18,7 +18,7 @@ const PATIENCE_MS = 90_000;
 
 const fault = fc.record({
   // `move` goes on in another browser, and so on a connection of its own.
-  kind: fc.noBias(fc.constantFrom(...Array(6).fill('cut'), 'reload', 'reload', 'reload', 'move')),
+  kind: fc.noBias(fc.constantFrom(...Array(14).fill('cut'), ...Array(5).fill('reload'), 'move')),
   /** Strikes inside the next tool call, and not at a count of messages. */
   inCall: fc.boolean(),
   after: fc.noBias(fc.integer({ min: 1, max: 40 })),

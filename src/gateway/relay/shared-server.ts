@@ -11,6 +11,7 @@ import type { McpServerConfig, RelayOptions, ServerSignIn } from '../mcp-types.j
 import { gatewayStopped } from '../problems.js';
 import { Quota } from '../quota.js';
 import { toServerRequest } from './judged.js';
+import { isRepeatable, KeptCalls } from './kept-calls.js';
 import { ProcessTransport } from './process-transport.js';
 import { sendOnce } from './single-run.js';
 
@@ -39,6 +40,7 @@ export class SharedServer {
   readonly #signIn: ServerSignIn | undefined;
   /** Those that have shaken hands, oldest first. */
   readonly #clients = new Map<Peer, ClientEnd>();
+  readonly #kept = new KeptCalls();
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
   #connection: McpClient | undefined;
   #ready: Promise<McpClient> | undefined;
@@ -108,17 +110,24 @@ export class SharedServer {
       judged.signal.throwIfAborted();
       return connection.request(method, sent, options);
     };
-    if (callIdOf(params) === undefined) return send(params, caller);
-    return sendOnce(params, caller, (sent, options) => {
-      this.agentCalls++;
-      return send(sent, options).finally(() => this.agentCalls--);
-    });
+    if (callIdOf(params) !== undefined) {
+      return sendOnce(params, caller, (sent, options) => {
+        this.agentCalls++;
+        return send(sent, options).finally(() => this.agentCalls--);
+      });
+    }
+    return isRepeatable(method, params)
+      ? this.#kept.call(params, caller, () => !this.#clients.has(client), send)
+      : send(params, caller);
   }
 
   #describe({ info }: McpClient, { protocolVersion: wanted }: Json): Json {
     return {
       ...info,
-      capabilities: { ...info.capabilities, experimental: { [RELAY_CAPABILITY]: {} } },
+      capabilities: {
+        ...info.capabilities,
+        experimental: { [RELAY_CAPABILITY]: { epoch: this.#kept.epoch } },
+      },
       protocolVersion: mcp.legacyVersion(wanted),
       serverInfo: info.serverInfo ?? { name: this.#name, version: '' },
     };

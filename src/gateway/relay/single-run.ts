@@ -1,18 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
+import { needsSignIn } from '../../mcp/oauth/tracker.js';
 import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
 import type { Elicit, RequestOptions } from '../../mcp/upstream/mcp-client.js';
-import { ProblemError } from '../../transport/problem.js';
 import { CALL_ID, callIdOf } from '../../transport/saved.js';
 
 /** The page's sidecar, the gateway's, and the page's again after a sign-in. */
 const MAX_CALLERS = 3;
 
 type Send = (params: Json, options: RequestOptions) => Promise<Json>;
-
-const needsSignIn = (error: unknown): boolean =>
-  error instanceof ProblemError && error.problem.code === SIGN_IN_REQUIRED;
 
 /** By id. A page's call comes over the relay of its own connection, which need not be the agent's. */
 const open = new Map<string, SingleRun>();

@@ -1,9 +1,18 @@
+import { META } from '../../transport/extensions.js';
 import { Listeners } from '../../transport/store.js';
 import { isVisibleTo } from '../app-metadata.js';
-import { INVALID_PARAMS, LIST_FIELDS, payloadOf, RpcError, unknownMethod } from '../protocol.js';
+import {
+  INVALID_PARAMS,
+  LIST_FIELDS,
+  payloadOf,
+  RpcError,
+  unknownMethod,
+  withoutMeta,
+} from '../protocol.js';
 import type { Json, List } from '../protocol.js';
 import type { AppBackend, Exchange } from '../types.js';
 import type { RequestOptions } from '../upstream/mcp-client.js';
+import { callTool } from '../upstream/repeat.js';
 import type { Upstream } from '../upstream/upstream.js';
 
 const ALLOWED = [...LIST_FIELDS.keys(), 'tools/call', 'resources/read', 'prompts/get'];
@@ -41,7 +50,8 @@ export class AppRequests {
   async request(asked: Omit<Exchange, 'result'>, how: RequestOptions): Promise<Json> {
     const { server, method } = asked;
     if (!ALLOWED.includes(method)) throw unknownMethod(method);
-    const params = payloadOf(asked.params);
+    // With a call id of its choice, an App could read the result of another's call.
+    const params = withoutMeta(payloadOf(asked.params), (key) => key.startsWith(`${META}/`));
     const upstream = this.#find(server);
     const send = (): Promise<Json> => answer(upstream, method, params, how);
     const result = payloadOf(await upstream.whenSignedIn(send, how.signal));
@@ -85,5 +95,7 @@ async function answer(
   const connection = await upstream.connection();
   const field = LIST_FIELDS.get(method);
   if (field && !connection.info.capabilities[method.split('/')[0] as List]) return { [field]: [] };
-  return connection.request(method, params, options);
+  return method === 'tools/call'
+    ? callTool(connection, () => upstream.connection(), params, options)
+    : connection.request(method, params, options);
 }

@@ -13,6 +13,7 @@ import type { AppCallStart, Sidecar, SidecarEvent } from '../types.js';
 import type { RequestOptions } from '../upstream/mcp-client.js';
 import { failure, SERVER_BUSY } from '../upstream/problems.js';
 import { AGENT_KEY, canAnswer, INPUT_KEY } from '../upstream/questions.js';
+import { callTool, type CallOptions } from '../upstream/repeat.js';
 import type { Upstream } from '../upstream/upstream.js';
 import { isOwnState, Rounds, type Round } from './rounds.js';
 
@@ -84,7 +85,7 @@ export class CallForwarder {
 
   async launch(
     upstream: Upstream,
-    call: Parameters<Sidecar['launch']>[0],
+    { rejoin, ...call }: Parameters<Sidecar['launch']>[0],
     signal: AbortSignal,
   ): Promise<void> {
     const tool = await upstream.whenSignedIn(() => upstream.tool(call.tool), signal);
@@ -92,16 +93,16 @@ export class CallForwarder {
     if (!tool) throw noApp(call, await upstream.tools());
     const params = { name: tool.name, arguments: call.arguments };
     const onprogress = (): void => this.#emit({ type: 'progress', id: call.id });
+    const options = { signal, onprogress, repeat: { id: call.id, joinOnly: rejoin } };
     if (resourceUri === undefined) {
-      const result = await run(upstream, params, { signal, onprogress });
+      const result = await run(upstream, params, options);
       if (this.#showEmbedded({ ...call, tool }, result, 1)) return;
       throw noApp(call, await upstream.tools(), result);
     }
     // Its failure is in the event that ends it.
-    await this.#runApp(upstream, { ...call, tool, resourceUri }, params, {
-      signal,
-      onprogress,
-    }).catch(() => undefined);
+    await this.#runApp(upstream, { ...call, tool, resourceUri }, params, options).catch(
+      () => undefined,
+    );
   }
 
   close(): void {
@@ -160,7 +161,7 @@ export class CallForwarder {
     upstream: Upstream,
     call: AppCallStart,
     params: Json,
-    options: RequestOptions,
+    options: CallOptions,
   ): Promise<Json> {
     const { id } = call;
     this.#emit({ type: 'app-call', call });
@@ -175,13 +176,13 @@ export class CallForwarder {
 }
 
 /** A server that cannot be reached, or goes in mid-call, is a tool error, which the model gets to read. */
-async function run(upstream: Upstream, params: Json, options: RequestOptions): Promise<Json> {
+async function run(upstream: Upstream, params: Json, options: CallOptions): Promise<Json> {
   let sent = false;
   const send = async (): Promise<Json> => {
     sent = false;
     const connection = await upstream.connection();
     sent = true;
-    return connection.request('tools/call', params, options);
+    return callTool(connection, () => upstream.connection(), params, options);
   };
   try {
     // Older servers may leave `content` out, and newer clients insist on it.

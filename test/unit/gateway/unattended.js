@@ -248,6 +248,31 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     );
   });
 
+  it('from an App or the launcher outlives a cut too, and the launcher’s a reload', async (t) => {
+    let held = gate();
+    const { open, server } = await start(t, { during: () => held });
+    const page = await open();
+    const call = (label) => ({ server: 'notes', tool: 'note', name: 'note', arguments: { label } });
+    await page.apps.launch(call('launched'), page.session);
+    const asked = page.apps.sidecar.appRequest('notes', 'tools/call', call('asked'));
+    await until(() => server.runs.length === 2);
+    page.cut('/acp/mcp');
+    held.open();
+    assert.deepEqual((await asked).structuredContent, { label: 'asked' });
+    assert.deepEqual((await page.calls(1))[0].result.structuredContent, { label: 'launched' });
+
+    held = gate();
+    const id = await page.apps.launch(call('reloaded'), page.session);
+    await until(() => server.count('reloaded') && page.session.saved.stored.has(`app/${id}`));
+    page.cut('/acp/mcp');
+    await page.close();
+    const again = await open(page.id);
+    await when(again.apps, ({ calls }) => calls[1]?.status === 'running');
+    held.open();
+    assert.deepEqual((await again.calls(2))[1].result.structuredContent, { label: 'reloaded' });
+    assert.equal(server.runs.length, 3);
+  });
+
   it('ends at the server when the user stops the turn, or gives up on the call', async (t) => {
     const { open, server } = await start(t, { during: () => gate() });
     const page = await open();

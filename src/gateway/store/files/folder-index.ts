@@ -65,7 +65,8 @@ export class FolderIndex {
     let last: Entry | undefined;
     for (const entry of entries) {
       if (!(latestFirst(after, entry) < 0)) continue;
-      const metadata = entry.metadata === undefined ? await this.#readMetadata(entry) : entry.metadata;
+      const metadata =
+        entry.metadata === undefined ? await this.#readMetadata(entry) : entry.metadata;
       if (!metadata || !(metadata.prompted || unprompted.includes(metadata.sessionId))) continue;
       if (marked && !metadata.status) continue;
       if (cwd !== undefined && (metadata.cwd ?? cwd) !== cwd) continue;
