@@ -33,10 +33,13 @@ export async function diagnose(url: URL, token = ''): Promise<Diagnosis> {
   let response: Response;
   try {
     const headers = new Headers(token ? { authorization: authorization(token) } : {});
-    // The gateway's socket route allows CORS. Any other route may not, but still shows that a server is there.
-    response = await fetch(address, { headers, signal }).catch(() =>
-      fetch(address, { mode: 'no-cors', signal }),
-    );
+    const ask = (): Promise<Response> => fetch(address, { headers, signal });
+    response = await ask().catch(async () => {
+      // A route that is not the gateway's may refuse CORS. An opaque answer shows that a server is there.
+      const bare = await fetch(address, { mode: 'no-cors', signal });
+      // Otherwise the network has just come back, and this answer is to a request with no token.
+      return bare.type === 'opaque' ? bare : ask();
+    });
   } catch {
     return unreachable(
       'none',

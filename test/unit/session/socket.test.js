@@ -1,11 +1,13 @@
 // Against a plain ACP WebSocket endpoint, which has none of the gateway's extensions.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { test } from 'node:test';
 import { WebSocket, WebSocketServer } from 'ws';
 import { createAppHost } from '../../../src/apps/host.ts';
 import { createClient } from '../../../src/session/client.ts';
 import { createMockAgent } from '../../../src/testing/mock-agent.ts';
+import { diagnose } from '../../../src/transport/diagnosis.ts';
 import { aborted, outline, when, withCode } from '../../support/session.js';
 
 async function endpoint(t, agentOptions, clientOptions) {
@@ -130,4 +132,17 @@ test('a bad address and a failing token function are named', async () => {
     /signed out/,
   );
   await assert.rejects(createClient({}).connect(), withCode('no-agent'));
+});
+
+test('a network that comes back during the diagnosis is not taken for a refused token', async (t) => {
+  let requests = 0;
+  const server = createServer(({ socket, headers }, response) => {
+    if (++requests === 1) return socket.destroy();
+    const error = { code: 'bad-token', message: 'No token.', remedy: 'Give one.' };
+    response.writeHead(headers.authorization ? 426 : 401).end(JSON.stringify({ error }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const { problem } = await diagnose(new URL(`ws://127.0.0.1:${server.address().port}/acp`), 'a');
+  assert.equal(problem.code, 'unreachable');
 });
