@@ -134,6 +134,7 @@ class Run {
     while (this.#plan.length > 0) {
       const next = this.turns.length;
       await this.#round([next, next + 1].map((n) => turnOf(`${this.name}t${n}`)));
+      await this.#callFromApp(`${this.name}t${next}app`);
       this.#edit();
     }
     await this.#check('the page that saw the faults');
@@ -218,6 +219,19 @@ class Run {
       },
       `the turns ${turns.map(({ id }) => id)}`,
     );
+  }
+
+  /** An App's own call, once the server has it, fails only with its page or the gateway. */
+  async #callFromApp(label) {
+    await this.gateway.restarted;
+    const [page, { kills }] = [this.#page, this.gateway];
+    const call = { name: 'plain', arguments: { label } };
+    const answer = await page.apps.sidecar.appRequest('notes', 'tools/call', call).catch(String);
+    await this.gateway.restarted;
+    const runs = this.server.count(label);
+    assert.ok(runs <= 1, `${label} ran twice`);
+    if (runs === 0 || page.isGone || this.gateway.kills > kills) return;
+    assert.deepEqual(answer.structuredContent ?? answer, { label });
   }
 
   #edit() {

@@ -10,7 +10,10 @@ import { gate } from '../../support/session.js';
 import { gated, startChatGateway, Tab } from './rig.js';
 
 let gateway;
-before(async () => (gateway = await startChatGateway({ limits: { maxProcesses: 200, graceMs: 20_000 } })));
+before(
+  async () =>
+    (gateway = await startChatGateway({ limits: { maxProcesses: 200, graceMs: 20_000 } })),
+);
 after(() => gateway.close());
 
 const KEEP = { keepRunning: true };
@@ -125,7 +128,10 @@ const events = {
 const weights = { send: 5, type: 2, startTurn: 2, history: 2, reload: 2 };
 const event = fc.record({
   name: fc.oneof(
-    ...Object.keys(events).map((name) => ({ weight: weights[name] ?? 1, arbitrary: fc.constant(name) })),
+    ...Object.keys(events).map((name) => ({
+      weight: weights[name] ?? 1,
+      arbitrary: fc.constant(name),
+    })),
   ),
   n: fc.nat(9),
   /** How long the page runs before the next event. Without it, not even a microtask does. */
