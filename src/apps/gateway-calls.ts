@@ -53,7 +53,7 @@ function positionOf(state: SessionState, { turn = 0, toolCallId }: StoredCall): 
   return row < 0 ? end : row + 1;
 }
 
-/** One conversation's App calls, kept by its gateway. The browser has only what that has not taken. */
+/** One conversation's App calls, kept by its gateway. The browser stores only unconfirmed writes. */
 export class GatewayCalls {
   readonly #session: Session;
   readonly #host: GatewayCallsHost;
@@ -67,7 +67,7 @@ export class GatewayCalls {
     this.#host = host;
   }
 
-  /** Shows what the gateway has, hands up what only `inBrowser` has, and follows both from now on. */
+  /** Shows what the gateway has, uploads what only `inBrowser` has, and follows both from now on. */
   start(inBrowser: readonly AppCall[]): void {
     const { saved, client } = this.#session;
     const { calls, browser } = this.#host;

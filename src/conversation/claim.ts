@@ -19,7 +19,7 @@ const claimsByStorage = new WeakMap<object, Map<string, Claim>>();
  * unused store that has just arrived.
  */
 export class Claim {
-  /** It stays after a release. */
+  /** The storage key. It is kept after a release, to tell whether the next one differs. */
   key?: string;
   readonly #claimant: Claimant;
   #claims?: Map<string, Claim>;
@@ -56,13 +56,17 @@ export class Claim {
     this.#earlier = [];
     // An element that is only being moved is back before this runs.
     queueMicrotask(() => {
-      const heir = [...claims.values()].find((claim) => claim.#replaces(this));
-      if (!heir || claims.has(key) || (this.#claims === claims && this.#scope === heir.#scope))
+      const successor = [...claims.values()].find((claim) => claim.#replaces(this));
+      if (
+        !successor ||
+        claims.has(key) ||
+        (this.#claims === claims && this.#scope === successor.#scope)
+      )
         return;
-      claims.delete(heir.key!);
-      claims.set((heir.key = key), heir);
-      heir.#earlier = [];
-      heir.#claimant.inherit();
+      claims.delete(successor.key!);
+      claims.set((successor.key = key), successor);
+      successor.#earlier = [];
+      successor.#claimant.inherit();
     });
   }
 

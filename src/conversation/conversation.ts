@@ -50,7 +50,7 @@ export function createStore(read: () => ConversationOptions): {
     requireSession: () => connected(async (connection) => void (await connection.requireSession())),
     close() {
       core.release();
-      // They would connect again. The record has those that were typed, as its draft.
+      // Waiting prompts would reconnect. Those that were typed are already in the stored draft.
       outbox.remove(() => true);
       connector.close();
     },

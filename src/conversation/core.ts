@@ -1,13 +1,14 @@
 import type { StopReason } from '../session/state.js';
 import type { Problem } from '../transport/problem.js';
-import { Listeners, WritableStore } from '../transport/store.js';
+import { sameItems } from '../transport/checks.js';
+import { Emitter, WritableStore } from '../transport/store.js';
 import { Claim } from './claim.js';
 import { Connector } from './connector.js';
 import { Draft, joinTexts, textOf } from './draft.js';
 import { Outbox, type Outgoing } from './outbox.js';
 import type { Choices, Owner } from './owner.js';
 import { Records } from './records.js';
-import { sameItems, share } from './snapshot.js';
+import { share } from './snapshot.js';
 import type { ConversationEvents, ConversationOptions, ConversationState } from './types.js';
 
 const IDLE: ConversationState = {
@@ -25,7 +26,7 @@ const IDLE: ConversationState = {
 };
 
 /** Joins the store's parts, and decides what a change of source, key or user does to each. */
-export class ConversationCore implements Owner {
+export class ConversationCore extends Emitter<ConversationEvents> implements Owner {
   readonly store = new WritableStore(IDLE);
   readonly records: Records = new Records(() => this.options);
   readonly draft: Draft = new Draft(() => this.changed());
@@ -34,7 +35,6 @@ export class ConversationCore implements Owner {
   readonly leaveTasks = new Set<() => Promise<unknown>>();
   choices: Choices = {};
   readonly #read: () => ConversationOptions;
-  readonly #listeners = new Map<string, Listeners<never>>();
   readonly #claim = new Claim({
     isOpen: () => Boolean(this.connector.connection?.session),
     isUnused: () => {
@@ -53,6 +53,7 @@ export class ConversationCore implements Owner {
   #switching = false;
 
   constructor(read: () => ConversationOptions) {
+    super();
     this.#read = read;
   }
 
@@ -66,19 +67,6 @@ export class ConversationCore implements Owner {
 
   get replaying(): boolean {
     return Boolean(this.options.replay) && !this.choices.live;
-  }
-
-  on<Name extends keyof ConversationEvents>(
-    name: Name,
-    listener: (event: ConversationEvents[Name]) => void,
-  ): () => void {
-    const listeners = this.#listeners.get(name) ?? new Listeners<never>();
-    this.#listeners.set(name, listeners);
-    return listeners.add(listener);
-  }
-
-  emit<Name extends keyof ConversationEvents>(name: Name, event: ConversationEvents[Name]): void {
-    this.#listeners.get(name)?.emit(event as never);
   }
 
   leaving(): Promise<unknown> {

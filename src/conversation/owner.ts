@@ -15,7 +15,7 @@ export interface Choices {
   agents?: GatewayHello['agents'];
   /** The user has left the recording for the agent. */
   live?: boolean;
-  /** Why the agent was not to be had, and the recording is back. */
+  /** Why the gateway refused a guest, who is shown the recording instead. */
   turnedAway?: Problem;
   player?: Player;
 }

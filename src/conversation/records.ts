@@ -37,7 +37,7 @@ export interface SessionRecord {
   incomplete?: boolean;
 }
 
-/** 32 bits: enough to tell two tokens apart, and too few to stand in for one. */
+/** 32 bits tell two tokens apart, and do not reveal either. */
 function checksum(token: unknown): string {
   if (typeof token !== 'string' || !token) return '';
   let sum = 0;
@@ -64,7 +64,7 @@ export class Records {
     this.#options = options;
   }
 
-  /** The first release's record, if this user has none. It is theirs only if its conversation is. */
+  /** A record of version 0.1, which names no user. It is adopted once the gateway opens its conversation. */
   get unclaimed(): UserRecord | undefined {
     const record = this.#readUser(ANYONE);
     const free = record.sessionId && record.user === undefined && !this.current.sessionId;

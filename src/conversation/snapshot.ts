@@ -1,5 +1,4 @@
-export const sameItems = (a: readonly unknown[], b: readonly unknown[]): boolean =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
+import { sameItems } from '../transport/checks.js';
 
 /** `next`, sharing with `previous` each list whose items are the same; `previous` if all is. */
 export function share<State extends object>(previous: State, next: State): State {

@@ -9,7 +9,7 @@ export interface McpCall {
   readonly tool: string;
   readonly arguments: Record<string, unknown>;
   readonly requestId?: string;
-  /** The agent's own word, where it gives one. */
+  /** Set if the agent names the tool call in its MCP request. */
   readonly toolCallId?: string;
 }
 

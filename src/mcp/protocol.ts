@@ -1,4 +1,4 @@
-// The words of MCP that both ends of the proxy use. The page loads this file, so it imports no SDK.
+// MCP constants and helpers for both ends of the proxy. The page loads this file, so it imports no SDK.
 import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/client';
 import { isRecord } from '../transport/checks.js';
 import { METHOD_NOT_FOUND, RpcError, toErrorObject } from '../transport/json-rpc.js';

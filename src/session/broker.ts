@@ -23,7 +23,7 @@ export interface Inquiry {
   show(answer: (option: PermissionOption) => void): () => void;
 }
 
-/** An answer that is not the user's own commits the agent to as little as it offers. */
+/** An automatic answer prefers a “once” option, so that the agent stores no rule. */
 function optionFor({ options }: PermissionRequest, allow: boolean): PermissionOption | undefined {
   const fitting = options.filter((option) => allows(option) === allow);
   return fitting.find((option) => option.kind.endsWith('once')) ?? fitting[0];

@@ -13,14 +13,14 @@ import type { ServerMeta } from '../transport/saved.js';
 import { AUTH_REQUIRED } from '../transport/json-rpc.js';
 import type { McpRequest } from '../transport/mcp.js';
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
-import { Listeners, WritableStore } from '../transport/store.js';
+import { Emitter, WritableStore } from '../transport/store.js';
 import { streamPair } from '../transport/streams.js';
 import { Attendance } from './attendance.js';
 import { Broker } from './broker.js';
 import { agentCapabilities, clientCapabilities } from './capabilities.js';
 import { Elicitations } from './elicitations.js';
 import { History } from './history.js';
-import type { Hub } from './hub.js';
+import type { ClientServices } from './client-services.js';
 import { CLIENT_CLOSED, Reconnector } from './reconnector.js';
 import { McpCalls } from './mcp-calls.js';
 import type { OpenSession } from './session.js';
@@ -39,7 +39,7 @@ const USER_CHANGED: Problem = {
 const SDK_NOTIFICATIONS = ['$/cancel_request', 'elicitation/complete'];
 
 /** Joins a client's parts to each other and to the connection. */
-export class ClientCore implements Hub {
+export class ClientCore extends Emitter<ClientEvents> implements ClientServices {
   readonly client: Client;
   readonly reconnector: Reconnector;
   readonly broker: Broker;
@@ -66,11 +66,11 @@ export class ClientCore implements Hub {
     searches: () => Boolean(this.#state.gateway?.history),
     publish: (history) => this.store.patch({ history }),
   });
-  readonly #listeners = new Map<string, Listeners<never>>();
   readonly #options: ClientOptions;
   #app: Promise<ClientApp> | undefined;
 
   constructor(client: Client, options: ClientOptions) {
+    super();
     this.client = client;
     this.#options = options;
     const { url, agent, stream, reconnectMs = RECONNECT_MS } = options;
@@ -124,19 +124,6 @@ export class ClientCore implements Hub {
     return this.store.getSnapshot();
   }
 
-  on<Name extends keyof ClientEvents>(
-    name: Name,
-    listener: (event: ClientEvents[Name]) => void,
-  ): () => void {
-    const listeners = this.#listeners.get(name) ?? new Listeners<never>();
-    this.#listeners.set(name, listeners);
-    return listeners.add(listener);
-  }
-
-  emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void {
-    this.#listeners.get(name)?.emit(event as never);
-  }
-
   async call<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result> {
     await this.reconnector.connect();
     const user = this.#state.gateway?.user;
@@ -180,11 +167,11 @@ export class ClientCore implements Hub {
 
   abortWork(session: OpenSession): void {
     this.elicitations.cancel(session.id);
-    // Most agents do not say whose call it is, so a nameless one is safe to stop only if no other turn runs.
+    // Most agents send no session id with an MCP call. Such a call is aborted only if no other turn runs.
     const alone = this.sessions.open.every(
       (other) => other === session || other.getSnapshot().status !== 'running',
     );
-    this.mcp.abort(({ sessionId }) => (sessionId ? session.ledger.paths.has(sessionId) : alone));
+    this.mcp.abort(({ sessionId }) => (sessionId ? session.data.paths.has(sessionId) : alone));
   }
 
   updated(event: ClientEvents['update']): void {

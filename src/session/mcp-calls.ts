@@ -16,7 +16,7 @@ export interface Carrier {
   /** The request's. It aborts when the agent cancels, and when the connection closes. */
   signal: AbortSignal;
   connection: AbortSignal;
-  /** The other end sends an unanswered call again after a reconnection. */
+  /** True for a gateway, which repeats an unanswered call after a reconnection. */
   resumable: boolean;
 }
 

@@ -26,22 +26,22 @@ export class PendingRequests {
   }
 
   async judge(request: PermissionRequest, cwd: string, signal?: AbortSignal): Promise<AuditRecord> {
-    const ask: PendingRequest = { request, controller: new AbortController() };
-    const abort = (): void => ask.controller.abort();
+    const pending: PendingRequest = { request, controller: new AbortController() };
+    const abort = (): void => pending.controller.abort();
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
-    this.#open.set(request.id, ask);
+    this.#open.set(request.id, pending);
     const record = await this.#broker.judge({
       request,
       cwd,
       answers: this.answers,
-      signal: ask.controller.signal,
+      signal: pending.controller.signal,
       show: (answer) => {
-        ask.answer = answer;
+        pending.answer = answer;
         this.shown = [...this.shown, request];
         this.#changed(request);
         return () => {
-          ask.answer = undefined;
+          pending.answer = undefined;
           this.shown = this.shown.filter((shown) => shown !== request);
           this.#changed();
         };
@@ -53,15 +53,15 @@ export class PendingRequests {
   }
 
   answer(requestId: string, optionId: string): boolean {
-    const ask = this.#open.get(requestId);
-    if (!ask?.answer) return false;
-    const { answer, request } = ask;
+    const pending = this.#open.get(requestId);
+    if (!pending?.answer) return false;
+    const { answer, request } = pending;
     const option = request.options.find((candidate) => candidate.optionId === optionId);
     if (!option) {
       const ids = request.options.map((candidate) => candidate.optionId).join(', ');
       throw new RangeError(`The request has no option “${optionId}”. Answer with one of: ${ids}.`);
     }
-    ask.answer = undefined;
+    pending.answer = undefined;
     answer(option);
     return true;
   }

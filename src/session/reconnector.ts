@@ -71,7 +71,7 @@ export const timedOut = (method: string, ms: number): ProblemError =>
     message: `The agent did not answer ${method} within ${ms / 1000} s.`,
     remedy: 'Check the agent’s logs, then try again.',
   });
-const PASSING = ['unreachable', 'connection-lost', 'token-failed'];
+const TRANSIENT = ['unreachable', 'connection-lost', 'token-failed'];
 
 /** The traffic is shown and recorded. */
 function withoutApiKey(message: AnyMessage): AnyMessage {
@@ -90,7 +90,7 @@ export class Reconnector {
   readonly #hello: ClientHello = { instance: randomId(), batch: true, parts: true, saved: true };
   #ready: Promise<void> | undefined;
   /** What the gateway said before it closed the socket. */
-  #farewell: Problem | undefined;
+  #closeReason: Problem | undefined;
   #heard = false;
   #closed = false;
   #wake: (() => void) | undefined;
@@ -112,7 +112,7 @@ export class Reconnector {
   async recovered(): Promise<void> {
     await this.connection?.closed;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
-    await (this.#ready ?? Promise.reject(new ProblemError(this.#farewell ?? CONNECTION_LOST)));
+    await (this.#ready ?? Promise.reject(new ProblemError(this.#closeReason ?? CONNECTION_LOST)));
   }
 
   close(): void {
@@ -121,19 +121,19 @@ export class Reconnector {
     this.#wake?.();
   }
 
-  async #establish(patienceMs: number): Promise<void> {
-    const deadline = Date.now() + patienceMs;
+  async #establish(retryForMs: number): Promise<void> {
+    const deadline = Date.now() + retryForMs;
     const backoff = new Backoff(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     for (;;) {
-      await (patienceMs > 0 ? this.#pause(backoff.next()) : undefined);
+      await (retryForMs > 0 ? this.#pause(backoff.next()) : undefined);
       try {
-        return await this.#open(patienceMs > 0 ? RETRY_TIMEOUT_MS : START_TIMEOUT_MS);
+        return await this.#open(retryForMs > 0 ? RETRY_TIMEOUT_MS : START_TIMEOUT_MS);
       } catch (error) {
         this.connection?.close();
         if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
         const problem = toProblem(error, 'connect-failed', 'Check the agent, then try again.');
         if (this.#host.endpoint?.tryHttp(problem)) continue;
-        if (PASSING.includes(problem.code) && Date.now() < deadline) continue;
+        if (TRANSIENT.includes(problem.code) && Date.now() < deadline) continue;
         if (await this.#host.endpoint?.retriesAsGuest(problem)) continue;
         this.#fail(problem);
         throw new ProblemError(problem, { cause: error });
@@ -144,7 +144,7 @@ export class Reconnector {
   async #open(timeoutMs: number): Promise<void> {
     const host = this.#host;
     const app = await host.app();
-    this.#farewell = undefined;
+    this.#closeReason = undefined;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
     const models = new ModelOption();
     const stream = tapOutgoing(await host.open(), ({ direction, message }) => {
@@ -168,9 +168,9 @@ export class Reconnector {
     this.takesSystemPrompt = Boolean(
       Object(response.agentCapabilities?.sessionCapabilities).systemPrompt,
     );
-    if (this.gateway) this.#beat(connection, this.gateway.heartbeatMs);
+    if (this.gateway) this.#startHeartbeat(connection, this.gateway.heartbeatMs);
     await host.opened(response);
-    if (connection.signal.aborted) throw new ProblemError(this.#farewell ?? CONNECTION_LOST);
+    if (connection.signal.aborted) throw new ProblemError(this.#closeReason ?? CONNECTION_LOST);
     connection.signal.addEventListener('abort', () => this.#dropped());
     host.changed('ready');
   }
@@ -190,7 +190,8 @@ export class Reconnector {
       if (!connection.signal.aborted || this.#closed) throw error;
       const silent = late && timeoutMs === START_TIMEOUT_MS;
       if (silent) throw timedOut('initialize', timeoutMs);
-      const problem = this.#farewell ?? (await this.#host.endpoint?.diagnose()) ?? CONNECTION_LOST;
+      const problem =
+        this.#closeReason ?? (await this.#host.endpoint?.diagnose()) ?? CONNECTION_LOST;
       throw new ProblemError(problem, { cause: error });
     } finally {
       clearTimeout(timer);
@@ -229,12 +230,12 @@ export class Reconnector {
     this.#host.wire({ direction: 'in', message });
     if (!notice) return false;
     if (notice.method !== PROBLEM) return this.#host.take(notice.method, notice.params);
-    this.#farewell = notice.params as Problem;
+    this.#closeReason = notice.params as Problem;
     return true;
   }
 
-  /** A network that drops tells no one, so a connection that is silent for a whole beat after a ping is closed. */
-  #beat(connection: ClientConnection, intervalMs: number): void {
+  /** A dead network causes no close event, so a connection that is silent for an interval after a ping is closed. */
+  #startHeartbeat(connection: ClientConnection, intervalMs: number): void {
     const timer = setInterval(() => {
       if (!this.#heard) return connection.close();
       this.#heard = false;
@@ -247,9 +248,9 @@ export class Reconnector {
     if (this.#closed) return;
     const host = this.#host;
     // A user has ended the agent, so that a new one can go on.
-    if (this.#farewell?.code === 'agent-ended') this.#farewell = undefined;
-    if (this.#farewell || host.reconnectMs <= 0 || !host.canReconnect()) {
-      return this.#fail(this.#farewell ?? CONNECTION_LOST);
+    if (this.#closeReason?.code === 'agent-ended') this.#closeReason = undefined;
+    if (this.#closeReason || host.reconnectMs <= 0 || !host.canReconnect()) {
+      return this.#fail(this.#closeReason ?? CONNECTION_LOST);
     }
     this.#ready = this.#establish(host.reconnectMs);
     // The outcome is in the client's state, whether or not anyone waits for it.

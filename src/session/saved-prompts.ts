@@ -7,9 +7,9 @@ import type { Turns } from './turns.js';
 
 const listOf = <Item>(value: unknown): Item[] => (Array.isArray(value) ? value : []);
 
-/** Keeps a session's queue and App context at the gateway, and takes in what others made of them. */
+/** Keeps a session's queue and App context at the gateway, and merges other writers' changes. */
 export class SavedPrompts {
-  /** Set once the session closes, which empties its queue here and not there. */
+  /** Set once the session closes, which empties the local queue but must leave the stored one. */
   stopped = false;
   readonly #saved: SavedValues;
   readonly #turns: Turns;

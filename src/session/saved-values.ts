@@ -103,7 +103,7 @@ export class SavedValues {
       this.stored.set(key, write.value);
       if (this.#writes.get(key) === write) this.#writes.delete(key);
     } catch {
-      // Its owner tells the user, and keeps it in the browser.
+      // The writer sees this state, warns the user and keeps the value in the browser.
       if (this.#attached) write.state = 'refused';
     }
     this.answers.emit(key);

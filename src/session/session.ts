@@ -3,6 +3,7 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
+import { sameItems } from '../transport/checks.js';
 import {
   END_AGENT,
   META,
@@ -25,9 +26,9 @@ import {
   toSnapshot,
 } from './fold.js';
 import type { Folded, TurnOutcome } from './fold.js';
-import type { Hub } from './hub.js';
+import type { ClientServices } from './client-services.js';
 import { instructionsBlock, takesInstructions, withoutInstructions } from './instructions.js';
-import { Ledger } from './ledger.js';
+import { SessionData } from './session-data.js';
 import { PendingContext } from './pending-context.js';
 import { checkPrompt, checkSize, toBlocks, withContext } from './prompts.js';
 import { actionRequest, agentRequest } from './requests.js';
@@ -54,54 +55,51 @@ export const SESSION_CLOSED: Problem = {
 
 type Fields = Folded & Omit<SessionState, keyof Folded>;
 
-const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
-
 /** One conversation of a client. What is not in {@link Session} is for the client's other parts. */
 export class OpenSession implements Session {
   readonly id: string;
   readonly getSnapshot: Session['getSnapshot'];
   readonly subscribe: Session['subscribe'];
   cwd: string;
-  ledger: Ledger;
+  data: SessionData;
   instructions: string | undefined;
   /** The instructions must still go with a prompt. */
   #uninstructed = false;
   /** They went with the prompt of the running turn. */
   #instructing = false;
-  readonly #hub: Hub;
+  readonly #services: ClientServices;
   readonly #store: WritableStore<SessionState>;
   readonly #turns: Turns;
-  readonly #asks: PendingRequests;
+  readonly #requests: PendingRequests;
   readonly #ofSubagents = new WeakSet<object>();
   readonly #closer = new AbortController();
   #phase: 'loading' | 'attached' | 'detached' | 'closed' = 'loading';
   #problem: Problem | undefined;
   readonly #context = new PendingContext();
   readonly saved = new SavedValues((key, value) =>
-    this.#hub.once(async (agent) => {
+    this.#services.once(async (agent) => {
       const params = { sessionId: this.id, key, value };
       checkSize('What is to be saved', params, this.client.getSnapshot());
       return agent.request(SAVE, params);
     }),
   );
   readonly #savedPrompts: SavedPrompts;
-  /** While history is replayed from its start, this stays on show. */
-  #shown: Ledger | undefined;
+  /** The data from before a replay. It is published until the replay is complete. */
+  #beforeReplay: SessionData | undefined;
   #published: Fields;
 
-  constructor(hub: Hub, id: string, cwd: string) {
-    this.#hub = hub;
+  constructor(services: ClientServices, id: string, cwd: string) {
+    this.#services = services;
     this.id = id;
     this.cwd = cwd;
-    this.ledger = new Ledger(id);
-    this.#asks = new PendingRequests(hub.broker, (request) => {
+    this.data = new SessionData(id);
+    this.#requests = new PendingRequests(services.broker, (request) => {
       this.#publish();
-      if (request) hub.emit('permission', { session: this, request });
+      if (request) services.emit('permission', { session: this, request });
     });
     this.#turns = new Turns({
       attached: () => this.#phase === 'attached',
-      journaled: () => hub.reconnector.gateway !== undefined,
+      journaled: () => services.reconnector.gateway !== undefined,
       prepare: ({ content, context = [] }) => {
         const prompt = withContext(content, context);
         if (this.#uninstructed && takesInstructions(prompt)) {
@@ -111,20 +109,20 @@ export class OpenSession implements Session {
         return prompt;
       },
       unused: ({ context }) => this.#context.giveBack(context),
-      report: (problem) => hub.emit('problem', problem),
+      report: (problem) => services.emit('problem', problem),
       send: (prompt, meta) =>
-        hub.once((agent) =>
+        services.once((agent) =>
           agent.request('session/prompt', { sessionId: id, prompt, _meta: { [META]: meta } }),
         ),
       sendCancel: () => {
-        hub.sendCancel(id);
-        this.#asks.cancel();
-        hub.abortWork(this);
+        services.sendCancel(id);
+        this.#requests.cancel();
+        services.abortWork(this);
       },
       started: (prompt, origin) => {
         const shown = prompt.flatMap((block) => withoutInstructions(block) ?? []);
         this.#instructing = shown.length < prompt.length;
-        this.ledger.conversation = foldTurnStart(this.ledger.conversation, shown, origin);
+        this.data.conversation = foldTurnStart(this.data.conversation, shown, origin);
         this.#publish();
       },
       ended: (outcome) => this.#turnEnded(outcome),
@@ -137,15 +135,15 @@ export class OpenSession implements Session {
   }
 
   get client(): Client {
-    return this.#hub.client;
+    return this.#services.client;
   }
 
   get planHistory(): Session['planHistory'] {
-    return this.ledger.planHistory;
+    return this.data.planHistory;
   }
 
   get cursors(): Session['cursors'] {
-    return this.ledger.cursors.values();
+    return this.data.cursors.values();
   }
 
   get promptQueue(): PromptQueue {
@@ -174,18 +172,18 @@ export class OpenSession implements Session {
   }
 
   cancel(subagentId?: string): void {
-    if (subagentId !== undefined) return this.#hub.sendCancel(subagentId);
+    if (subagentId !== undefined) return this.#services.sendCancel(subagentId);
     this.#turns.cancel();
-    this.#asks.cancel();
+    this.#requests.cancel();
   }
 
   async endAgent(): Promise<void> {
     if (!this.#turns.running) return;
-    const { reconnector } = this.#hub;
+    const { reconnector } = this.#services;
     const sessionId = this.id;
     this.cancel();
     if (reconnector.gateway)
-      await this.#hub.call((agent) => agent.request(END_AGENT, { sessionId }));
+      await this.#services.call((agent) => agent.request(END_AGENT, { sessionId }));
     else {
       const { connection } = reconnector;
       this.#turns.abandon();
@@ -198,15 +196,15 @@ export class OpenSession implements Session {
   }
 
   answer(requestId: string, optionId: string): boolean {
-    return this.#asks.answer(requestId, optionId);
+    return this.#requests.answer(requestId, optionId);
   }
 
   forgetAnswer(id?: string): void {
-    this.#asks.answers.forget(id);
+    this.#requests.answers.forget(id);
   }
 
   restoreAnswers(answers: readonly RememberedAnswer[]): void {
-    this.#asks.answers.add(answers);
+    this.#requests.answers.add(answers);
   }
 
   setContext(key: string, context?: Omit<PromptContext, 'key'>): void {
@@ -216,52 +214,52 @@ export class OpenSession implements Session {
 
   async setMode(modeId: string): Promise<void> {
     const sessionId = this.id;
-    await this.#hub.call((agent) => agent.request('session/set_mode', { sessionId, modeId }));
-    this.ledger.conversation = { ...this.ledger.conversation, modeId };
+    await this.#services.call((agent) => agent.request('session/set_mode', { sessionId, modeId }));
+    this.data.conversation = { ...this.data.conversation, modeId };
     this.#publish();
   }
 
   async setConfigOption(configId: string, value: string | boolean): Promise<void> {
     const choice = typeof value === 'boolean' ? { type: 'boolean' as const, value } : { value };
     const params = { sessionId: this.id, configId, ...choice };
-    this.ledger.configure(
-      await this.#hub.call((agent) => agent.request('session/set_config_option', params)),
+    this.data.configure(
+      await this.#services.call((agent) => agent.request('session/set_config_option', params)),
     );
     this.#publish();
   }
 
   async close(): Promise<void> {
     const attached = this.#phase === 'attached';
-    // The gateway holds an owner's prompts until the conversation is opened again.
+    // For a conversation store, the gateway keeps the queue. The emptied one must not overwrite it.
     this.#savedPrompts.stopped = this.#turns.holdsOnFailure;
     this.saved.flush();
     if (attached) this.cancel();
     this.dispose();
     if (attached && this.client.getSnapshot().capabilities.close) {
-      await this.#hub.once((agent) => agent.request('session/close', { sessionId: this.id }));
+      await this.#services.once((agent) => agent.request('session/close', { sessionId: this.id }));
     }
   }
 
   async authorize(action: ActionToAuthorize, signal?: AbortSignal): Promise<boolean> {
     const request = actionRequest(this, action);
     const stop = this.closed.aborted ? this.closed : signal;
-    return (await this.#asks.judge(request, this.cwd, stop)).outcome === 'allowed';
+    return (await this.#requests.judge(request, this.cwd, stop)).outcome === 'allowed';
   }
 
   async requestPermission(
     { sessionId, toolCall, options }: RequestPermissionRequest,
     signal: AbortSignal,
   ): Promise<RequestPermissionResponse> {
-    const { ledger } = this;
-    const path = ledger.paths.get(sessionId) ?? [];
-    ledger.conversation = foldToolCall(ledger.conversation, toolCall, path, true);
+    const { data } = this;
+    const path = data.paths.get(sessionId) ?? [];
+    data.conversation = foldToolCall(data.conversation, toolCall, path, true);
     this.#publish();
-    const call = findToolCall(ledger.conversation, toolCall.toolCallId);
+    const call = findToolCall(data.conversation, toolCall.toolCallId);
     if (!call) return { outcome: { outcome: 'cancelled' } };
     const stop = this.#turns.stopping ? AbortSignal.abort() : signal;
     const request = agentRequest(this, call, options);
     if (path.length > 0) this.#ofSubagents.add(request);
-    const { optionId } = await this.#asks.judge(request, this.cwd, stop);
+    const { optionId } = await this.#requests.judge(request, this.cwd, stop);
     return {
       outcome:
         optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
@@ -275,11 +273,11 @@ export class OpenSession implements Session {
   instruct(instructions: string | undefined, isNew: boolean): void {
     this.instructions = instructions;
     this.#uninstructed =
-      isNew && Boolean(instructions?.trim()) && !this.#hub.reconnector.takesSystemPrompt;
+      isNew && Boolean(instructions?.trim()) && !this.#services.reconnector.takesSystemPrompt;
   }
 
   showTerminal(id: string, changes: Partial<Terminal>): void {
-    this.ledger.conversation = foldTerminal(this.ledger.conversation, id, changes);
+    this.data.conversation = foldTerminal(this.data.conversation, id, changes);
     this.#publish();
   }
 
@@ -287,9 +285,9 @@ export class OpenSession implements Session {
   receive(method: string, params: { sessionId: string; update?: unknown }): void {
     const seq = ownMeta<RecordMeta>(params)?.seq;
     if (seq !== undefined) {
-      if (seq === 1 && this.ledger.seq > 0 && this.#phase !== 'attached') this.startReplay();
-      if (seq <= this.ledger.seq) return;
-      this.ledger.seq = seq;
+      if (seq === 1 && this.data.seq > 0 && this.#phase !== 'attached') this.startReplay();
+      if (seq <= this.data.seq) return;
+      this.data.seq = seq;
     }
     if (method === TURN) {
       const turn = params as TurnNotification;
@@ -298,30 +296,30 @@ export class OpenSession implements Session {
       return;
     }
     const { sessionId, update: raw } = params;
-    const replay = this.#shown !== undefined;
-    const plain = this.#hub.reconnector.gateway === undefined;
-    if (plain && sessionId === this.id && this.ledger.echoes(raw)) return;
-    if (this.ledger.addCursor(raw, sessionId === this.id)) return;
-    const update = this.ledger.add(sessionId, raw, replay && plain);
+    const replay = this.#beforeReplay !== undefined;
+    const plain = this.#services.reconnector.gateway === undefined;
+    if (plain && sessionId === this.id && this.data.echoes(raw)) return;
+    if (this.data.addCursor(raw, sessionId === this.id)) return;
+    const update = this.data.add(sessionId, raw, replay && plain);
     this.#publish();
-    if (update) this.#hub.updated({ session: this, sessionId, update, replay });
-    else this.#hub.skipped(raw);
+    if (update) this.#services.updated({ session: this, sessionId, update, replay });
+    else this.#services.skipped(raw);
   }
 
   /** History is about to come from its start. It replaces the transcript in one step, when it is whole. */
   startReplay(): void {
-    this.#shown ??= this.ledger;
-    this.ledger = new Ledger(this.id);
+    this.#beforeReplay ??= this.data;
+    this.data = new SessionData(this.id);
   }
 
   attach(response: LoadSessionResponse): void {
     if (this.#phase === 'closed') return;
-    if (this.#shown && !this.#hub.reconnector.gateway) this.ledger.endReplayedTurn();
-    this.#shown = this.#problem = undefined;
+    if (this.#beforeReplay && !this.#services.reconnector.gateway) this.data.endReplayedTurn();
+    this.#beforeReplay = this.#problem = undefined;
     this.#phase = 'attached';
     const { cwd = this.cwd, revision } = ownMeta<OpenedMeta>(response) ?? {};
     this.cwd = cwd;
-    this.ledger.configure(response);
+    this.data.configure(response);
     this.saved.attach(revision);
     this.#turns.resume();
   }
@@ -334,13 +332,13 @@ export class OpenSession implements Session {
     if (this.#phase === 'closed') return;
     this.#phase = 'detached';
     this.saved.detach();
-    this.ledger = this.#shown ?? this.ledger;
-    this.#shown = undefined;
+    this.data = this.#beforeReplay ?? this.data;
+    this.#beforeReplay = undefined;
     if (how === 'refused') this.#problem = problem;
     if (how === 'waiting') this.#turns.interrupt(problem);
     else {
       this.#turns.fail(problem);
-      this.#asks.cancel(({ source }) => source !== 'app');
+      this.#requests.cancel(({ source }) => source !== 'app');
     }
     this.#publish();
   }
@@ -350,28 +348,28 @@ export class OpenSession implements Session {
     this.saved.flush();
     this.detach('failed', problem);
     this.#phase = 'closed';
-    this.#asks.cancel();
+    this.#requests.cancel();
     this.#closer.abort();
-    this.#hub.release(this);
+    this.#services.release(this);
     this.#publish();
     this.#store.end();
   }
 
   #turnEnded({ stopReason, problem }: TurnOutcome): void {
-    this.ledger.conversation = foldTurnEnd(this.ledger.conversation, { stopReason, problem });
-    if (this.#shown) return;
+    this.data.conversation = foldTurnEnd(this.data.conversation, { stopReason, problem });
+    if (this.#beforeReplay) return;
     const broken = problem !== undefined || stopReason === 'cancelled';
     if (this.#instructing && !broken) this.#uninstructed = false;
     // A subagent may work on after its parent's turn, and still needs its answer.
-    this.#asks.cancel(
+    this.#requests.cancel(
       (request) => request.source === 'agent' && (broken || !this.#ofSubagents.has(request)),
     );
     this.#publish();
-    this.#hub.turnEnded({ session: this, ...given({ stopReason, problem }) });
+    this.#services.turnEnded({ session: this, ...given({ stopReason, problem }) });
   }
 
   #fields(previous?: Fields): Fields {
-    const { conversation, log } = this.#shown ?? this.ledger;
+    const { conversation, log } = this.#beforeReplay ?? this.data;
     const { queue, running, stopping } = this.#turns;
     const live = running ? 'running' : 'ready';
     return {
@@ -383,8 +381,8 @@ export class OpenSession implements Session {
       stopping,
       queue: previous && sameItems(previous.queue, queue) ? previous.queue : queue,
       context: this.#context.items,
-      permissions: this.#asks.shown,
-      answers: this.#asks.answers.all,
+      permissions: this.#requests.shown,
+      answers: this.#requests.answers.all,
       log,
     };
   }

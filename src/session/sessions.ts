@@ -8,7 +8,7 @@ import { META, TAKEN_OVER, TURN, type LoadMeta } from '../transport/extensions.j
 import { ProblemError, toProblem, type Problem } from '../transport/problem.js';
 import { SAVED, type SavedValue } from '../transport/saved.js';
 import { choicesOf } from './choices.js';
-import type { Hub } from './hub.js';
+import type { ClientServices } from './client-services.js';
 import { toSystemPrompt } from './instructions.js';
 import { timedOut } from './reconnector.js';
 import { OpenSession } from './session.js';
@@ -52,7 +52,7 @@ const unknownMode = (mode: string, ids: readonly string[]): ProblemError =>
 /** A client's sessions: opens them, brings them back after a reconnection, and routes their updates. */
 export class Sessions {
   open: readonly OpenSession[] = [];
-  readonly #hub: Hub;
+  readonly #services: ClientServices;
   readonly #host: SessionsHost;
   /** The open sessions and those that are loading. */
   readonly #known = new Map<string, OpenSession>();
@@ -61,14 +61,14 @@ export class Sessions {
   #early: Notification[] = [];
   #creating = 0;
 
-  constructor(hub: Hub, host: SessionsHost) {
-    this.#hub = hub;
+  constructor(services: ClientServices, host: SessionsHost) {
+    this.#services = services;
     this.#host = host;
   }
 
   /** The session with this id, or the one whose subagent has it. */
   find(id: string): OpenSession | undefined {
-    return this.#known.get(id) ?? [...this.#known.values()].find((s) => s.ledger.paths.has(id));
+    return this.#known.get(id) ?? [...this.#known.values()].find((s) => s.data.paths.has(id));
   }
 
   require(id: string): OpenSession {
@@ -85,7 +85,7 @@ export class Sessions {
       if (mode && !ids.includes(mode)) throw unknownMode(mode, ids);
       if (mode && mode !== modes.current) await modes.choose(mode);
     } catch (error) {
-      this.#hub.emit('problem', toProblem(error, 'agent-error', 'Choose the mode yourself.'));
+      this.#services.emit('problem', toProblem(error, 'agent-error', 'Choose the mode yourself.'));
     }
     return session;
   }
@@ -93,14 +93,14 @@ export class Sessions {
   async #create({ cwd: given, instructions }: SessionOptions): Promise<OpenSession> {
     this.#creating++;
     try {
-      const response = await this.#hub.call<NewSessionResponse>(async (agent) =>
+      const response = await this.#services.call<NewSessionResponse>(async (agent) =>
         this.#open(agent, 'session/new', {
           cwd: this.#cwd(given),
           mcpServers: await this.#host.mcpServers(),
           ...this.#systemPrompt(instructions),
         }),
       );
-      const session = new OpenSession(this.#hub, response.sessionId, this.#cwd(given));
+      const session = new OpenSession(this.#services, response.sessionId, this.#cwd(given));
       session.instruct(instructions, true);
       this.#known.set(session.id, session);
       session.attach(response);
@@ -123,11 +123,11 @@ export class Sessions {
   /** On a new connection. A session that another tab took stays there until it is asked for. */
   async reattach(): Promise<void> {
     const wanted = this.open.filter((s) => s.getSnapshot().problem?.code !== TAKEN.code);
-    const { capabilities } = this.#hub.client.getSnapshot();
+    const { capabilities } = this.#services.client.getSnapshot();
     await Promise.all(
       wanted.map(async (session) => {
         try {
-          await this.#hub.once((agent) => this.#attach(agent, session, capabilities.load));
+          await this.#services.once((agent) => this.#attach(agent, session, capabilities.load));
         } catch (error) {
           session.detach('refused', toProblem(error, 'load-failed', NOT_RESUMABLE.remedy));
         }
@@ -149,9 +149,9 @@ export class Sessions {
     if (method === TAKEN_OVER) session?.detach('refused', notification.deleted ? DELETED : TAKEN);
     else if (method === SAVED) session?.saved.receive(params as SavedValue);
     else if (session) session.receive(method, notification);
-    else if (this.#early.length >= MAX_EARLY_UPDATES) this.#hub.skipped(params);
+    else if (this.#early.length >= MAX_EARLY_UPDATES) this.#services.skipped(params);
     else if (this.#creating > 0) this.#early.push([method, notification]);
-    else if (typeof notification.sessionId !== 'string') this.#hub.skipped(params);
+    else if (typeof notification.sessionId !== 'string') this.#services.skipped(params);
     return true;
   }
 
@@ -160,14 +160,14 @@ export class Sessions {
     { cwd, instructions }: SessionOptions,
     history: boolean,
   ): Promise<OpenSession> {
-    await this.#hub.reconnector.connect();
+    await this.#services.reconnector.connect();
     const known = this.#known.get(id);
     if (known && known.getSnapshot().status !== 'detached') return known;
-    const session = known ?? new OpenSession(this.#hub, id, this.#cwd(cwd));
+    const session = known ?? new OpenSession(this.#services, id, this.#cwd(cwd));
     if (!known) session.instruct(instructions, false);
     this.#known.set(id, session);
     try {
-      await this.#hub.call((agent) => this.#attach(agent, session, history));
+      await this.#services.call((agent) => this.#attach(agent, session, history));
       return known ?? this.#add(session);
     } catch (error) {
       if (known) known.detach('refused', toProblem(error, 'load-failed', NOT_RESUMABLE.remedy));
@@ -177,7 +177,7 @@ export class Sessions {
   }
 
   async #attach(agent: ClientContext, session: OpenSession, history: boolean): Promise<void> {
-    const { capabilities, gateway } = this.#hub.client.getSnapshot();
+    const { capabilities, gateway } = this.#services.client.getSnapshot();
     if (!(history ? capabilities.load : capabilities.resume)) throw new ProblemError(NOT_RESUMABLE);
     const mcpServers = await this.#host.mcpServers();
     const kept = gateway ? undefined : this.#systemPrompt(session.instructions);
@@ -186,7 +186,7 @@ export class Sessions {
     // A journal goes on from the last record that we have; an agent replays everything.
     const catchingUp = gateway && this.open.includes(session);
     if (!catchingUp) session.startReplay();
-    const meta: LoadMeta = { after: session.ledger.seq, revision: session.saved.revision };
+    const meta: LoadMeta = { after: session.data.seq, revision: session.saved.revision };
     const load = { ...params, _meta: { [META]: meta } };
     session.attach((await this.#open(agent, 'session/load', load)) ?? {});
   }
@@ -194,7 +194,7 @@ export class Sessions {
   /** Makes a request that opens a session, which the agent must answer in time. */
   #open<Result>(agent: ClientContext, method: string, params: object): Promise<Result> {
     const answer = agent.request(method, params) as Promise<Result>;
-    if (this.#hub.reconnector.gateway) return answer;
+    if (this.#services.reconnector.gateway) return answer;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => reject(timedOut(method, OPEN_TIMEOUT_MS)), OPEN_TIMEOUT_MS);
       answer.then(resolve, reject).finally(() => clearTimeout(timer));
@@ -202,7 +202,7 @@ export class Sessions {
   }
 
   #systemPrompt(instructions: string | undefined): object | undefined {
-    if (!instructions?.trim() || !this.#hub.reconnector.takesSystemPrompt) return undefined;
+    if (!instructions?.trim() || !this.#services.reconnector.takesSystemPrompt) return undefined;
     return { systemPrompt: toSystemPrompt(instructions) };
   }
 
@@ -212,6 +212,6 @@ export class Sessions {
   }
 
   #cwd(given: string | undefined): string {
-    return given || (this.#hub.reconnector.gateway?.cwd ?? '/');
+    return given || (this.#services.reconnector.gateway?.cwd ?? '/');
   }
 }

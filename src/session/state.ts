@@ -14,7 +14,7 @@ import type {
 import type { PromptOrigin } from '../transport/extensions.js';
 import type { Problem } from '../transport/problem.js';
 
-// Leaves that MCP shares or that protocol versions leave alone. The shape around them is ours.
+// These SDK types are stable across protocol versions. The types built from them are this package's own.
 export type { ContentBlock, PermissionOption, StopReason, ToolKind };
 
 /** Something that an App wants the model to know. It rides along with the next prompt. */

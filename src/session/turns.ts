@@ -14,7 +14,7 @@ interface TurnsHost {
   journaled(): boolean;
   /** Joins a prompt and its context. Throws if the prompt cannot be sent. */
   prepare(prompt: QueuedPrompt): ContentBlock[];
-  /** The agent has not taken this prompt in. */
+  /** The prompt was dropped, refused or failed, so its App context is unused. */
   unused(prompt: QueuedPrompt): void;
   report(problem: Problem): void;
   /** Resolves with undefined if the connection closes first. */
@@ -117,7 +117,7 @@ export class Turns implements PromptQueue {
   /** The gateway has held it, because a turn was stopped or failed while this page was away. */
   holdOne(id: string): void {
     const prompt = this.#waiting.find(({ queued }) => queued.id === id);
-    // With no owner to send it later, a prompt whose caller still waits goes on.
+    // A plain client has no `sendHeld`, so a prompt whose promise is pending is still sent.
     if (!prompt || prompt.queued.held || (prompt.settle && !this.holdsOnFailure)) return;
     prompt.settle?.({ stopReason: 'cancelled' });
     prompt.settle = undefined;

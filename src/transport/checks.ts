@@ -9,3 +9,6 @@ export function sameJson(a: unknown, b: unknown): boolean {
   if (!isRecord(a) || !isRecord(b)) return a === b;
   return Object.keys({ ...a, ...b }).every((key) => sameJson(a[key], b[key]));
 }
+
+export const sameItems = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a.length === b.length && a.every((item, index) => item === b[index]);

@@ -31,6 +31,21 @@ export class Listeners<Value> {
   }
 }
 
+/** {@link Listeners} for each name of an event map. */
+export class Emitter<Events> {
+  readonly #listeners = new Map<keyof Events, Listeners<never>>();
+
+  on<Name extends keyof Events>(name: Name, listener: (event: Events[Name]) => void): () => void {
+    const listeners = this.#listeners.get(name) ?? new Listeners<never>();
+    this.#listeners.set(name, listeners);
+    return listeners.add(listener);
+  }
+
+  emit<Name extends keyof Events>(name: Name, event: Events[Name]): void {
+    this.#listeners.get(name)?.emit(event as never);
+  }
+}
+
 export class WritableStore<State> implements Store<State> {
   readonly #listeners = new Listeners<void>();
   #state: State;

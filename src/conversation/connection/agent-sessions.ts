@@ -1,5 +1,4 @@
 import type { AppHost } from '../../apps/types.js';
-import { SIGN_IN_REQUIRED } from '../../mcp/oauth/types.js';
 import type { Recording } from '../../replay/format.js';
 import type { ContentBlock, StopReason } from '../../session/state.js';
 import { DELETED } from '../../session/sessions.js';
@@ -18,22 +17,23 @@ import { AgentRequests } from './requests.js';
 import { ShownSession } from './shown-session.js';
 import type { Source } from './source.js';
 import { stopSession } from './stop.js';
-import { Switcher } from './switcher.js';
-import { salvage } from './unsent.js';
+import { SessionSwitcher } from './session-switcher.js';
+import { recoverUnsent } from './unsent.js';
+import { warningsOf } from './warnings.js';
 
 export { openSource } from './source.js';
 
-/** An agent that hangs must not keep the user from the next. */
+/** How long to wait for `session/close`, so that a hung agent does not block a switch. */
 const LEAVE_MS = 500;
 
 const ignore = (): void => undefined;
 
-function titleOf({ agent, gateway }: ClientState): string | undefined {
+function agentTitleOf({ agent, gateway }: ClientState): string | undefined {
   const listed = gateway?.agents.find(({ name }) => name === gateway.agent);
   return listed && listed.title !== listed.name ? listed.title : (agent?.title ?? agent?.name);
 }
 
-/** The store's part that needs a client: one user with one agent. It is loaded on first use. */
+/** One user's sessions with one agent: the part of the store that needs a client, loaded on first use. */
 export class AgentSessions {
   readonly client: Client;
   readonly apps: AppHost;
@@ -42,14 +42,14 @@ export class AgentSessions {
   readonly activity: Activity;
   readonly #owner: Owner;
   readonly #source: Source;
-  readonly #switcher: Switcher;
+  readonly #switcher: SessionSwitcher;
   readonly #options: LiveOptions;
   readonly #identity: Identity;
   readonly #last: LastSession;
   readonly #stops: (() => void)[] = [];
   #shown?: ShownSession;
   #editor?: PromptEditor;
-  /** It is on its way out, and what it closes is no news to the user or the page. */
+  /** Set while it is being replaced. Sessions that close then cause no event or notice. */
   #leaving = false;
   #keepsTurn = false;
   #closed = false;
@@ -69,7 +69,7 @@ export class AgentSessions {
     });
     this.#identity = new Identity(owner, client);
     this.#last = new LastSession(owner, client);
-    this.#switcher = new Switcher(client, {
+    this.#switcher = new SessionSwitcher(client, {
       identified: () => this.#identity.settled(),
       options: () => {
         const { cwd, instructions, mode } = owner.options;
@@ -84,7 +84,7 @@ export class AgentSessions {
     });
     this.problems = new Problems({
       blocking: () => this.#switcher.problem,
-      warnings: () => this.#warnings(),
+      warnings: () => warningsOf(owner, this.#options, apps.getSnapshot(), this.#switcher.status),
       inTranscript: () => {
         const last = this.session?.getSnapshot().timeline.at(-1);
         return last?.type === 'turn-end' ? last.problem : undefined;
@@ -124,7 +124,7 @@ export class AgentSessions {
       problem: this.#switcher.problem,
       notices: this.#leaving ? [] : this.problems.notices,
       agent: state.gateway?.agent,
-      agentTitle: titleOf(state),
+      agentTitle: agentTitleOf(state),
       capabilities: state.capabilities,
       authMethods: state.authMethods,
       history: state.history,
@@ -280,15 +280,15 @@ export class AgentSessions {
     if (this.#switcher.problem?.code === 'guest-expired') return this.#owner.reconnect();
     guest?.wake();
     const shown = this.#shown;
-    const leaves = shown && id !== shown.session.id ? shown : undefined;
+    const left = shown && id !== shown.session.id ? shown : undefined;
     const isGone = this.#switcher.problem?.code === DELETED.code;
-    const resume = leaves?.session.promptQueue.pause();
-    if (!carry && !isGone) leaves?.unsent?.park(id ? 'other' : 'new');
+    const resume = left?.session.promptQueue.pause();
+    if (!carry && !isGone) left?.unsent?.park(id ? 'other' : 'new');
     try {
       await this.#switcher.open(id, keepRunning);
-      if (leaves && isGone) salvage(this.#owner, leaves.session.id);
+      if (left && isGone) recoverUnsent(this.#owner, left.session.id);
     } catch (error) {
-      if (!this.#leaving) leaves?.unsent?.unpark();
+      if (!this.#leaving) left?.unsent?.unpark();
       throw error;
     } finally {
       resume?.();
@@ -309,7 +309,7 @@ export class AgentSessions {
     return record({ apps: this.apps, session });
   }
 
-  /** Stores the draft and the queue with their conversation, before the records change hands. */
+  /** Stores the draft and the queue with their conversation, before another user's or source's records open. */
   park(next: 'new' | 'other', keepRunning = false): void {
     this.#keepsTurn = keepRunning;
     if (!this.#source.borrowed) this.session?.promptQueue.pause();
@@ -384,7 +384,7 @@ export class AgentSessions {
   #missed(id: string, { code }: Problem): void {
     const owner = this.#owner;
     if (id === owner.records.unclaimed?.sessionId) return;
-    salvage(owner, id);
+    recoverUnsent(owner, id);
     if (code === 'session-not-found') this.problems.report({ problem: DELETED }, 'warning');
   }
 
@@ -409,27 +409,5 @@ export class AgentSessions {
     if (kept) this.activity.keep(kept.session, kept.unsent);
     player?.start(session, this.apps);
     return Boolean(kept);
-  }
-
-  #warnings(): { problem: Problem; server?: string }[] {
-    const { servers, problem: appsOff } = this.apps.getSnapshot();
-    const { status } = this.#switcher;
-    // The gateway's servers go down with the link, and one message is enough for that.
-    const linked = status === 'ready' || status === 'running';
-    const { turnedAway } = this.#owner.choices;
-    const own = [
-      ...this.#options.problems.values(),
-      ...(turnedAway ? [turnedAway] : []),
-      ...(this.#owner.options.problems ?? []),
-    ];
-    return [
-      ...[...own, ...(appsOff ? [appsOff] : [])].map((problem) => ({ problem })),
-      ...servers.flatMap(({ name, status, problem }) =>
-        // A sign-in has a card of its own.
-        linked && status === 'failed' && problem && problem.code !== SIGN_IN_REQUIRED
-          ? { problem, server: name }
-          : [],
-      ),
-    ];
   }
 }

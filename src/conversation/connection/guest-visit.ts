@@ -10,14 +10,14 @@ const NO_ROOM = ['gateway-full', 'daily-limit', 'address-limit'];
 const NOT_YET = ['guest-standby', 'guest-expired', 'gateway-full'];
 
 /**
- * What a gateway with `guests` asks of a page: to keep its token, to stay away until there is a
- * prompt, and to wait its turn. Against any other endpoint it does nothing.
+ * The page's side of a gateway's `guests`: stores the guest token, connects only for the first
+ * prompt, and polls while the gateway is full. Against any other endpoint it does nothing.
  */
 export class GuestVisit implements GuestAccess {
   /** There is no socket, and the first prompt will open one. */
   standingBy = false;
   place?: number;
-  /** It has stood by, so no earlier conversation is on its way. */
+  /** Set once it has been on standby, which means that there is no earlier conversation to load. */
   expectsNewConversation = false;
   readonly #owner: Owner;
   readonly #key: string;

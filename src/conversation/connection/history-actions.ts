@@ -38,7 +38,7 @@ export async function exportMarkdown({ client, activity }: Parts, id: string): P
   const wasOpen = client.getSnapshot().sessions.some((open) => open.id === id);
   const session = await client.loadSession(id);
   const state = session.getSnapshot();
-  // Closing it would stop its turn.
+  // It stays open in the background while it is busy, since closing would stop its turn.
   if (!wasOpen) activity.keep(session);
   const { agent, history } = client.getSnapshot();
   const title = state.title ?? history?.sessions.find((one) => one.id === id)?.title;

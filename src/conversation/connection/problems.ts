@@ -1,18 +1,19 @@
 import { toProblem, type Problem } from '../../transport/problem.js';
 import type { Notice } from '../types.js';
+import type { Warning } from './warnings.js';
 
 interface ProblemsHost {
   /** What stops the conversation. */
   blocking(): Problem | undefined;
   /** What is wrong with a part of it, for as long as that lasts. */
-  warnings(): { problem: Problem; server?: string }[];
+  warnings(): Warning[];
   /** The problem that the transcript ends with. */
   inTranscript(): Problem | undefined;
   arose(problem: Problem): void;
   changed(): void;
 }
 
-/** The status says the first, and whoever closed a conversation knows the others. */
+/** These need no notice: `auth-required` is a status, and the others follow from the caller's own act. */
 const UNREPORTED = ['auth-required', 'closed', 'session-closed', 'user-changed'];
 
 const keyOf = ({ code, message }: Problem): string => `${code} ${message}`;

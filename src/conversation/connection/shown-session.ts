@@ -16,7 +16,7 @@ const SUMMARY = [
 ] as (keyof SessionSummaryState)[];
 const WATCHED = [...SUMMARY, 'status', 'problem', 'queue', 'permissions'] as const;
 
-/** These end our part in a turn without failing it, so its prompt must not be offered again. */
+/** After these the turn may still run elsewhere, so its prompt does not go back to the draft. */
 const LEFT = ['taken-over', 'closed', 'session-closed', 'user-changed'];
 
 interface Parts {

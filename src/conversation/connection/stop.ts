@@ -26,7 +26,7 @@ export function stopSession(owner: Owner, session: Session): void {
   const { promptQueue } = session;
   const before = promptQueue.unsent;
   session.cancel();
-  // One that is on its way stays. Only the other end knows whether it has become a turn.
+  // A prompt in flight stays in the queue until the endpoint shows whether it started a turn.
   const [sent] = promptQueue.unsent;
   for (const prompt of before) if (prompt.id !== sent?.id) toDraft(owner, session, prompt);
   if (!sent) return;

@@ -6,9 +6,9 @@ import { CONTEXT_KEY, QUEUE_KEY } from '../../transport/saved.js';
 import { joinTexts } from '../draft.js';
 import type { Owner } from '../owner.js';
 import type { SessionRecord } from '../records.js';
-import { sameItems } from '../snapshot.js';
+import { sameItems } from '../../transport/checks.js';
 
-/** A conversation with no prompt is in no history, so its draft waits for the next new one. */
+/** The record id for the draft of a conversation with no prompt. No history lists that, so the next new one gets it. */
 const NEXT_NEW = '';
 
 const FILES_LOST: Problem = {
@@ -45,7 +45,7 @@ const isEmpty = ({ timeline, queue, status }: SessionState): boolean =>
   status !== 'running' && timeline.length + queue.length === 0;
 
 /** Moves what a conversation that is gone still held into the draft. */
-export function salvage({ records, draft }: Owner, id: string): void {
+export function recoverUnsent({ records, draft }: Owner, id: string): void {
   const record = records.session(id);
   draft.merge(record.draft, listOf(record.files));
   for (const { content, origin } of listOf(record.queue)) if (!origin) draft.restore(content);
@@ -136,7 +136,7 @@ export class Unsent {
     this.#stopped = true;
   }
 
-  /** What a gateway has is left out: another browser may change it before this one looks again. */
+  /** Leaves out what the gateway has stored, since a local copy could undo another browser's change. */
   #untaken(): Pick<SessionState, 'queue' | 'context'> {
     const { saved, promptQueue } = this.#session;
     const { context, problem } = this.#session.getSnapshot();

@@ -25,7 +25,7 @@ export function createRelay(options: RelayOptions): Relay {
       new SharedServer(name, config, options),
     ]),
   );
-  /** The way to close each socket, oldest first. */
+  /** A function that closes each socket, oldest first. */
   const sockets = new Set<(code: number, reason: string) => void>();
 
   function serve(name: string, client: ClientEnd): ServerEnd {
@@ -115,7 +115,7 @@ export function createRelay(options: RelayOptions): Relay {
     },
     server: (name) => ({ connect: (transport) => connect(name, transport) }),
     async close() {
-      // A page that came back by itself would only start them again.
+      // This close code stops pages from reconnecting, which would restart the servers.
       for (const dismiss of sockets) dismiss(CLOSE_PROBLEM, 'they have been stopped');
       await Promise.all([...servers.values()].map((server) => server.close()));
     },

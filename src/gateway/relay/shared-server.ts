@@ -26,7 +26,7 @@ export interface ClientEnd {
 export type ServerEnd = Pick<Peer, 'receive' | 'close'>;
 
 /**
- * One configured server, for clients that come and go. The gateway shakes hands with it once and
+ * One configured server, for clients that come and go. The gateway initializes it once and
  * numbers its requests, so a reloaded page finds the server as it left it.
  */
 export class SharedServer {
@@ -38,13 +38,13 @@ export class SharedServer {
   readonly #config: McpServerConfig;
   readonly #options: RelayOptions;
   readonly #signIn: ServerSignIn | undefined;
-  /** Those that have shaken hands, oldest first. */
+  /** Those that have sent `initialize`, oldest first. */
   readonly #clients = new Map<Peer, ClientEnd>();
   readonly #kept = new KeptCalls();
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
   #connection: McpClient | undefined;
   #ready: Promise<McpClient> | undefined;
-  /** The end of every connection before the current one. */
+  /** Resolves when all earlier connections have closed. */
   #retired: Promise<unknown> | undefined;
   #closed = false;
 
@@ -159,7 +159,7 @@ export class SharedServer {
         const latest = [...this.#clients.keys()].at(-1);
         return (await latest?.request(mcp.ELICIT, params, signal)) ?? mcp.NO_ANSWER;
       },
-      // Never the page's word: a server may take its roots as the folders that it can open.
+      // Never from the page, since a server may treat its roots as the folders that it can open.
       roots: () => roots?.() ?? [],
       warn: (warning) => this.#log('warn', { warning }, 'MCP server sent an invalid tool'),
       closed: (reason) => this.#lost(reason),

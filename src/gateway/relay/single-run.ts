@@ -10,7 +10,7 @@ const MAX_CALLERS = 3;
 
 type Send = (params: Json, options: RequestOptions) => Promise<Json>;
 
-/** By id. A page's call comes over the relay of its own connection, which need not be the agent's. */
+/** By id, for the whole process: a page calls through its own connection's relay, which may not be the agent's. */
 const open = new Map<string, SingleRun>();
 
 /**

@@ -104,7 +104,7 @@ export class AppRecorder {
     }
   }
 
-  /** A finished tool call keeps the call that it has, so a long turn stays cheap. */
+  /** The match of a finished tool call is final. Dropping it keeps matching cheap in a long turn. */
   #forgetSettled(toolCallId: string): void {
     const announced = this.#announced.get(toolCallId);
     if (!announced || !isFinished(announced)) return;

@@ -17,7 +17,7 @@ import { GatewaySidecar } from './gateway-sidecar.js';
 import { requestStateOf, ServerCall } from './server-call.js';
 import type { PageAnswer } from './server-call.js';
 
-/** An MCP call has been seen to come 500 ms before the tool call that tells whose it is. */
+/** An MCP call can arrive 500 ms before the ACP tool call that shows its conversation. */
 const ATTRIBUTION_MS = 1000;
 const POLL_MS = 20;
 const MAX_LISTS = 1024;
@@ -50,7 +50,7 @@ export class McpRouter {
   readonly #calls = new Map<ServerCall, McpCaller>();
   /** The calls that wait for the agent to bring an answer, by `requestState`. */
   readonly #parked = new Map<unknown, ServerCall>();
-  /** What a page last answered to each list, which stands while none is there. */
+  /** A page's last answer to each list request, served while no page is connected. */
   readonly #lists = new Map<string, unknown>();
 
   constructor(host: McpRouterHost) {

@@ -52,7 +52,7 @@ function fetchFor({ name, url }: OAuthServer): sdk.FetchLike {
   };
 }
 
-/** A server on https cannot send its client to plain http, which is what private networks speak. */
+/** An https server may name only https URLs, which keeps it from steering requests to a private network. */
 function checkUrl(name: string, serverUrl: string, to: string | URL): void {
   if (['https:', new URL(serverUrl).protocol].includes(new URL(to).protocol)) return;
   const remedy = 'Report it to whoever runs the server.';

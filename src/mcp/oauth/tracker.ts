@@ -7,7 +7,7 @@ import type { SignInState, SignInStatus } from './types.js';
 
 /** A popup may return to any gateway, so the outcome is polled for. */
 const POLL_MS = 500;
-/** For one call. A server that is never satisfied does not get to ask for ever. */
+/** For one call, in case a server refuses every token. */
 const MAX_SIGN_INS = 3;
 
 export const needsSignIn = (error: unknown): error is ProblemError =>

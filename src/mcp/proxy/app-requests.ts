@@ -19,7 +19,7 @@ const ALLOWED = [...LIST_FIELDS.keys(), 'tools/call', 'resources/read', 'prompts
 const MAX_KEPT_LENGTH = 16 * 1024 * 1024;
 const MAX_KEPT = 2000;
 
-/** What Apps ask of their servers: the rules for it, and the memory of it that recordings use. */
+/** Checks and forwards Apps' requests to their servers, and keeps the latest for recordings. */
 export class AppRequests {
   readonly #find: (server: string) => Upstream;
   readonly #changes = new Listeners<{ server: string; list: List }>();

@@ -196,7 +196,7 @@ async function run(upstream: Upstream, params: Json, options: CallOptions): Prom
 
 const capabilitiesOf = (params: Json): unknown => asJson(params._meta)[mcp.CAPABILITIES_KEY];
 
-/** Not for an App's tool, whose view follows one call from its input to its result. */
+/** Lets `input_required` results reach the agent. Not for an App's tool, whose view needs a single call. */
 const leavingInputToAgent = (params: Json): Json =>
   mcp.withMeta(params, { [AGENT_KEY]: capabilitiesOf(params) });
 

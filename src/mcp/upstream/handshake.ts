@@ -39,7 +39,7 @@ type Prepare = (client: Client, transport: Transport) => CheckedTransport;
 const PROBE: ClientOptions = { versionNegotiation: { mode: 'auto' } };
 
 /** Finds the transport and the protocol version that a server speaks. */
-export async function shakeHands(source: TransportSource, prepare: Prepare): Promise<Handshake> {
+export async function connectClient(source: TransportSource, prepare: Prepare): Promise<Handshake> {
   async function attempt(from: TransportSource, options: ClientOptions = {}): Promise<Handshake> {
     const info = { name: 'acp-elements', version: VERSION };
     const client = new Client(info, { ...options, capabilities: CAPABILITIES });

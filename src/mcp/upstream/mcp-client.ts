@@ -6,7 +6,7 @@ import { SignInError } from '../oauth/problems.js';
 import * as mcp from '../protocol.js';
 import type { Json, List, Progress, ServerInfo } from '../protocol.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
-import { ANSWER_MS, causeOf, shakeHands, supportedVersions } from './handshake.js';
+import { ANSWER_MS, causeOf, connectClient, supportedVersions } from './handshake.js';
 import type { Handshake, TransportSource } from './handshake.js';
 import { keepListening, ResourceStream } from './listen.js';
 import { LogLevel } from './log-level.js';
@@ -153,7 +153,7 @@ export class McpClient {
   }
 
   async #connect(): Promise<void> {
-    const handshake = await shakeHands(this.#source, (client, inner) =>
+    const handshake = await connectClient(this.#source, (client, inner) =>
       this.#prepare(client, inner),
     );
     const { client, transport } = handshake;
@@ -273,7 +273,7 @@ export class McpClient {
     void Promise.allSettled(earlier)
       .then(() => old.transport.close())
       .then(() => this.#transports.delete(old.transport));
-    // While a server takes a new session and then disowns it, listing again would never end.
+    // Probes first. With a server that forgets every session, each listing would cause another renewal.
     await this.#sendOn(this.#handshake!, this.#probeMethod, {}, inTime()).catch(unlessAnswered);
     for (const list of mcp.LISTS) this.#changed(list);
   }
@@ -319,7 +319,7 @@ type Headers = Record<string, string>;
 type Answerer = Pick<RequestOptions, 'elicit' | 'sample'>;
 type SendOptions = Omit<RequestOptions, keyof Answerer> & { headers?: Headers };
 
-/** A server that answers with an error, wants a sign-in or says to slow down is there. */
+/** Rethrows unless the error shows that the server is up: a JSON-RPC error, a sign-in or a 429. */
 function unlessAnswered(error: unknown): void {
   const answered = error instanceof RpcError || error instanceof SignInError;
   if (!answered && statusOf(error) !== 429) throw error;

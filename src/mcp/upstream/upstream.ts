@@ -159,7 +159,7 @@ export class Upstream {
       this.#report('failed', problem);
       return;
     }
-    // A moment's loss is not worth an error on the page. A failure to come back is.
+    // Only a failed reconnection is reported as an error.
     this.#report('connecting');
     this.#retryLater();
   }

@@ -9,7 +9,7 @@ import type { SearchCache } from './search-cache.js';
 
 /** How many files are looked at before other work gets its turn. */
 const SLICE = 250;
-/** How many conversations that turn out to be worth keeping one search for unused ones looks at. */
+/** A pruning pass stops after this many conversations that must be kept. */
 const PRUNE_LOOKS = 10;
 /** How many of the latest conversations are looked at for a status, beside the locked ones. */
 const MARKED_LOOKS = 200;
@@ -30,7 +30,7 @@ const latestFirst = (a: Position, b: Position): number =>
 
 /**
  * The conversations of one folder in order of time, kept in memory so that a page reads only its
- * own files. The files stay the truth: nothing here is stored.
+ * own files. It is only a cache of them.
  */
 export class FolderIndex {
   readonly #folder: string;

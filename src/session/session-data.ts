@@ -7,7 +7,7 @@ import type { Cursor, LogRecord } from './state.js';
 const LOG_LENGTH = 100;
 
 /** Everything that a session has been told: the folded conversation, its subagents, and how far the journal was read. */
-export class Ledger {
+export class SessionData {
   conversation: Folded = EMPTY;
   log: readonly LogRecord[] = [];
   readonly planHistory: { position: number; update: SessionUpdate }[] = [];

@@ -1,11 +1,11 @@
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import type { Broker } from './broker.js';
 import type { Reconnector } from './reconnector.js';
-import type { Ledger } from './ledger.js';
+import type { SessionData } from './session-data.js';
 import type { Client, ClientEvents, Session } from './types.js';
 
 /** What a session needs of its client. */
-export interface Hub {
+export interface ClientServices {
   readonly client: Client;
   readonly reconnector: Reconnector;
   readonly broker: Broker;
@@ -15,7 +15,7 @@ export interface Hub {
   once<Result>(request: (agent: ClientContext) => Promise<Result>): Promise<Result | undefined>;
   sendCancel(sessionId: string): void;
   /** Stops the tool calls and questions that a cancelled turn leaves behind. */
-  abortWork(session: Session & { readonly ledger: Ledger }): void;
+  abortWork(session: Session & { readonly data: SessionData }): void;
   emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void;
   updated(event: ClientEvents['update']): void;
   turnEnded(event: ClientEvents['turn-end']): void;

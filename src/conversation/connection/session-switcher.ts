@@ -23,12 +23,12 @@ interface SwitcherHost {
 }
 
 /** Keeps one conversation of a client open: opens it, switches it, and brings it back after a failure. */
-export class Switcher {
+export class SessionSwitcher {
   session?: Session;
   readonly #client: Client;
   readonly #host: SwitcherHost;
-  /** The page opened these itself, so they are not ours to close. */
-  readonly #theirs = new WeakSet<Session>();
+  /** Sessions that the page opened on a shared client, and closes itself. */
+  readonly #openedByPage = new WeakSet<Session>();
   #last: Promise<unknown> = Promise.resolve();
   #recovering?: Promise<Session>;
   #wanted?: string;
@@ -67,10 +67,10 @@ export class Switcher {
     return session === this.session || session.id === this.#wanted;
   }
 
-  /** The conversation that can take a prompt. While the link is on its way back, prompts queue in it. */
+  /** The conversation that can take a prompt. During a reconnection, prompts queue in it. */
   current(): Promise<Session> {
-    const sound = this.#busy === 0 && !this.problem;
-    if (this.session && sound) return Promise.resolve(this.session);
+    const isUsable = this.#busy === 0 && !this.problem;
+    if (this.session && isUsable) return Promise.resolve(this.session);
     return (this.#recovering ??= this.#serially(() => this.#recover()).finally(
       () => (this.#recovering = undefined),
     ));
@@ -83,7 +83,7 @@ export class Switcher {
 
   /** Ends the conversation on show, so that no turn goes on unseen. */
   async end(session = this.session): Promise<void> {
-    if (session && !this.#theirs.has(session)) await session.close().catch(() => undefined);
+    if (session && !this.#openedByPage.has(session)) await session.close().catch(() => undefined);
   }
 
   async #recover(): Promise<Session> {
@@ -109,7 +109,7 @@ export class Switcher {
     const wasOurs = id && this.#host.takeBack(id);
     const session = await (id ? client.loadSession(id, options) : client.newSession(options));
     if (session === previous) return session;
-    if (open.includes(session) && !wasOurs) this.#theirs.add(session);
+    if (open.includes(session) && !wasOurs) this.#openedByPage.add(session);
     await this.#host.leaving();
     this.session = session;
     const isKept = this.#host.opened(session, keepRunning);
