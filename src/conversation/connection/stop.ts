@@ -3,6 +3,9 @@ import type { Session } from '../../session/types.js';
 import { fileNames, joinTexts, textOf } from '../draft.js';
 import type { Owner } from '../owner.js';
 
+/** The prompt in flight that Stop was last pressed for, so that a second press does not copy it again. */
+const stopped = new WeakMap<Session, string>();
+
 const countPrompts = ({ timeline }: SessionState): number =>
   timeline.filter((entry) => entry.type === 'message' && entry.role === 'user').length;
 
@@ -29,7 +32,8 @@ export function stopSession(owner: Owner, session: Session): void {
   // A prompt in flight stays in the queue until the endpoint shows whether it started a turn.
   const [sent] = promptQueue.unsent;
   for (const prompt of before) if (prompt.id !== sent?.id) toDraft(owner, session, prompt);
-  if (!sent) return;
+  if (!sent || stopped.get(session) === sent.id) return;
+  stopped.set(session, sent.id);
 
   const count = countPrompts(session.getSnapshot());
   const unsubscribe = session.subscribe((state) => {

@@ -80,9 +80,8 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
         if (hasArrived) tab.deafen();
         else tab.cut();
       });
-      tab.store.subscribe(
-        ({ status }) => status === 'reconnecting' && setImmediate(tab.store.stop),
-      );
+      const stopTwice = () => [tab.store.stop(), tab.store.stop()];
+      tab.store.subscribe(({ status }) => status === 'reconnecting' && setImmediate(stopTwice));
       tab.send('once');
       if (hasArrived) {
         const other = await Tab.open(t, gateway, { token: tab.options.token });
