@@ -160,7 +160,7 @@ export class Connection {
     }
     const working = busy || (this.attended && this.#page?.peer.serving);
     this.activeAt = working ? now : Math.max(this.activeAt, this.#page?.activeAt ?? 0);
-    if (!this.attended && now - this.#attendedAt >= this.#patience()) {
+    if (!this.attended && now - this.#attendedAt >= this.#patience(busy)) {
       return busy ? unattendedTooLong() : abandoned();
     }
     return now - this.activeAt >= this.#settings.limits.idleMs ? idle() : undefined;
@@ -187,7 +187,7 @@ export class Connection {
   }
 
   /** How long it is worth keeping without a page. */
-  #patience(): number {
+  #patience(busy: boolean): number {
     const { limits } = this.#settings;
     // The grace period starts anew when a turn ends, within the bound on the whole.
     const busyMs = Math.max(0, this.#busyAt - this.#attendedAt);
@@ -197,7 +197,7 @@ export class Connection {
     );
     const process = this.#process;
     const prompted = [...(process?.conversations ?? [])].some(({ metadata }) => metadata.prompted);
-    if (this.busy) return limits.unattendedMs;
+    if (busy) return limits.unattendedMs;
     if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
     if (!process && !this.#relay) return 0;
     return prompted ? graceMs : Math.min(graceMs, LINGER_MS);
