@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import { confined, type AgUiExchange } from '../http/call.js';
 import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
+import { sharedSlots } from '../../gateway/work-queues.js';
 import { entryAt, PARALLEL_LOOKUPS } from './paths.js';
 
 /** The file routes can write anything outside `.git`, so git must take no command from there. */
@@ -17,8 +18,7 @@ const SAFEGUARDS = [
   ),
 ];
 
-/** For all users together. */
-const inTurn = pLimit(8);
+const inSlot = sharedSlots(8);
 
 export interface Repository {
   /** Resolves with stdout. A failure is blamed on `field`. */
@@ -69,7 +69,7 @@ export async function openRepository(
       );
     }
   };
-  const git: Repository['git'] = (...command) => inTurn(run, ...command);
+  const git: Repository['git'] = (...command) => inSlot(() => run(...command));
 
   const top = await git(['rev-parse', '--show-toplevel']).catch((error: Error) => {
     if (!/not a git repository|bare repository|work tree/.test(error.message)) throw error;

@@ -39,6 +39,11 @@ export class UserFiles {
     };
   }
 
+  /** Rejects with `storage-limit` if the user is a guest who is over `guests.maxDiskBytes`. */
+  requireRoom(): Promise<void> {
+    return (this.#hasRoom ??= this.#checkRoom());
+  }
+
   lstat(path: string): Promise<Stats> {
     return this.#entry(path, 'read', (entry) => lstat(entry));
   }
@@ -89,7 +94,7 @@ export class UserFiles {
     use: (entry: string) => Promise<Result>,
   ): Promise<Result> {
     this.#require(path, needed);
-    if (needed === 'write') await (this.#hasRoom ??= this.#checkRoom());
+    if (needed === 'write') await this.requireRoom();
     return this.#inFolder(dirname(path), (folder) => use(join(folder, basename(path))));
   }
 

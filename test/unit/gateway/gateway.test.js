@@ -15,3 +15,4 @@ import './relay.js';
 import './status.js';
 import './unattended.js';
 import './wire.js';
+import './work-queues.js';
