@@ -79,7 +79,7 @@ export function assembleGateway(
   const processes = (): number => connections.size;
   const metrics = new Metrics({ processes, maxProcesses: limits.maxProcesses, draining });
   const store = instrumentStore(shared ?? new FileStore(settings.dataDir), metrics);
-  const conversations = new OpenConversations(store, settings.log);
+  const conversations = new OpenConversations(store, settings);
   const events: GatewayEvents = new EventEmitter();
   const guests = settings.guests
     ? new Guests(settings, settings.guests, store, endUser)

@@ -15,8 +15,11 @@ import type { ChangesWatch } from './watch.js';
  * @csspart changes-summary - “3 files changed”, which opens and closes the review.
  * @csspart changed-file - One file, with its path in `data-path`.
  * @csspart revert - The button that reverts a file.
+ * @csspart since - The picker of the prompt to go back to.
  * @csspart revert-since - The button that reverts everything since a prompt.
  * @csspart revert-confirm - The question before a revert of files that someone else has changed.
+ * @csspart revert-anyway - Its button that reverts.
+ * @csspart revert-cancel - Its button that does not.
  * @csspart undo-revert - The button that undoes the last revert.
  */
 export class AcpChanges extends ConversationElement {

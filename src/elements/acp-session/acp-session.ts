@@ -135,6 +135,16 @@ import type { SessionStatus } from './types.js';
  * @csspart permission-scope - What its "always" buttons cover.
  * @csspart elicitation - A form or a link that the agent or a server asks about.
  * @csspart plan - The agent's plan.
+ * @csspart changes - The review of the changed files.
+ * @csspart changes-summary - “3 files changed”, which opens and closes the review.
+ * @csspart changed-file - One file, with its path in `data-path`.
+ * @csspart revert - The button that reverts a file.
+ * @csspart since - The picker of the prompt to go back to.
+ * @csspart revert-since - The button that reverts everything since a prompt.
+ * @csspart revert-confirm - The question before a revert of files that someone else has changed.
+ * @csspart revert-anyway - Its button that reverts.
+ * @csspart revert-cancel - Its button that does not.
+ * @csspart undo-revert - The button that undoes the last revert.
  * @csspart queued - A prompt that waits for its turn.
  * @csspart send-queued - The button that sends prompts that wait for the user.
  * @csspart composer - The box around the input.

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { LIST_CHANGES, READ_CHANGE, REVERT } from '../../transport/changes.js';
 import { FIND_FILES, FORK, READ_FILE } from '../../transport/extensions.js';
 import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
 import { READ, RENAME, STOP, TAKEN_OVER, WATCH } from '../../transport/extensions.js';
@@ -20,6 +21,7 @@ import type { Scope, RecordStore } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
 import { MCP_MESSAGE } from './page-requests.js';
+import { changeRequest } from './change-requests.js';
 import type { Channel } from './channel.js';
 import type { Address } from './connection.js';
 import { logFor } from './connections.js';
@@ -34,7 +36,7 @@ import {
   withApiKey,
   withSafeMeta,
 } from './guards.js';
-import { findFiles, readFile } from './file-requests.js';
+import { findFiles, readFile, type FileContext } from './file-requests.js';
 import { fork } from './fork.js';
 import { greet } from './hello.js';
 import { renameConversation, stopConversation } from './history-requests.js';
@@ -80,7 +82,7 @@ export interface Services {
   readonly conversations: OpenConversations;
 }
 
-/** Comes between a page and its endpoint. `page` may be called once the endpoint has been made. */
+/** Wraps the router's handlers. `page` may be called once the router has been constructed. */
 export type Interceptor = (
   handlers: PageHandlers,
   address: Address,
@@ -168,12 +170,13 @@ export class AcpRouter {
       case END_AGENT:
         return this.#root(params).endAgent();
       case FIND_FILES:
+        return findFiles(params, this.#files(params));
       case READ_FILE:
-        return (method === FIND_FILES ? findFiles : readFile)(params, {
-          conversation: this.#root(params),
-          user: this.#address.user,
-          settings: this.#services.settings,
-        });
+        return readFile(params, this.#files(params));
+      case LIST_CHANGES:
+      case READ_CHANGE:
+      case REVERT:
+        return changeRequest(method, params, this.#files(params));
       case FORK:
         return fork(incoming, this.#root(params), this.#services, this.#address.user, this.#scope);
       default:
@@ -299,7 +302,10 @@ export class AcpRouter {
     const { sessionId } = checked(ofSession, params);
     const { store, conversations } = this.#services;
     await conversations
-      .use(this.#scope, sessionId, (conversation) => conversation.delete(this.page, this.#process))
+      .use(this.#scope, sessionId, async (conversation) => {
+        await conversation.delete(this.page, this.#process);
+        await conversation.changes.remove(this.#address.user);
+      })
       // One that cannot be opened can still be deleted, unless another gateway has it.
       .catch(() => store.remove(this.#scope, sessionId));
   }
@@ -316,6 +322,11 @@ export class AcpRouter {
     process.enforcer.checkRequest(method, safe);
     const sent = method === 'authenticate' ? withApiKey(safe, params) : safe;
     return process.stdio.peer.request(method, sent, signal);
+  }
+
+  #files(params: Params): FileContext {
+    const { settings } = this.#services;
+    return { conversation: this.#root(params), user: this.#address.user, settings };
   }
 
   #root(params: Params): OpenConversation {

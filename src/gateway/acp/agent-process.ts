@@ -6,6 +6,7 @@ import type { Incoming } from '../../transport/peer.js';
 import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Agent } from '../config/types.js';
+import type { User } from '../core.js';
 import type { Relay, Tunnel } from '../mcp-types.js';
 import type { Enforcer } from '../operator/enforcer.js';
 import type { Asking } from '../operator/permissions.js';
@@ -62,6 +63,7 @@ const isSessionId = (id: unknown): id is string =>
 /** One running agent: the conversations that live in it, and the way from it to their pages. */
 export class AgentProcess {
   readonly agent: Agent;
+  readonly user: User;
   readonly stdio: AgentPeer;
   readonly enforcer: Enforcer;
   readonly asks: PageRequests;
@@ -86,6 +88,7 @@ export class AgentProcess {
   constructor(host: ProcessHost, initialize: Params) {
     this.#host = host;
     this.agent = host.agent;
+    this.user = host.user;
     this.asks = new PageRequests((ask) => this.#route(ask), pageWaitMs(host.settings.limits));
     this.mcp = new McpRouter({ ...host, asks: this.asks, conversations: this.conversations });
     this.enforcer = host.enforcer;

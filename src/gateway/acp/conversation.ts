@@ -5,6 +5,7 @@ import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
 import type { LoadMeta, TurnNotification } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
+import type { ChangeTracker } from '../changes/change-tracker.js';
 import { textOf, withStoredInstructions } from '../operator/session-start.js';
 import {
   agentStopped,
@@ -49,6 +50,7 @@ export class OpenConversation {
   /** Called once the store has a change to its status or title, or has removed it. */
   onListingChange?: () => void;
   readonly saved: SavedState;
+  readonly changes: ChangeTracker;
   readonly subagents = new Set<unknown>();
   /** The servers that its last page runs itself. */
   pageServers: readonly string[] = [];
@@ -65,7 +67,8 @@ export class OpenConversation {
   /** Refuses the next prompt, which would run in a mode that the user did not choose. */
   #settingsLost: ProblemError | undefined;
 
-  constructor(lease: Lease, log: Logger, onUnused: () => void) {
+  constructor(lease: Lease, changes: ChangeTracker, log: Logger, onUnused: () => void) {
+    this.changes = changes;
     this.id = lease.metadata.sessionId;
     this.#journal = new Journal(lease, {
       stored: (record) => this.#feed?.push(record),
@@ -190,11 +193,19 @@ export class OpenConversation {
       const lost = this.#settingsLost;
       this.#settingsLost = undefined;
       if (lost) throw lost;
+      const { user } = process;
+      await this.changes.prepare(user);
       this.#journal.note(metadataOfPrompt(prompt.prompt, this.metadata));
       this.#muted = false;
       const params = { ...extra, sessionId: this.metadata.agentSessionId };
       const send = (blocks: ContentBlock[]): Promise<PromptResponse> =>
-        process.stdio.peer.request('session/prompt', { ...params, prompt: blocks }, signal);
+        this.changes.during(user, prompt.prompt, (notes) =>
+          process.stdio.peer.request(
+            'session/prompt',
+            { ...params, prompt: [...blocks, ...notes] },
+            signal,
+          ),
+        );
       return () => run({ send, outcome, note: (metadata) => this.#journal.note(metadata) });
     });
     return outcome;

@@ -51,6 +51,16 @@ async function isDenied(
   return (await decide(user.policy, request, cwd).catch(() => 'deny')) === 'deny';
 }
 
+export async function requireReadable(
+  context: FileContext,
+  cwd: string,
+  paths: string[],
+): Promise<void> {
+  if (await isDenied(context, cwd, paths)) {
+    throw fileNotShown('the gateway’s policy denies reading it', 'Ask the gateway’s operator.');
+  }
+}
+
 export async function findFiles(params: Params, context: FileContext): Promise<FoundFiles> {
   const { query } = checked(findParams, params);
   const cwd = await folderOf(context);
@@ -93,9 +103,7 @@ export async function readFile(params: Params, context: FileContext): Promise<{ 
   if (real.startsWith(data) && !(cwd + sep).startsWith(data)) {
     throw fileNotShown('it belongs to the gateway', 'Choose a file of the workspace.');
   }
-  if (await isDenied(context, cwd, [file, real])) {
-    throw fileNotShown('the gateway’s policy denies reading it', 'Ask the gateway’s operator.');
-  }
+  await requireReadable(context, cwd, [file, real]);
   if (!settings.workspace && !(await wasNamed(conversation, cwd, file))) {
     throw fileNotShown(
       'no tool call of this conversation names it',

@@ -28,6 +28,7 @@ export function greet(
     servers: Object.keys(user.mcpServers),
     history: true,
     files: true,
+    snapshots: limits.maxSnapshotBytes > 0,
     fork: canFork(given),
     heartbeatMs: limits.heartbeatMs,
     maxMessageBytes: limits.maxMessageBytes,

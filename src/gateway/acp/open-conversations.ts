@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Logger } from 'pino';
+import { ChangeTracker } from '../changes/change-tracker.js';
+import type { GatewaySettings } from '../config/settings.js';
 import { gatewayStopped } from '../problems.js';
 import type { Lease, Scope, RecordStore } from '../store/types.js';
 import { ActivityFeed } from './activity-feed.js';
@@ -21,14 +22,14 @@ const keyOf = ({ user, agent }: Scope, id: string): string => JSON.stringify([us
 export class OpenConversations {
   readonly activity: ActivityFeed;
   readonly #store: RecordStore;
-  readonly #log: Logger;
+  readonly #settings: GatewaySettings;
   readonly #entries = new Map<string, Entry>();
   #stopped = false;
 
-  constructor(store: RecordStore, log: Logger) {
+  constructor(store: RecordStore, settings: GatewaySettings) {
     this.#store = store;
-    this.#log = log;
-    this.activity = new ActivityFeed(store, log);
+    this.#settings = settings;
+    this.activity = new ActivityFeed(store, settings.log);
   }
 
   /** Stores a new conversation. It stays open after `work` only if that gave it a process or a page. */
@@ -66,9 +67,13 @@ export class OpenConversations {
 
   #add(key: string, scope: Scope, leased: Promise<Lease>): Entry {
     const opened = leased.then(async (lease) => {
-      const log = this.#log.child({ sessionId: lease.metadata.sessionId, fence: lease.fence });
+      const log = this.#settings.log.child({
+        sessionId: lease.metadata.sessionId,
+        fence: lease.fence,
+      });
       const unused = (): void => void (entry.users === 0 && this.#close(key, entry));
-      const conversation = new OpenConversation(lease, log, unused);
+      const changes = new ChangeTracker(this.#settings, scope, lease.metadata);
+      const conversation = new OpenConversation(lease, changes, log, unused);
       conversation.onListingChange = () => this.activity.changed(scope.user);
       await conversation.restore().catch(async (error: unknown) => {
         await lease.release();
@@ -98,7 +103,7 @@ export class OpenConversations {
         (conversation) => conversation.closeJournal(),
         () => {},
       )
-      .catch((error: unknown) => this.#log.error({ err: error }, 'lease not released'))
+      .catch((error: unknown) => this.#settings.log.error({ err: error }, 'lease not released'))
       .then(() => void (this.#entries.get(key) === entry && this.#entries.delete(key))));
   }
 }

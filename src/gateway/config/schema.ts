@@ -116,6 +116,7 @@ const config = z.strictObject({
   limits: z
     .strictObject({
       maxMessageBytes: whole(1024, 256 * MIB).default(32 * MIB),
+      maxSnapshotBytes: whole(0, Number.MAX_SAFE_INTEGER).default(256 * MIB),
       maxProcesses: whole(1).default(16),
       maxConnections: whole(1).optional(),
       maxWorkspaceRequests: whole(1).default(64),

@@ -35,6 +35,8 @@ export interface UserLimits {
 export interface Limits extends Partial<UserLimits> {
   /** One ACP or MCP message. 32 MiB. */
   maxMessageBytes: number;
+  /** The files in one snapshot of a conversation's folder. 256 MiB; 0 turns snapshots off. */
+  maxSnapshotBytes: number;
   /** Agent processes at one time. 16. */
   maxProcesses: number;
   /** Open sockets and requests. With `authenticate`, one user may hold half. 512, or 8 for each of `maxProcesses`. */

@@ -80,10 +80,10 @@ export class FileIndex {
 
   async #read(entry: Entry, workspace: Workspace): Promise<Indexed> {
     const started = performance.now();
-    const list = await listFiles(workspace);
+    const { paths, partial } = await listFiles(workspace);
     const ended = performance.now();
     const staleAt = ended + (ended - started) * AGE_FACTOR;
-    entry.list = { ...list, folded: list.paths.map(fold), staleAt };
+    entry.list = { paths, partial, folded: paths.map(fold), staleAt };
     entry.reading = undefined;
     let kept = 0;
     for (const [key, other] of [...this.#entries].reverse()) {

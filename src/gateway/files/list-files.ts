@@ -1,5 +1,5 @@
 import type { Dirent } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTask } from 'node:timers/promises';
 import type { UserFiles } from '../isolation/user-files.js';
 import { parseGitignore, type IgnoreRule } from './gitignore.js';
@@ -18,6 +18,11 @@ export interface FileListing {
   readonly partial: boolean;
 }
 
+interface FullListing extends FileListing {
+  /** The files and the topmost folders that were left out. */
+  readonly ignored: string[];
+}
+
 export interface Workspace {
   readonly files: UserFiles;
   /** A real path. */
@@ -26,10 +31,17 @@ export interface Workspace {
   readonly hidden?: string;
 }
 
+/** The rules of one .gitignore, last line first, and how many segments lead to its folder. */
+interface IgnoreFile {
+  readonly depth: number;
+  readonly rules: IgnoreRule[];
+}
+
 interface Folder {
+  /** From the top of the repository, or from the root if it is in none. */
   readonly segments: readonly string[];
-  /** The rules of each .gitignore above it, the nearest first and the last line first. */
-  readonly ignores: readonly { depth: number; rules: IgnoreRule[] }[];
+  /** The nearest first. */
+  readonly ignores: readonly IgnoreFile[];
 }
 
 function isIgnored({ ignores }: Folder, segments: readonly string[], isFolder: boolean): boolean {
@@ -41,22 +53,37 @@ function isIgnored({ ignores }: Folder, segments: readonly string[], isFolder: b
   return false;
 }
 
+async function withOwnRules(files: UserFiles, path: string, folder: Folder): Promise<Folder> {
+  const text = await readText(files, join(path, '.gitignore'), MAX_GITIGNORE_BYTES).catch(() => '');
+  const own = { depth: folder.segments.length, rules: parseGitignore(text).reverse() };
+  return { ...folder, ignores: [own, ...folder.ignores] };
+}
+
+/** A folder with the rules of the repository around it. One that those rules ignore starts afresh. */
+async function inRepository(files: UserFiles, path: string): Promise<Folder | undefined> {
+  const top = { segments: [], ignores: [] };
+  if (await files.lstat(join(path, '.git')).catch(() => undefined)) return top;
+  const above = dirname(path) === path ? undefined : await inRepository(files, dirname(path));
+  if (!above) return undefined;
+  const parent = await withOwnRules(files, dirname(path), above);
+  const segments = [...parent.segments, basename(path)];
+  return isIgnored(parent, segments, true) ? top : { segments, ignores: parent.ignores };
+}
+
 /** The files under `root` that git would not ignore. It follows no symlink. */
-export async function listFiles({ files, root, hidden }: Workspace): Promise<FileListing> {
+export async function listFiles({ files, root, hidden }: Workspace): Promise<FullListing> {
   const paths: string[] = [];
-  const folders: Folder[] = [{ segments: [], ignores: [] }];
+  const ignored: string[] = [];
+  const folders = [(await inRepository(files, root)) ?? { segments: [], ignores: [] }];
+  const rootDepth = folders[0]!.segments.length;
   const started = performance.now();
   let [characters, rested] = [0, started];
 
-  const read = async ({ segments, ignores }: Folder): Promise<Folder & { entries: Dirent[] }> => {
-    const path = join(root, ...segments);
+  const read = async (folder: Folder): Promise<Folder & { entries: Dirent[] }> => {
+    const path = join(root, ...folder.segments.slice(rootDepth));
     const entries = path === hidden ? [] : await files.entries(path).catch(() => []);
-    if (!entries.some(({ name }) => name === '.gitignore')) return { segments, ignores, entries };
-    const text = await readText(files, join(path, '.gitignore'), MAX_GITIGNORE_BYTES).catch(
-      () => '',
-    );
-    const own = { depth: segments.length, rules: parseGitignore(text).reverse() };
-    return { segments, ignores: [own, ...ignores], entries };
+    const hasRules = entries.some(({ name }) => name === '.gitignore');
+    return { ...(hasRules ? await withOwnRules(files, path, folder) : folder), entries };
   };
 
   for (let next = 0; next < folders.length;) {
@@ -66,19 +93,20 @@ export async function listFiles({ files, root, hidden }: Workspace): Promise<Fil
       for (const entry of folder.entries) {
         const now = performance.now();
         const isFull =
-          paths.length + folders.length > LIST_LIMITS.entries ||
+          paths.length + folders.length + ignored.length > LIST_LIMITS.entries ||
           characters > LIST_LIMITS.characters;
-        if (isFull || now - started > LIST_LIMITS.ms) return { paths, partial: true };
+        if (isFull || now - started > LIST_LIMITS.ms) return { paths, ignored, partial: true };
         if (now - rested > SLICE_MS) rested = await nextTask().then(() => performance.now());
+        if (ALWAYS_SKIPPED.has(entry.name)) continue;
         const segments = [...folder.segments, entry.name];
         const isFolder = entry.isDirectory();
-        if (ALWAYS_SKIPPED.has(entry.name) || isIgnored(folder, segments, isFolder)) continue;
-        const path = segments.join('/');
+        const path = segments.slice(rootDepth).join('/');
         characters += path.length;
-        if (isFolder) folders.push({ segments, ignores: folder.ignores });
+        if (isIgnored(folder, segments, isFolder)) ignored.push(path);
+        else if (isFolder) folders.push({ segments, ignores: folder.ignores });
         else paths.push(path);
       }
     }
   }
-  return { paths, partial: false };
+  return { paths, ignored, partial: false };
 }

@@ -1,5 +1,6 @@
 // One process for all of these, because compiling the gateway costs more than most of them do.
 import './access.js';
+import './changes.js';
 import './config.js';
 import './continuity.js';
 import './faults.js';
