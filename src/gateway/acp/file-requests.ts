@@ -14,6 +14,7 @@ import type { User } from '../core.js';
 import { FileIndex } from '../files/file-index.js';
 import { fileNotShown, readText } from '../files/read-text.js';
 import { UserFiles } from '../isolation/user-files.js';
+import { UserQueues } from '../work-queues.js';
 import type { OpenConversation } from './conversation.js';
 import { checked } from './guards.js';
 
@@ -26,6 +27,7 @@ const readParams = z.object({ path: z.string().min(1).max(4096) });
 
 /** Shared by the gateways of a process, as the file system is. */
 const index = new FileIndex();
+const queues = new UserQueues();
 
 export interface FileContext {
   readonly conversation: OpenConversation;
@@ -61,7 +63,13 @@ export async function requireReadable(
   }
 }
 
-export async function findFiles(params: Params, context: FileContext): Promise<FoundFiles> {
+export const findFiles = (params: Params, context: FileContext): Promise<FoundFiles> =>
+  queues.add(context.user.id, () => find(params, context));
+
+export const readFile = (params: Params, context: FileContext): Promise<{ text: string }> =>
+  queues.add(context.user.id, () => read(params, context));
+
+async function find(params: Params, context: FileContext): Promise<FoundFiles> {
   const { query } = checked(findParams, params);
   const cwd = await folderOf(context);
   const { user, settings } = context;
@@ -94,7 +102,7 @@ async function wasNamed(
   return false;
 }
 
-export async function readFile(params: Params, context: FileContext): Promise<{ text: string }> {
+async function read(params: Params, context: FileContext): Promise<{ text: string }> {
   const { conversation, user, settings } = context;
   const cwd = await folderOf(context);
   const file = resolve(cwd, checked(readParams, params).path);

@@ -1,15 +1,15 @@
 import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
 import { promisify } from 'node:util';
-import pLimit from 'p-limit';
 import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import { isolate } from '../isolation/sandbox.js';
+import { sharedSlots, UserQueues } from '../work-queues.js';
 import { noSnapshot } from './problems.js';
 
 const MAX_OUTPUT_BYTES = 128 * 2 ** 20;
-/** For all users together. */
-const inTurn = pLimit(4);
+const queues = new UserQueues();
+const inSlot = sharedSlots(4);
 
 export type Git = (
   args: readonly string[],
@@ -47,5 +47,5 @@ export function gitFor(settings: GatewaySettings, user: User, folder: string, gi
       throw noSnapshot(`git ${args[0]} failed (${said})`, 'Correct that, and try again.');
     }
   };
-  return (...command) => inTurn(run, ...command);
+  return (...command) => queues.add(user.id, () => inSlot(() => run(...command)));
 }

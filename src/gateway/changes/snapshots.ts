@@ -52,6 +52,7 @@ export class Snapshots {
     const known = latest.get(this.#gitDir);
     const isMade = existsSync(join(this.#gitDir, 'info', 'attributes'));
     if (isMade && known && known.fingerprint === found.fingerprint) return known.tree;
+    await this.#files.requireRoom();
     if (isMade) await this.#checkSize();
     else await this.#create();
     const tree = await this.#store(found);
