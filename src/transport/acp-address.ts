@@ -28,7 +28,7 @@ export interface AcpAddressOptions {
   WebSocket?: new (url: string, protocols?: string[]) => unknown;
 }
 
-const CONNECTING = 0;
+const [CONNECTING, OPEN] = [0, 1];
 /** How long a socket may take to open before the cause is looked for. */
 const STALL_MS = 2500;
 /** How long it may take where the gateway answers over HTTP. */
@@ -45,6 +45,25 @@ function base64url(text: string): string {
     .replaceAll('+', '-')
     .replaceAll('/', '_')
     .replaceAll('=', '');
+}
+
+/**
+ * Drops writes to a socket that has closed. The SDK ends a connection at a failed write, without
+ * reading the messages that came before the close, such as the one that gives its reason.
+ */
+function readToEnd({ readable, writable }: Stream, socket: WebSocket): Stream {
+  const sink = writable.getWriter();
+  return {
+    readable,
+    writable: new WritableStream({
+      write: (message) =>
+        sink.write(message).catch((error: unknown) => {
+          if (socket.readyState <= OPEN) throw error;
+        }),
+      close: () => sink.close(),
+      abort: (reason) => sink.abort(reason),
+    }),
+  };
 }
 
 /** An ACP address with its credentials: a WebSocket, or failing that Streamable HTTP. */
@@ -114,9 +133,10 @@ export class AcpAddress {
       const adopt = function (): WebSocket {
         return socket;
       };
-      return createWebSocketStream(url.href, {
+      const stream = createWebSocketStream(url.href, {
         WebSocket: adopt as unknown as WebSocketConstructor,
       });
+      return readToEnd(stream, socket);
     } catch (error) {
       throw new ProblemError({
         code: 'socket-blocked',

@@ -105,6 +105,20 @@ test('reconnecting gives up after its time, and rejects what waits', async (t) =
   assert.equal(client.getSnapshot().status, 'error');
 });
 
+test('the reason for a close is read, though the client writes to the closed socket first', async (t) => {
+  const { client, server } = await endpoint(t);
+  await client.newSession();
+  const [socket] = server.clients;
+  const send = (message) => socket.send(JSON.stringify({ jsonrpc: '2.0', ...message }));
+  // The SDK reads one request in each task, and answers it.
+  for (let id = 0; id < 500; id++) send({ id: `late${id}`, method: 'unknown' });
+  const params = { code: 'agent-exited', message: 'It exited.', remedy: 'Restart it.' };
+  send({ method: '_acp-elements/problem', params });
+  socket.close();
+  const { status, problem } = await when(client, ({ status }) => status !== 'ready');
+  assert.deepEqual([status, problem], ['error', params]);
+});
+
 test('closing the client settles a running turn', async (t) => {
   const { client } = await endpoint(t, { onPrompt });
   const session = await client.newSession();
