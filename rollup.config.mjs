@@ -4,6 +4,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { buildDemo } from './scripts/build-demo.js';
 import { writeManifest } from './scripts/manifest/main.js';
+import { chunksByStage } from './scripts/rollup-chunks.js';
 import {
   after,
   before,
@@ -70,7 +71,7 @@ export default [
   target('dist/cdn', {
     input: { 'acp-elements': 'src/entries/index.ts', ...entries('elements', 'session', 'testing') },
     makeAbsoluteExternalsRelative: false,
-    plugins: [engineApart, ...browserPlugins(), after(writeStandaloneFiles)],
+    plugins: [engineApart, chunksByStage(), ...browserPlugins(), after(writeStandaloneFiles)],
   }),
   target('dist/cdn', {
     input: { 'sidecar-engine': 'src/sidecar-worker/engine.ts' },

@@ -4,7 +4,8 @@ import { nodeResolve } from '@rollup/plugin-node-resolve';
 import { build } from 'esbuild';
 import { dirname, resolve } from 'node:path';
 import { rollup } from 'rollup';
-import esbuild, { minify } from 'rollup-plugin-esbuild';
+import esbuild from 'rollup-plugin-esbuild';
+import { minifySync } from 'vite';
 
 const SUFFIX = '?inline';
 const bundles = new Map();
@@ -82,6 +83,20 @@ const minifyLitStyles = {
   },
 };
 
+/** Oxc's output is a few percent smaller than esbuild's. */
+const minify = {
+  name: 'minify',
+  renderChunk(source, { fileName }, { format }) {
+    const { code, errors } = minifySync(fileName, source, {
+      module: format === 'es',
+      compress: { target: 'es2022' },
+      codegen: { removeWhitespace: true, legalComments: 'eof' },
+    });
+    if (errors.length > 0) this.error(`${fileName} could not be minified: ${errors[0].message}`);
+    return code;
+  },
+};
+
 export const sourcePlugins = () => [inline(), esbuild({ target: 'es2022' }), json()];
 
 export const browserPlugins = () => [
@@ -89,5 +104,5 @@ export const browserPlugins = () => [
   ...sourcePlugins(),
   nodeResolve({ browser: true, exportConditions: ['production'] }),
   commonjs(),
-  minify({ target: 'es2022' }),
+  minify,
 ];

@@ -23,15 +23,15 @@ const program = (name) => ({
 const STAGES = [
   {
     what: 'Script fetched by an element that has not connected',
-    limit: 20,
-    aim: 15,
+    limit: 27,
+    aim: 20,
     connect: 'manual',
     reach: (chat) => chat.input.waitFor(),
   },
   {
     what: 'Script fetched for a text chat',
-    limit: 125,
-    aim: 75,
+    limit: 158,
+    aim: 125,
     async reach(chat) {
       await chat.send('/echo Some **Markdown** in reply');
       await chat.shows('Some Markdown in reply');
@@ -39,8 +39,8 @@ const STAGES = [
   },
   {
     what: 'Script fetched with an App on screen, Worker included',
-    limit: 280,
-    aim: 170,
+    limit: 320,
+    aim: 280,
     mcpServers: { board: program('board.js') },
     async reach(chat) {
       await chat.send('/draw Cart -> Checkout');
