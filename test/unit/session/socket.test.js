@@ -115,7 +115,8 @@ test('the reason for a close is read, though the client writes to the closed soc
   const params = { code: 'agent-exited', message: 'It exited.', remedy: 'Restart it.' };
   send({ method: '_acp-elements/problem', params });
   socket.close();
-  const { status, problem } = await when(client, ({ status }) => status !== 'ready');
+  await when(client, ({ status }) => status !== 'ready');
+  const { status, problem } = client.getSnapshot();
   assert.deepEqual([status, problem], ['error', params]);
 });
 
