@@ -11,6 +11,11 @@ let gateway, expected;
 before(async () => {
   gateway = await startOnReleaseData();
   expected = readRelease('read-back.json', gateway.cwd);
+  // The stored metadata has these choices. 0.1.0 forgot them when it reopened a conversation.
+  const titled = (wanted) => expected.conversations.ada.find(({ title }) => title === wanted);
+  titled('/cards').modeId = 'edit';
+  titled('/think').modeId = 'plan';
+  titled('/think').configOptions[0].currentValue = 'brisk';
 });
 after(() => gateway.close());
 
