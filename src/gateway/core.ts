@@ -9,7 +9,7 @@ import type { McpServerConfig } from './mcp-types.js';
 import type { Command } from './process.js';
 import type { RecordStore } from './store/types.js';
 
-/** Someone who has been let in. */
+/** An authenticated user. */
 export interface User {
   readonly id: string;
   /** As `authenticate` gave it, for the operator's hooks. */
@@ -27,7 +27,7 @@ export interface User {
   readonly guest?: Guest;
 }
 
-/** What a guest's token says. */
+/** The claims of a guest's token. */
 export interface Guest {
   /** Stands for the browser. Unlike the user's id, it stays when the visitor returns after `expiresAt`. */
   readonly visitor: string;
@@ -36,7 +36,7 @@ export interface Guest {
 
 /** One agent process and its MCP servers, for a client in this process. */
 export interface LocalConnection {
-  /** Opens the equal of a socket. Closing or cancelling either half starts the grace period. */
+  /** Connects in process, with no WebSocket. Closing or cancelling either half starts the grace period. */
   stream(): Stream;
   /** One of the user's `mcpServers`. */
   server(name: string): InPageServer;
@@ -48,18 +48,18 @@ export interface LocalConnection {
   end(): Promise<void>;
 }
 
-/** What lives in one gateway's memory, so that its requests must go there: a connection or a thread. */
+/** A connection or an AG-UI thread. It is in one gateway's memory, so its requests are routed there. */
 export interface Resident {
   readonly user: User;
-  /** Names it among its user's. */
+  /** Unique among one user's residents. */
   readonly name: readonly (string | undefined)[];
-  /** Whether it has its place among `limits.maxProcesses`. */
+  /** Whether it counts against `limits.maxProcesses`. */
   started(): boolean;
   /** Whether moving it would cut a turn. */
   running(): boolean;
   /** Whether anything of it is left to read, such as the events of a finished run. */
   readable(): boolean;
-  /** It belongs to another gateway now. */
+  /** Called when another gateway has taken it over. */
   end(): void;
 }
 
@@ -91,7 +91,7 @@ export interface GatewayCore {
   isolate(user: User, command: Command, options?: { write?: readonly string[] }): Command;
 }
 
-/** A request whose user has been let in. */
+/** An authenticated request. */
 export interface UserExchange extends HttpExchange {
   readonly user: User;
   /** Aborts once the response has ended or its client has gone. */

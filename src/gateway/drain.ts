@@ -12,7 +12,7 @@ const SWEEP_MS = 50;
 interface Client {
   readonly address: Address;
   page(): Page<OpenConversation>;
-  /** Its requests that are being served. */
+  /** The number of its requests in flight. */
   requests: number;
 }
 

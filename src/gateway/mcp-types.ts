@@ -66,7 +66,7 @@ export interface Relay {
   readonly used: boolean;
   /** Whether an agent's tool call is running on one of them. */
   readonly busy: boolean;
-  /** Serves a socket that has been let in, beside the few most recent ones. */
+  /** Serves an authenticated socket, beside the few most recent ones. */
   attach(socket: WebSocket): void;
   /** The same server for a sidecar in this process. */
   server(name: string): InPageServer;

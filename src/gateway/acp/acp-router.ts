@@ -48,7 +48,7 @@ import type { PageHandlers } from './page.js';
 import { settingsOf } from './session-settings.js';
 import { StorageBudget } from './storage-budget.js';
 
-/** Beside these and vendors' methods, only what concerns a held conversation reaches the agent. */
+/** Passed to the agent as they are, like vendors' methods. Any other must name an open session. */
 const SESSIONLESS = ['authenticate', 'logout', 'auth/status'];
 const OPENING = ['session/new', 'session/load', 'session/resume', FORK];
 const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/set_model'];
@@ -89,7 +89,7 @@ export type Interceptor = (
   page: () => Page<OpenConversation>,
 ) => PageHandlers;
 
-/** The agent that one client sees: answers what the gateway knows, and passes on the rest. */
+/** Serves one client's ACP requests: the gateway answers what it stores, and forwards the rest. */
 export class AcpRouter {
   readonly page: Page<OpenConversation>;
   readonly #address: Address;

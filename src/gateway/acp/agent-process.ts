@@ -41,7 +41,7 @@ export interface HostedConversation extends McpCaller {
   abandon(): void;
   readonly subagents: Set<unknown>;
   update(params: Params): void;
-  /** While the store or its page is behind. */
+  /** Backpressure: pending while the store or the page is behind. */
   congestion(): Promise<void> | undefined;
   toClient(params: Params): Params;
   unbind(reason: Error): void;
@@ -49,7 +49,7 @@ export interface HostedConversation extends McpCaller {
 
 export interface ProcessHost extends AgentLaunch {
   readonly enforcer: Enforcer;
-  /** The names of the gateway's MCP servers, and the way to them. */
+  /** The names of the gateway's MCP servers, and their relay. */
   readonly servers: readonly string[];
   relay(): Relay;
   /** The page of the connection that owns the process, if it is there. */
@@ -60,7 +60,7 @@ export interface ProcessHost extends AgentLaunch {
 const isSessionId = (id: unknown): id is string =>
   typeof id === 'string' && id.length <= MAX_ID_LENGTH;
 
-/** One running agent: the conversations that live in it, and the way from it to their pages. */
+/** One running agent: its sessions, and the routing of its messages to their pages. */
 export class AgentProcess {
   readonly agent: Agent;
   readonly user: User;
@@ -148,7 +148,7 @@ export class AgentProcess {
     }
   }
 
-  /** The setup as this agent can take it: the page's servers go through the tunnel if they must. */
+  /** Rewrites the page's MCP servers to tunnel endpoints, for an agent that lacks MCP over ACP. */
   async declare(setup: Setup): Promise<Setup> {
     if (this.#ended) throw this.#ended;
     const { acp, http } = (this.capabilities.mcpCapabilities ?? {}) as Record<string, boolean>;
@@ -188,7 +188,7 @@ export class AgentProcess {
     this.endDaemons();
   }
 
-  /** A daemon does not say whose it is, so it lasts while any open conversation could have started it. */
+  /** A background process cannot be traced to a session, so it ends only with the last open one. */
   endDaemons(): void {
     const open = [...this.conversations].filter(({ holder, turns }) => holder ?? turns.running);
     if (!open.some(({ metadata }) => metadata.prompted)) void this.stdio.sandbox?.endOrphans();

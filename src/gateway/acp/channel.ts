@@ -13,7 +13,7 @@ export interface Channel {
   /** Call it once, before anything else. */
   listen(onMessage: (text: string) => void, onClose: () => void): void;
   send(text: string): void;
-  /** While the client is behind: resolves when it has caught up, or gone. */
+  /** Backpressure: resolves when it has caught up, or gone. */
   congestion(): Promise<void> | undefined;
   /** Long messages may go in parts from now on. */
   allowParts?(): void;

@@ -37,7 +37,7 @@ export interface Address {
   readonly visitor?: boolean;
 }
 
-/** What outlives a socket: an agent process and the configured MCP servers. */
+/** An agent process and the configured MCP servers, kept across a client's reconnections. */
 export class Connection {
   readonly enforcer: Enforcer;
   readonly #address: Address;
@@ -53,7 +53,7 @@ export class Connection {
   #relay: Relay | undefined;
   #attendedAt = Date.now();
   #busyAt = 0;
-  /** Its own page does not mind if it ends between turns. */
+  /** True if the client reconnects by itself, so an idle process may be stopped. */
   yielding = false;
   activeAt = Date.now();
 
@@ -146,7 +146,7 @@ export class Connection {
     socket.once('close', () => this.#relaySockets.delete(socket));
   }
 
-  /** Why it should end now, if it should. */
+  /** The reason to close this connection, once it has expired. */
   expiry(now: number): ProblemError | undefined {
     const process = this.#process;
     if (this.attended) this.#attendedAt = now;
@@ -186,7 +186,7 @@ export class Connection {
     await Promise.allSettled([...this.#endings, this.#relay?.close()]);
   }
 
-  /** How long it is worth keeping without a page. */
+  /** The grace period that applies while no page is connected. */
   #patience(busy: boolean): number {
     const { limits } = this.#settings;
     // The grace period starts anew when a turn ends, within the bound on the whole.

@@ -17,7 +17,7 @@ export const keyOf = ({ user, agent, id }: Address): string =>
 export const logFor = ({ user, agent, id }: Address, { log }: GatewaySettings): Logger =>
   log.child({ user: user.id, agent: agent?.name, connection: id });
 
-/** The keys of those that can be ended to make room. */
+/** The keys of idle connections, which can be evicted. */
 const longestIdleFirst = (connections: [string, Connection][]): string[] =>
   connections
     .filter(([, connection]) => connection.spare)
@@ -74,7 +74,7 @@ export class Connections {
     return this.room > this.#line.aheadOf(guest.id);
   }
 
-  /** How many more fit, if the spare ones are ended. */
+  /** How many more connections fit after evicting the idle ones. */
   get room(): number {
     const kept = [...this.#all.values()].filter(({ spare }) => !spare);
     return this.#settings.limits.maxProcesses - kept.length;

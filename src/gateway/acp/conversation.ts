@@ -6,7 +6,7 @@ import type { LoadMeta, TurnNotification } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { ChangeTracker } from '../changes/change-tracker.js';
-import { textOf, withStoredInstructions } from '../operator/session-start.js';
+import { textOf } from '../operator/session-start.js';
 import {
   agentStopped,
   cannotContinue,
@@ -21,9 +21,9 @@ import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+import { reopenSession } from './reopen-session.js';
 import { SavedState } from './saved-state.js';
-import { isSetting, isState, restoreSettings } from './session-settings.js';
-import { settingsAfter, settingsOf, settingUpdates } from './session-settings.js';
+import { isSetting, isState, settingsAfter, settingsOf } from './session-settings.js';
 import { StatusKeeper } from './status-keeper.js';
 import { needsSignIn, TurnRunner } from './turn-runner.js';
 import type { Prompt } from './turn-runner.js';
@@ -37,7 +37,7 @@ const briefly = (step: Promise<unknown>): Promise<unknown> =>
 type Holder = Page<OpenConversation>;
 
 /** How a holder would open a conversation that is not running, and in which process. */
-interface Way {
+interface Opener {
   process: AgentProcess;
   setup(): Promise<Setup>;
 }
@@ -54,14 +54,14 @@ export class OpenConversation {
   readonly subagents = new Set<unknown>();
   /** The servers that its last page runs itself. */
   pageServers: readonly string[] = [];
-  /** When its last page went. */
+  /** When its last page disconnected. */
   releasedAt = Date.now();
   process: AgentProcess | undefined;
   readonly #journal: Journal;
   readonly #onUnused: () => void;
   #feed: Feed<Holder> | undefined;
-  #way: Way | undefined;
-  #reviving: Promise<AgentProcess> | undefined;
+  #opener: Opener | undefined;
+  #reopening: Promise<AgentProcess> | undefined;
   /** Between a load into the agent and the next prompt, since some agents replay after they answer. */
   #muted = false;
   /** Refuses the next prompt, which would run in a mode that the user did not choose. */
@@ -89,7 +89,7 @@ export class OpenConversation {
   }
 
   get inUse(): boolean {
-    return Boolean(this.process ?? this.holder ?? this.#reviving);
+    return Boolean(this.process ?? this.holder ?? this.#reopening);
   }
 
   get metadata(): Readonly<Metadata> {
@@ -102,7 +102,7 @@ export class OpenConversation {
 
   /** The holder, once it can be asked things: it has every record, or the agent may be waiting on it. */
   get audience(): Holder | undefined {
-    return this.#feed?.live || this.#reviving ? this.holder : undefined;
+    return this.#feed?.live || this.#reopening ? this.holder : undefined;
   }
 
   /** While records wait for the store: resolves when they have gone to the holder, or have failed. */
@@ -123,7 +123,7 @@ export class OpenConversation {
     return this.#journal.close();
   }
 
-  /** Reads how far a stored conversation got. */
+  /** Restores the turns and saved values from the store, and fails a turn that was left open. */
   async restore(): Promise<void> {
     for await (const { method, params } of this.#journal.seq > 0 ? this.#journal.read() : []) {
       if (method === TURN) this.turns.restore(params as TurnNotification);
@@ -143,16 +143,16 @@ export class OpenConversation {
   /** Gives it to a page, with the records above `after` or with none, and then calls `answer`. */
   async open(
     page: Holder,
-    way: Way,
+    opener: Opener,
     { after, revision: known }: Partial<LoadMeta>,
     answer: (revision: number) => void,
   ): Promise<void> {
     if (this.#journal.failure) throw this.#journal.failure;
     if (page.closed) return;
-    const feed = this.#hold(page, way);
+    const feed = this.#hold(page, opener);
     this.status.read();
     // It opens even if the agent cannot take it. A prompt then tries again, and says why.
-    if (!this.process || this.#reviving) await this.live().catch(() => {});
+    if (!this.process || this.#reopening) await this.live().catch(() => {});
     const revision = await this.saved.values.replay(page, known);
     await this.#journal.flush();
     await feed.replay(this.#journal, after ?? this.#journal.seq, () => answer(revision));
@@ -160,7 +160,7 @@ export class OpenConversation {
     this.process?.asks.deliver();
   }
 
-  /** Its holder has gone, or let go. */
+  /** Detaches the page, which has disconnected or closed the session. */
   release(): void {
     this.#unhold();
     this.releasedAt = Date.now();
@@ -169,7 +169,7 @@ export class OpenConversation {
     this.#settle();
   }
 
-  /** Its process has gone, or let go. */
+  /** Detaches the agent's process, and ends a running turn with `reason`. */
   unbind(reason: Error): void {
     this.turns.end(reason);
     this.process?.remove(this, reason);
@@ -177,11 +177,11 @@ export class OpenConversation {
     this.#settle();
   }
 
-  /** Its process, into which it is loaded first if need be. */
+  /** Resolves with its agent process, reopening the session there if need be. */
   live(): Promise<AgentProcess> {
-    if (this.process && !this.#reviving) return Promise.resolve(this.process);
-    return (this.#reviving ??= this.#revive().finally(() => {
-      this.#reviving = undefined;
+    if (this.process && !this.#reopening) return Promise.resolve(this.process);
+    return (this.#reopening ??= this.#reopen().finally(() => {
+      this.#reopening = undefined;
       this.#settle();
     }));
   }
@@ -294,7 +294,7 @@ export class OpenConversation {
       await this.#offer(process ?? own, 'delete');
   }
 
-  /** Takes a `session/update` of the agent. */
+  /** Journals a `session/update` from the agent. */
   update(params: Params): void {
     const update = Object(params.update) as SessionUpdate;
     if (this.#muted && !isState(update)) return;
@@ -302,7 +302,7 @@ export class OpenConversation {
       this.saved.apps.announce(update);
     }
     if (params.sessionId === this.metadata.agentSessionId) {
-      if (this.turns.echoes(update) || (this.#reviving && isSetting(update))) return;
+      if (this.turns.echoes(update) || (this.#reopening && isSetting(update))) return;
       if (update.sessionUpdate === 'session_info_update' && this.metadata.renamed) return;
       this.#journal.note(metadataOfUpdate(update, this.metadata));
     }
@@ -323,7 +323,7 @@ export class OpenConversation {
   #stop(): Promise<unknown> {
     if (this.turns.running) this.cancel();
     this.saved.queue.hold();
-    return briefly(Promise.allSettled([this.turns.dropWaiting(), this.#reviving]));
+    return briefly(Promise.allSettled([this.turns.dropWaiting(), this.#reopening]));
   }
 
   /** Tells an agent that has this optional method. Its failure changes nothing here. */
@@ -344,10 +344,10 @@ export class OpenConversation {
     setImmediate(() => holder?.dismiss(reason));
   }
 
-  #hold(page: Holder, way: Way): Feed<Holder> {
+  #hold(page: Holder, opener: Opener): Feed<Holder> {
     const before = this.holder;
     this.#unhold();
-    this.#way = way;
+    this.#opener = opener;
     this.#feed = new Feed(page);
     page.held.set(this.id, this);
     this.process?.asks.deliver();
@@ -358,7 +358,7 @@ export class OpenConversation {
   #unhold(): void {
     if (this.#feed) this.#feed.stopped = true;
     this.holder?.held.delete(this.id);
-    this.#feed = this.#way = undefined;
+    this.#feed = this.#opener = undefined;
     // Its page may have saved the queue before it heard of the failure.
     if (this.turns.hasFailed && !this.turns.pending()) this.saved.queue.hold();
   }
@@ -372,49 +372,24 @@ export class OpenConversation {
     if (!this.inUse) this.#onUnused();
   }
 
-  async #revive(): Promise<AgentProcess> {
-    const way = this.#way;
-    if (!way) throw sessionClosed();
-    const { process } = way;
-    const setup = withStoredInstructions(await way.setup(), this.metadata);
-    const { appsOnly, agentSessionId: sessionId } = this.metadata;
-    const prompted = this.metadata.prompted && !appsOnly;
+  async #reopen(): Promise<AgentProcess> {
+    if (!this.#opener) throw sessionClosed();
+    const { process } = this.#opener;
+    const setup = await this.#opener.setup();
     try {
-      // Agents store a session only with its first prompt.
-      if (prompted) await this.#load(process, { ...(await process.declare(setup)), sessionId });
-      else await process.create(setup, (id, answer) => this.#renew(process, id, answer));
+      const lost = await reopenSession(process, setup, this.#journal, {
+        bind: (isLoaded) => {
+          this.#muted ||= isLoaded;
+          this.#bind(process);
+        },
+        isBound: () => this.process !== undefined,
+      });
+      this.#settingsLost ??= lost;
       return process;
     } catch (error) {
       this.unbind(error as Error);
-      const telling = error instanceof ProblemError || needsSignIn(error);
-      throw telling ? error : cannotContinue(process.agent, error);
+      const isClear = error instanceof ProblemError || needsSignIn(error);
+      throw isClear ? error : cannotContinue(process.agent, error);
     }
-  }
-
-  async #load(process: AgentProcess, params: Setup & { sessionId: string }): Promise<void> {
-    const method = process.reopens;
-    if (!method || process.has(params.sessionId)) throw cannotContinue(process.agent);
-    this.#muted = true;
-    this.#bind(process);
-    await this.#restoreSettings(process, await process.stdio.timed(method, params));
-  }
-
-  #renew(process: AgentProcess, agentSessionId: string, answer: Params): Promise<void> {
-    this.#journal.note({ agentSessionId });
-    this.#bind(process);
-    return this.#restoreSettings(process, answer);
-  }
-
-  /** A new process may have gone back to its defaults, such as from planning to editing files. */
-  async #restoreSettings({ stdio }: AgentProcess, answer: Params): Promise<void> {
-    const { settings, failure } = await restoreSettings(this.metadata, answer, (method, params) =>
-      stdio.timed(method, { ...params, sessionId: this.metadata.agentSessionId }),
-    );
-    if (!this.process) throw failure ?? sessionClosed();
-    const updates = settingUpdates(this.metadata, settings);
-    this.#settingsLost ??= failure;
-    this.#journal.note(settings);
-    for (const update of updates)
-      this.#journal.append('session/update', { sessionId: this.id, update });
   }
 }

@@ -4,13 +4,13 @@ import type { Journal } from '../store/journal.js';
 import type { JournalRecord } from '../store/types.js';
 import type { Page } from './page.js';
 
-/** Brings a conversation's records to one page: each once, and in order. */
+/** Delivers a conversation's records to one page: each once, and in order. */
 export class Feed<Reader extends Page> {
   readonly page: Reader;
   /** Whether records go out as they come. Until then they wait in the journal. */
   live = false;
   stopped = false;
-  /** Those that come while the journal is being read. */
+  /** Records that arrive while the journal is being read. */
   #backlog: JournalRecord[] | undefined;
 
   constructor(page: Reader) {

@@ -14,7 +14,7 @@ const renaming = target.extend({ title: z.string().trim().min(1).max(MAX_TITLE_L
 
 export interface HistoryAccess {
   readonly conversations: OpenConversations;
-  /** That of the client's own connection. */
+  /** The scope of the client's own connection. */
   readonly scope: Scope;
   readonly user: User;
 }

@@ -18,11 +18,11 @@ type Outcome = PromptResponse | Error;
 /** Sends a prompt to an agent that is ready for it. */
 type Send = () => Promise<PromptResponse>;
 
-/** Runs a conversation's prompts one at a time and once each, and marks where their turns lie. */
+/** Runs a conversation's prompts one at a time and once each, and journals each turn's start and end. */
 export class TurnRunner {
-  /** How many have ended. */
+  /** How many turns have ended. */
   ended = 0;
-  /** Whether the last that ended has failed. */
+  /** Whether the last finished turn failed. */
   hasFailed = false;
   readonly #sessionId: string;
   readonly #record: (notification: TurnNotification) => Promise<void>;

@@ -36,7 +36,7 @@ function parseStored(json: string): Stored | undefined {
 
 /** Stores a conversation's values, and brings them to the page that holds it. */
 export class ValueStore {
-  /** That of the last write. */
+  /** The revision of the last write. */
   revision = 0;
   readonly #journal: Journal;
   readonly #holder: () => Page | undefined;

@@ -21,7 +21,7 @@ export type Ask = (method: string, params: Json, signal?: AbortSignal) => Promis
 /** Follows a resource until `signal` aborts. Resolves once the subscription stands. */
 type Watch = (uri: string, updated: (uri: string) => void, signal: AbortSignal) => Promise<void>;
 
-/** An agent that began with `initialize`. Its requests go on in the newer MCP, which has no sessions. */
+/** An agent that began with `initialize`. Its requests are translated to MCP 2026-07-28, which has no sessions. */
 export class LegacySession {
   readonly #envelope: Json;
   readonly #open = new Map<unknown, Reply>();
