@@ -32,12 +32,13 @@ export class UserQueues {
  */
 export function sharedSlots(
   count: number,
+  slotMs = SLOT_MS,
 ): <Result>(work: () => Promise<Result>) => Promise<Result> {
   const limit = pLimit(count);
   return (work) =>
     new Promise((resolve, reject) => {
       const start = (free: () => void): void => {
-        const timer = setTimeout(free, SLOT_MS).unref();
+        const timer = setTimeout(free, slotMs);
         void Promise.resolve()
           .then(work)
           .then(resolve, reject)

@@ -25,7 +25,7 @@ export async function loadConfig(file: string): Promise<GatewayConfig> {
       'Check its path.',
     );
   });
-  const value = parse(decode(bytes, file), file);
+  const value = parse(withBraces(decode(bytes, file)), file);
   if (!isRecord(value)) checkConfig(value, file);
   const { config: own, inputs, warnings } = readPastedFile(value as Record<string, unknown>, file);
   const config = expand(own, {
@@ -45,6 +45,9 @@ function decode(bytes: Uint8Array, file: string): string {
     throw configError(`${file} is not UTF-8 text.`, 'Save it as UTF-8.');
   }
 }
+
+/** Servers' guides often show their entry without the braces around it. */
+const withBraces = (text: string): string => (/^\s*"[^"]*"\s*:/.test(text) ? `{${text}\n}` : text);
 
 function parse(text: string, file: string): unknown {
   const at = (offset: number): string => {

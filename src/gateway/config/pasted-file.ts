@@ -5,6 +5,7 @@ import { isRecord } from '../../transport/checks.js';
 import { splitCommand } from './pasted-server.js';
 import { presetNameOf } from './presets.js';
 import { configError } from './schema.js';
+import { rewritten } from './variables.js';
 
 type Config = Record<string, unknown>;
 
@@ -36,15 +37,22 @@ function entriesOf(block: unknown): [string, unknown][] | undefined {
   return named ? block.map(({ name, ...entry }) => [name, entry]) : undefined;
 }
 
+const isServer = ({ command, url }: Config): boolean => typeof (command ?? url) === 'string';
+
 /** A Claude plugin's `.mcp.json` has its servers at the top level. */
 function isBareServers(given: Config): boolean {
   const values = Object.values(given).map((value) => Object(value) as Config);
   const hasOwnKey = ['agents', ...SERVER_BLOCKS].some((key) => key in given);
-  const isServer = ({ command, url }: Config): boolean => typeof (command ?? url) === 'string';
   return !hasOwnKey && values.length > 0 && values.every(isServer);
 }
 
 export function readPastedFile(given: Config, file: string): PastedFile {
+  if (isServer(given)) {
+    throw configError(
+      `${file} holds one entry, with no name.`,
+      `For an MCP server, write: {"mcpServers":{"NAME":${rewritten(given)}}}. An agent goes under "agents".`,
+    );
+  }
   const config: Config = isBareServers(given) ? { mcpServers: given } : { ...given };
   const take = (key: string): unknown => [config[key], delete config[key]][0];
   const { servers, inputs: nested, ...others } = Object(config.mcp) as Config;

@@ -55,6 +55,22 @@ function fromPairs(list: unknown): unknown {
   return named ? Object.fromEntries(list.map(({ name, value }) => [name, value])) : list;
 }
 
+/** VS Code writes null to unset a variable. */
+function withoutNulls(values: unknown, key: string, warn: (text: string) => void): unknown {
+  if (!isRecord(values)) return values;
+  const entries = Object.entries(values);
+  for (const [name, value] of entries) if (value === null) warn(`${key}.${name} has no effect.`);
+  return Object.fromEntries(entries.filter(([, value]) => value !== null));
+}
+
+/** Gemini also fills in a `$NAME` inside a text. Here that could be a shell's, or part of a password. */
+function whyUnexpanded(text: unknown): string | undefined {
+  if (typeof text !== 'string') return undefined;
+  if (UNEXPANDED.test(text)) return 'what it refers to was not found';
+  const name = text.match(/(?<=\$)[A-Z_][A-Z0-9_]+/g)?.find((one) => one in process.env);
+  return name && `write \${${name}} for the variable`;
+}
+
 const splitWords = (line: string): string[] =>
   (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
     word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'),
@@ -105,11 +121,14 @@ export function readServer(given: unknown, server = ''): { entry: unknown; warni
     const { path, ...others } = entry.command;
     Object.assign(entry, others, { command: path });
   }
-  for (const [key, value] of Object.entries(entry)) if (value == null) delete entry[key];
+  // Settings forms save an unused field as null or as an empty string.
+  for (const [key, value] of Object.entries(entry)) if ((value ?? '') === '') delete entry[key];
   for (const [theirs, ours] of Object.entries(SYNONYMS)) {
     if (theirs in entry && !(ours in entry)) entry[ours] = take(theirs);
   }
-  for (const key of ['env', 'headers']) if (key in entry) entry[key] = fromPairs(entry[key]);
+  for (const key of ['env', 'headers']) {
+    if (key in entry) entry[key] = withoutNulls(fromPairs(entry[key]), key, warn);
+  }
   if (typeof entry.args === 'string') entry.args = splitWords(entry.args);
   if (typeof entry.type === 'string') entry.type = entry.type.toLowerCase();
 
@@ -144,10 +163,10 @@ export function readServer(given: unknown, server = ''): { entry: unknown; warni
   for (const [key, value] of Object.entries(entry)) {
     const all = key === 'tools' && JSON.stringify(value) === '["*"]';
     if (!used.includes(key) && !all) warn(`${key} has no effect${whyUnused(key, server)}.`);
-    for (const [name, text] of Object.entries(isRecord(value) && used.includes(key) ? value : {})) {
-      if (typeof text === 'string' && UNEXPANDED.test(text)) {
-        warn(`${key}.${name} is passed on as it is written: what it refers to was not found.`);
-      }
+    if (!used.includes(key) || typeof value !== 'object') continue;
+    for (const [name, text] of Object.entries(Object(value))) {
+      const reason = whyUnexpanded(text);
+      if (reason) warn(`${key}.${name} is passed on as it is written: ${reason}.`);
     }
   }
   return { entry, warnings };

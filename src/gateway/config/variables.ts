@@ -60,7 +60,7 @@ function textOf(path: string, { file }: VariableScope): string | undefined {
 }
 
 /** The entry with environment variables in place of an editor's, and without possible secrets. */
-function rewritten(entry: unknown): string {
+export function rewritten(entry: unknown): string {
   return JSON.stringify(entry, (key, value: unknown) => {
     if (typeof value !== 'string') return value;
     if (value.includes('${')) {

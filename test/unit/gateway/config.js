@@ -220,6 +220,24 @@ it('reads bare servers, pairs of name and value, and args in one string', async 
   assert.deepEqual([servers, warnings], [{ run, old }, []]);
 });
 
+it('reads a fragment with no braces and with unused fields, and wraps a lone entry', async () => {
+  const { mcpServers } = await read('"a": { "command": "x", "url": "", "cwd": "" }, // ours');
+  assert.deepEqual(plain(mcpServers), { a: { command: 'x' } });
+  await assert.rejects(pasted({ command: 'x', env: { KEY: 'secret' } }), ({ problem }) =>
+    problem.remedy.includes('{"mcpServers":{"NAME":{"command":"x","env":{"KEY":"…"}}}}'),
+  );
+});
+
+it('warns of a null variable, and of one inside a text that it leaves as it is', async () => {
+  const entry = { command: 'x', args: ['$PATH/a'], env: { A: null, B: 'pa$SWORD' } };
+  const { servers, warnings } = await pasted({ servers: { a: entry } });
+  assert.deepEqual(servers.a, { ...entry, env: { B: 'pa$SWORD' } });
+  assert.deepEqual(warnings, [
+    'mcpServers.a.env.A has no effect.',
+    'mcpServers.a.args.0 is passed on as it is written: write ${PATH} for the variable.',
+  ]);
+});
+
 it('names the other settings in a whole file of another program', async () => {
   const whole = { theme: 'dark', mcp: { allowed: ['a'] }, mcpServers: { a: { command: 'a' } } };
   await assert.rejects(pasted(whole), /theme: unknown key; mcp: unknown key.*only the MCP servers/);

@@ -15,23 +15,19 @@ it('runs two pieces of a user’s work at a time, and does not hold up another u
   assert.equal(ends.length, 3);
 });
 
-it('frees the shared slot of work that fails, or that is stuck', async (t) => {
-  const timeouts = [];
-  const setTimer = t.mock.method(globalThis, 'setTimeout', (callback) => {
-    timeouts.push(callback);
-    return { unref: () => undefined };
-  });
-  const inSlot = sharedSlots(1);
-  await assert.rejects(
-    inSlot(() => assert.fail('refused')),
-    /refused/,
-  );
-  let started = false;
-  void inSlot(() => new Promise(() => {}));
-  const next = inSlot(async () => (started = true));
+it('frees the shared slot of work that fails, or that is stuck', async () => {
+  const one = sharedSlots(1, 60_000);
+  let fail;
+  const failing = one(() => new Promise((_, reject) => (fail = reject)));
+  const order = [];
+  const next = one(async () => order.push('next'));
   await settled();
-  setTimer.mock.restore();
-  assert.equal(started, false);
-  timeouts.at(-1)();
-  assert.equal(await next, true);
+  order.push('failure');
+  fail(new Error('refused'));
+  await Promise.all([assert.rejects(failing, /refused/), next]);
+  assert.deepEqual(order, ['failure', 'next']);
+
+  const brief = sharedSlots(1, 10);
+  void brief(() => new Promise(() => {}));
+  assert.equal(await brief(async () => 'ran'), 'ran');
 });
