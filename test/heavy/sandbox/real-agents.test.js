@@ -5,6 +5,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { test } from 'node:test';
+import { childrenOf, usageIn } from '../../../src/gateway/isolation/process-table.ts';
 import { tempFolder } from '../../fixtures/gateway/harness.js';
 import { chatOf, startEmbedSite } from '../../support/chat.js';
 import { launchChrome } from '../../support/chrome.js';
@@ -24,6 +25,20 @@ const SHELLS = {
   gemini: (command) => ({ tool: 'run_shell_command', input: { command } }),
   codex: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
 };
+
+/** The memory of the one running sandbox, as `sandbox.maxMemoryBytes` counts it. */
+function sandboxBytes() {
+  const isBwrap = (pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'bwrap\n';
+  const sizes = childrenOf(process.pid).flatMap((pid) => {
+    try {
+      return isBwrap(pid) ? usageIn(`/proc/${childrenOf(pid)[0]}/root/proc`, Infinity).bytes : [];
+    } catch {
+      // A guest's disk is measured in a sandbox too, which ends at once.
+      return [];
+    }
+  });
+  return Math.max(...sizes);
+}
 
 function configOf(name, model, key) {
   const { command, env, files } = AGENTS[name];
@@ -95,6 +110,8 @@ for (const name of process.env.AGENTS?.split(',') ?? Object.keys(AGENTS)) {
     assert.match(wrote, /from the template/);
     const theirs = await first.cwd();
     assert.equal(readFileSync(join(theirs, 'diary.txt'), 'utf8').trim(), diary);
+
+    t.diagnostic(`${name}: ${Math.round(sandboxBytes() / 1e6)} MB after a turn with a command`);
 
     const guest = await visit();
     assert.match(await guest.sh('ls'), /starter\.txt/);
