@@ -139,6 +139,20 @@ const CASES = {
     assert.ok(answers.some((answer) => /limits\.max/.test(answer?.text)));
   },
 
+  '1,000 requests at once to view a file of 1 MiB': () =>
+    withWire(as('viewer'), async (wire) => {
+      const params = { sessionId: await wire.create(), path: 'node_modules/large.txt' };
+      const answers = Array.from({ length: 1000 }, () =>
+        wire.request('_acp-elements/read_file', params).then(
+          ({ text }) => text.length,
+          ({ message }) => message,
+        ),
+      );
+      const outcomes = await Promise.all(answers);
+      assert.ok(outcomes.includes(2 ** 20));
+      assert.ok(outcomes.some((one) => /limits\.maxWorkspaceRequests/.test(one)));
+    }),
+
   async '3,000 idle connections'() {
     const sockets = [];
     for (let batch = 0; batch < 60; batch++) sockets.push(...(await times(50, () => tcp(port))));

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { constants, loadavg, setPriority } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -32,6 +32,9 @@ const config = {
   limits: { maxProcesses: USERS + 20, startMs: 30_000 },
 };
 execFileSync('git', ['init', '--quiet'], { cwd: config.cwd });
+// Snapshots skip that folder, so the file costs the honest turns nothing.
+mkdirSync(join(config.cwd, 'node_modules'));
+writeFileSync(join(config.cwd, 'node_modules/large.txt'), '.'.repeat(2 ** 20));
 storeConversations(config, 'hoarder', 5000);
 setTimeout(() => assert.fail('The run took too long.'), DEADLINE_MS).unref();
 
