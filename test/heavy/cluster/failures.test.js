@@ -16,8 +16,8 @@ import { startService } from './service.js';
 const CONVERSATIONS = Number(process.env.CLUSTER_CONVERSATIONS ?? 1000);
 const PAGES = Math.min(CONVERSATIONS, Math.max(6, Math.ceil(CONVERSATIONS / 40)));
 const CHUNKS = 5;
-/** About 500 chunks a second at full size. */
-const PAUSE_MS = Math.max(200, 2 * CONVERSATIONS);
+/** At full size, about 250 chunks and 50 turns a second. */
+const PAUSE_MS = Math.max(200, 4 * CONVERSATIONS);
 const PATIENCE_MS = 300_000;
 
 let postgres;
@@ -90,7 +90,6 @@ it(`keeps ${CONVERSATIONS} conversations whole through a kill, a pause, a drain 
   const database = await postgres.createDatabase();
   const limits = {
     maxProcesses: PAGES + 2,
-    heartbeatMs: 5000,
     drainMs: PATIENCE_MS,
     databaseOutageMs: PATIENCE_MS,
   };

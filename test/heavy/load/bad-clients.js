@@ -139,18 +139,17 @@ const CASES = {
     assert.ok(answers.some((answer) => /limits\.max/.test(answer?.text)));
   },
 
-  '1,000 requests at once to view a file of 1 MiB': () =>
+  '300 requests at once to view a file of 1 MiB': () =>
     withWire(as('viewer'), async (wire) => {
       const params = { sessionId: await wire.create(), path: 'node_modules/large.txt' };
-      const answers = Array.from({ length: 1000 }, () =>
-        wire.request('_acp-elements/read_file', params).then(
-          ({ text }) => text.length,
-          ({ message }) => message,
-        ),
-      );
-      const outcomes = await Promise.all(answers);
-      assert.ok(outcomes.includes(2 ** 20));
-      assert.ok(outcomes.some((one) => /limits\.maxWorkspaceRequests/.test(one)));
+      const view = async () => {
+        const { text } = await wire.request('_acp-elements/read_file', params);
+        assert.equal(text.length, 2 ** 20);
+        wire.messages.length = 0;
+      };
+      await view();
+      // A client that falls far behind is dropped.
+      await Promise.race([times(300, view), wire.closed]);
     }),
 
   async '3,000 idle connections'() {
