@@ -233,6 +233,19 @@ it('refuses what no gateway has signed, and sends no token to an address that is
   const refusal = await http(`${gateway.url}/acp?connection=there`, { upgrade: true, headers });
   assert.deepEqual([refusal.status, refusal.code], [503, 'owner-unreachable']);
   assert.ok(heard.length > 0 && !heard.join().includes('secret-token'));
+
+  // A signature holds for one gateway and one route, for five minutes.
+  const signed = { 'acp-elements-peer': JSON.parse(heard[0])['acp-elements-peer'] };
+  const replay = async ({ url }, route) =>
+    (await http(`${url}/acp-elements-peer/${route}`, { method: 'POST', headers: signed })).status;
+  const statuses = [
+    await replay(lost, 'room'),
+    await replay(gateway, 'room'),
+    await replay(lost, 'disconnect'),
+  ];
+  const now = Date.now;
+  t.mock.method(Date, 'now', () => now() + 6 * 60_000);
+  assert.deepEqual([...statuses, await replay(lost, 'room')], [200, 403, 403, 403]);
 });
 
 it('drains: an idle page moves, a running turn finishes, and the queued prompt runs elsewhere', async (t) => {

@@ -197,7 +197,12 @@ it('guests are ended and deleted when their time is up', async (t) => {
   const gateway = await start(t, { lifetimeMs: 60_000 });
   const ann = await enter(gateway);
   await ann.create();
-  await ann.prompt([['say', 'a private word']]);
+  await ann.prompt([
+    ['say', 'a private word'],
+    ['shell', 'echo a >file'],
+  ]);
+  const snapshots = join(gateway.dataDir, 'users');
+  assert.equal(readdirSync(snapshots).length, 1);
   const kept = () => filesIn(gateway.dataDir).filter((file) => /conversations/.test(file));
   assert.ok(kept().some((file) => readFileSync(file, 'utf8').includes('a private word')));
 
@@ -209,7 +214,7 @@ it('guests are ended and deleted when their time is up', async (t) => {
       !existsSync(ann.cwd) &&
       !existsSync(join(gateway.dataDir, 'conversations', fileName(basename(dirname(ann.cwd))))),
   );
-  assert.deepEqual(kept(), []);
+  assert.deepEqual([kept(), readdirSync(snapshots)], [[], []]);
   assert.ok(!gateway.agent.pids().some(isAlive));
 
   await assert.rejects(

@@ -199,6 +199,18 @@ describe('signing out', { concurrency: true }, () => {
     await until(() => !isAlive(gateway.agent.pids()[0]));
   });
 
+  it('closes a socket whose token has come to name another user', async (t) => {
+    let id = 'ann';
+    const gateway = await start(t, {
+      authenticate: () => ({ id }),
+      limits: { reauthenticateMs: 20 },
+    });
+    const wire = await talk(gateway, { token: 'shared' });
+    id = 'bob';
+    await until(() => wire.socket.readyState === wire.socket.CLOSED);
+    assert.equal(await wire.closed, 4001);
+  });
+
   it('lets a client with a token function go on, with its turn and its relay', async (t) => {
     let [token, checks] = ['one', 0];
     const authenticate = (_, given) => given === token && (checks++, { id: 'ann' });
