@@ -11,7 +11,7 @@ import { scan, type Scan } from './scan.js';
 import { isKept, type Change, type Version } from './steps.js';
 
 /** Git knows this tree in any repository. */
-export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 const NO_FILE = `000000 ${'0'.repeat(40)}`;
 /** Overrides any .gitattributes, so that a file's bytes are stored and restored as they are. */
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !diff\n';
