@@ -8,10 +8,11 @@ import { startGateway } from '../../support/gateway.js';
 
 describe('a conversation’s changes', () => {
   const [root, dataDir] = [tempFolder(), tempFolder()];
-  const options = { agents: { one: scriptedAgent().config }, cwd: root, dataDir };
+  const options = { agents: { one: scriptedAgent('--chat').config }, cwd: root, dataDir };
   let gateway, wire;
   before(async () => {
-    gateway = await startGateway({ ...options, limits: { maxSnapshotBytes: 2 ** 20 } });
+    const policy = [{ decision: 'deny', kind: 'read', path: '**/secret' }];
+    gateway = await startGateway({ ...options, policy, limits: { maxSnapshotBytes: 2 ** 20 } });
     wire = await Wire.open(gateway);
   });
   after(() => gateway.close());
@@ -107,6 +108,9 @@ describe('a conversation’s changes', () => {
     assert.equal(user('cat a'), '2\n3\n');
     await revert({ path: 'a' }, ['a']);
     assert.equal(user('cat a own'), '1\n2\n');
+    // An agent would take a note for the command's argument.
+    const command = [{ type: 'text', text: '/compact' }];
+    await wire.request('session/prompt', { sessionId: wire.sessionId, prompt: command });
     const [note] = await wire.value(['report', 'added']);
     assert.match(note.text, /has reverted .* \["a"\]/);
     assert.deepEqual(await wire.value(['report', 'added']), []);
@@ -126,6 +130,12 @@ describe('a conversation’s changes', () => {
     await assert.rejects(revert({ path: 'b' }), ({ data }) => /running/.test(data.problem.message));
     wire.allow(request);
     await turn;
+  });
+
+  it('shows no text of a file that the policy forbids reading', async () => {
+    const { agent } = await workspace('echo 1 > secret');
+    await agent('echo 2 > secret');
+    await assert.rejects(ask('read', { path: 'secret' }), hasProblem('file-not-shown'));
   });
 
   it('runs the turn in a folder over the limit, and says why it has no snapshot', async () => {
