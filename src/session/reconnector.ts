@@ -110,7 +110,8 @@ export class Reconnector {
 
   /** After a request failed with its connection: resolves once the connection is back, and starts no new attempt. */
   async recovered(): Promise<void> {
-    await this.connection?.closed;
+    // A request that was slow to fail may find the next connection in place.
+    if (this.connection?.signal.aborted) await this.connection.closed;
     if (this.#closed) throw new ProblemError(CLIENT_CLOSED);
     await (this.#ready ?? Promise.reject(new ProblemError(this.#closeReason ?? CONNECTION_LOST)));
   }

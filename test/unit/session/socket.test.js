@@ -8,7 +8,7 @@ import { createAppHost } from '../../../src/apps/host.ts';
 import { createClient } from '../../../src/session/client.ts';
 import { createMockAgent } from '../../../src/testing/mock-agent.ts';
 import { diagnose } from '../../../src/transport/diagnosis.ts';
-import { aborted, outline, when, withCode } from '../../support/session.js';
+import { aborted, gate, outline, when, withCode } from '../../support/session.js';
 
 async function endpoint(t, agentOptions, clientOptions) {
   const agent = createMockAgent(agentOptions);
@@ -95,6 +95,19 @@ test('history that is replayed after a reconnection is neither doubled nor glued
   assert.equal(shortest, 6, 'the transcript stays on show');
 });
 
+test('a session opens though the socket was replaced while its servers connected', async (t) => {
+  const { client, cut } = await endpoint(t);
+  const [asked, connected] = [gate(), gate()];
+  client.provide({ servers: () => (asked.open(), connected), handle() {} });
+  const opening = client.newSession();
+  await asked;
+  cut();
+  await when(client, ({ status }) => status === 'reconnecting');
+  await when(client, ({ status }) => status === 'ready');
+  connected.open([]);
+  assert.equal(await (await opening).prompt('Hi'), 'end_turn');
+});
+
 test('reconnecting gives up after its time, and rejects what waits', async (t) => {
   const { client, server, cut } = await endpoint(t, {}, { reconnectMs: 1 });
   const session = await client.newSession();
@@ -110,6 +123,7 @@ test('the reason for a close is read, though the client writes to the closed soc
   await client.newSession();
   const [socket] = server.clients;
   const send = (message) => socket.send(JSON.stringify({ jsonrpc: '2.0', ...message }));
+  socket.removeAllListeners('message');
   // The SDK reads one request in each task, and answers it.
   for (let id = 0; id < 500; id++) send({ id: `late${id}`, method: 'unknown' });
   const params = { code: 'agent-exited', message: 'It exited.', remedy: 'Restart it.' };
