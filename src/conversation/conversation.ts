@@ -29,12 +29,22 @@ export function createStore(read: () => ConversationOptions): {
     return connector.with(use);
   };
   /** Prompts and files that came before a switch belong to the conversation that it leaves. */
-  const switching = (task: (connection: AgentSessions) => Promise<unknown>): Promise<void> => {
+  const afterUnsent = (task: () => unknown): Promise<void> => {
     const { reading } = draft;
     return outbox.inOrder(async () => {
       await reading;
-      await connected(task);
+      await task();
     });
+  };
+  const switching = (task: (connection: AgentSessions) => Promise<unknown>): Promise<void> =>
+    afterUnsent(() => connected(task));
+
+  /** The last change of agent that had to wait for a prompt or a file. */
+  let choosing: Promise<void> | undefined;
+  const switchAgent = (name: string): void => {
+    connector.connection?.park('other', true);
+    core.choices.agent = name;
+    void connector.restart();
   };
 
   const conversation: ConversationStore = {
@@ -46,7 +56,10 @@ export function createStore(read: () => ConversationOptions): {
       configured = { ...configured, ...changes };
       core.sync();
     },
-    connect: () => connected((connection) => connection.connect()),
+    async connect() {
+      while (choosing) await choosing;
+      await connected((connection) => connection.connect());
+    },
     requireSession: () => connected(async (connection) => void (await connection.requireSession())),
     close() {
       core.release();
@@ -129,9 +142,15 @@ export function createStore(read: () => ConversationOptions): {
       ),
     delete: (id) => switching((connection) => connection.delete(id)),
     chooseAgent(name) {
-      connector.connection?.park('other', true);
-      core.choices.agent = name;
-      void connector.restart();
+      // With no conversation that can take them, the prompts go to the next agent.
+      const isOpen = ['ready', 'running', 'reconnecting'].includes(store.getSnapshot().status);
+      const waits = isOpen && (outbox.waiting.length > 0 || draft.reading);
+      if (!waits && !choosing) return switchAgent(name);
+      const chosen = (choosing = afterUnsent(() => {
+        if (choosing === chosen) choosing = undefined;
+        // The store may have been closed meanwhile.
+        if (connector.started) switchAgent(name);
+      }));
     },
     async replayAgain(live) {
       Object.assign(core.choices, { live, turnedAway: undefined });

@@ -9,12 +9,13 @@ import { fuzz } from '../../support/fuzz.js';
 import { gate } from '../../support/session.js';
 import { gated, startChatGateway, Tab } from './rig.js';
 
-let gateway;
+let gateway, playing;
 before(
   async () =>
     (gateway = await startChatGateway({ limits: { maxProcesses: 200, graceMs: 20_000 } })),
 );
-after(() => gateway.close());
+// A time limit ends the property, and not the case that is being played.
+after(() => Promise.allSettled([playing]).then(() => gateway.close()));
 
 const KEEP = { keepRunning: true };
 const ignore = () => {};
@@ -165,6 +166,9 @@ async function play(list) {
 
 fuzz(
   'each typed word ends in one place, in its own conversation',
-  fc.asyncProperty(fc.array(event, { minLength: 1, maxLength: 20, size: 'max' }), play),
+  fc.asyncProperty(
+    fc.array(event, { minLength: 1, maxLength: 20, size: 'max' }),
+    (list) => (playing = play(list)),
+  ),
   { runs: 4 },
 );

@@ -144,6 +144,22 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
     assert.deepEqual([JSON.parse(added)[0].resource.text, next], ['its text', 'next']);
   });
 
+  it('a prompt that waits for its file stays with its agent', async (t) => {
+    const tab = await Tab.open(t, gateway);
+    const turn = await tab.hold();
+    const read = gate();
+    tab.store.attach([Object.assign(new File([''], 'slow.txt'), { text: () => read })]);
+    tab.send('for a');
+    tab.store.chooseAgent('b');
+    tab.send('for b');
+    read.open('its text');
+    await tab.until(() => tab.messages('agent').length > 0);
+    assert.deepEqual([tab.state.agent, tab.messages('user')], ['b', ['for b']]);
+    tab.store.chooseAgent('a');
+    await tab.store.connect();
+    assert.deepEqual([tab.messages('user'), textsOf(tab.state.queue)], [[turn.text], ['for a']]);
+  });
+
   it('a prompt whose file cannot be read is the draft again', async (t) => {
     const tab = await Tab.open(t, gateway);
     const text = () => Promise.reject(new Error('gone'));
@@ -237,6 +253,22 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
     await tab.until(({ status, queue }) => status === 'ready' && queue.length === 0);
     assert.deepEqual(tab.messages('agent'), ['one', 'two']);
     assert.deepEqual([tab.state.problem, tab.state.notices], [undefined, []]);
+  });
+
+  it('prompts behind a crash wait for the user, and then run in the chosen mode', async (t) => {
+    const tab = await Tab.open(t, gateway);
+    await tab.state.session.setMode('plan');
+    const turn = await tab.hold(['exit', '', 1]);
+    tab.send(SETTINGS);
+    await tab.until(({ session }) => session.getSnapshot().queue.length === 1);
+    turn.open();
+    await tab.until(({ status }) => status === 'error');
+    await tab.store.connect();
+    await tab.idle();
+    assert.deepEqual([textsOf(tab.state.queue), tab.messages('user')], [[SETTINGS], [turn.text]]);
+    tab.store.sendHeld();
+    await tab.until(() => tab.messages('agent').length > 0);
+    assert.equal(JSON.parse(tab.messages('agent')[0])[0], 'plan');
   });
 
   it('a store that arrives before the one that it replaces has gone gets the conversation', async (t) => {
