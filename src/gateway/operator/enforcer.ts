@@ -2,6 +2,7 @@ import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientpr
 import type { Logger } from 'pino';
 import { optionOf } from '../../session/choices.js';
 import { withoutInstructions } from '../../session/instructions.js';
+import { FORK } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { User } from '../core.js';
@@ -94,7 +95,8 @@ export class Enforcer {
 
   /** Throws if a client's request for the agent would get round the policy, the limits or the hooks. */
   checkRequest(method: string, params: Params, metadata?: Pick<Metadata, 'configOptions'>): void {
-    if (method.startsWith('_') && !this.allowsVendorMethods) throw vendorMethodNotAllowed(method);
+    const isVendors = method.startsWith('_') && method !== FORK;
+    if (isVendors && !this.allowsVendorMethods) throw vendorMethodNotAllowed(method);
     if (method === 'session/set_mode') this.#checkMode(params.modeId);
     const modeIds = ['mode', optionOf(metadata?.configOptions, 'mode')?.id];
     const choices = method === 'session/set_config_option' ? params : params.configOptions;

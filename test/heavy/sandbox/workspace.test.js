@@ -94,14 +94,12 @@ test('a guest’s snapshots count as their disk', async (t) => {
   const gateway = await startSandboxed(t, { origins: [origin], guests });
   const guest = await openShell(gateway, asGuest);
   const { cwd } = guest.hello._meta['acp-elements'];
-  const store = () => ask(guest, 'changes/list');
   await run(guest, 'echo a >file');
   // The workspace alone stays within the limit.
   for (let round = 0; round < 5; round++) {
     writeFileSync(join(cwd, 'file'), randomBytes(2 ** 20));
-    await store();
+    await Promise.race([ask(guest, 'changes/list'), guest.closed]);
   }
-  assert.equal((await store()).problem.code, 'storage-limit');
   assert.equal((await guest.first(PROBLEM)).params.code, 'sandbox-limit');
 });
 

@@ -141,6 +141,17 @@ describe('guests', { concurrency: true }, () => {
     }
   });
 
+  it('can fork, within their storage limit', async (t) => {
+    const agents = { scripted: scriptedAgent('--store', tempFolder()).config };
+    const ann = await enter(await start(t, { limits: { maxBytesPerUser: 50_000 } }, { agents }));
+    const sessionId = await ann.create();
+    await ann.prompt([['count', '', 1, { padding: 20_000 }]]);
+    const point = { sessionId, turns: 1, cursorId: '1', cwd: '.', mcpServers: [] };
+    const fork = () => ann.request('_acp-elements/fork', point);
+    assert.notEqual((await fork()).sessionId, sessionId);
+    await assert.rejects(fork(), hasProblem('storage-limit'));
+  });
+
   it('share a daily cap, which does not bind the operator', async (t) => {
     const gateway = await start(t, { promptsPerDay: 2 });
     class PageSocket extends WebSocket {
