@@ -9,6 +9,7 @@ import './fork.js';
 import './guests.js';
 import './isolation.js';
 import './journal.js';
+import './kept-calls.js';
 import './limits.js';
 import './operator.js';
 import './policy.js';

@@ -1,10 +1,12 @@
 // Sign-ins without a browser, for the gateway's servers and for the page's.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import pino from 'pino';
 import { WebSocket } from 'ws';
+import { fileName } from '../../../src/gateway/store/files/disk.ts';
+import { revoke } from '../../../src/mcp/oauth/flow.ts';
 import { script, scriptedAgent, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
 import { serveHttp } from '../../fixtures/mcp/http.js';
 import { followSignIn, logInAs, serveCrm } from '../../fixtures/mcp/oauth.js';
@@ -160,6 +162,36 @@ describe('a server', { concurrency: true }, () => {
     await wire.closed;
     writeFileSync(gone, '');
     await until(() => crm.calls.includes('whoami'));
+  });
+
+  test('of the gateway gets no token that was stored for another user or URL', async (t) => {
+    const crm = await serveCrm(t);
+    const dataDir = tempFolder();
+    const gateway = await gatewayFor(t, { url: crm.url }, { dataDir });
+    const [ada, bob] = [await pageOf(t, gateway, 'ada'), await pageOf(t, gateway, 'bob')];
+    await ada.signIn('ada');
+    const grantOf = async (page) => (await page.run('status')).status?.grantId;
+    assert.ok(await grantOf(ada));
+
+    const fileOf = (user) =>
+      join(dataDir, 'mcp-sign-ins', fileName(user), `${fileName('crm')}.json`);
+    copyFileSync(fileOf('ada'), fileOf('bob'));
+    assert.equal(await grantOf(bob), undefined);
+
+    const moved = await serveCrm(t, { tokens: crm.tokens });
+    const later = await gatewayFor(t, { url: moved.url }, { dataDir });
+    assert.equal((await pageOf(t, later, 'ada')).state('crm').signIn.signedIn, false);
+  });
+
+  test('on https cannot have its tokens sent over http', async (t) => {
+    const { url } = await serveCrm(t);
+    const grant = {
+      discovery: { authorizationServerMetadata: { revocation_endpoint: url } },
+      client: { client_id: 'ours' },
+      tokens: { access_token: 'secret' },
+    };
+    const server = { name: 'crm', url: url.replace('http', 'https') };
+    await assert.rejects(revoke(server, grant), /not https/);
   });
 
   test('of gateways on one store: any takes the callback, once, from the browser that began', async (t) => {

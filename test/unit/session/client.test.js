@@ -285,3 +285,13 @@ test('a tap sees both directions of any stream', async (t) => {
   await client.connect();
   assert.deepEqual(seen, ['out initialize', 'in result']);
 });
+
+test('a stored prompt that has already become a turn is not sent again', async (t) => {
+  const prompts = [];
+  const { session } = await openSession(t, (turn) => void prompts.push(turn.text));
+  await session.prompt('once', { id: 'a' });
+  const stored = (id, text) => ({ id, content: [{ type: 'text', text }] });
+  session.promptQueue.restore([stored('a', 'once'), stored('b', 'next')]);
+  await session.prompt('last');
+  assert.deepEqual(prompts, ['once', 'next', 'last']);
+});

@@ -67,6 +67,25 @@ for (const [name, first, second, covered] of [
   });
 }
 
+test('“always” for an MCP tool covers its whole input, not one that is named like a path', async (t) => {
+  const { client, session } = await start(t);
+  client.on('permission', ({ request }) => session.answer(request.id, 'allow_always'));
+  for (const text of ['one', 'one', 'two']) {
+    const input = { path: 'wiki/home', text };
+    await session.authorize({
+      source: 'page-tool',
+      server: 'page',
+      name: 'put',
+      kind: 'edit',
+      input,
+    });
+  }
+  assert.deepEqual(
+    client.getSnapshot().audit.map(({ by }) => by),
+    ['user', 'remembered', 'user'],
+  );
+});
+
 test('an answer holds in its own conversation until it is taken back', async (t) => {
   const { client, session, ask } = await start(t);
   await ask(edit('a'), 'always');
