@@ -111,7 +111,8 @@ describe('a conversation’s changes', () => {
     // An agent would take a note for the command's argument.
     const command = [{ type: 'text', text: '/compact' }];
     await wire.request('session/prompt', { sessionId: wire.sessionId, prompt: command });
-    const [note] = await wire.value(['report', 'added']);
+    const [note] = await wire.value(['report', 'addedBefore'], ['report', 'added']);
+    assert.equal(wire.chunks.at(-2), '[]');
     assert.match(note.text, /has reverted .* \["a"\]/);
     assert.deepEqual(await wire.value(['report', 'added']), []);
     await revert({ undo: (await ask('list')).revert.step });
