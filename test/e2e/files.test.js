@@ -1,4 +1,4 @@
-// Pointing at a workspace's files, by keyboard on a phone-sized screen.
+// Pointing at a workspace's files and sending a prompt again, by keyboard on a phone-sized screen.
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { AGENT, script, serve, tempFolder } from '../fixtures/gateway/harness.js';
 import { chatOf, startEmbedSite } from '../support/chat.js';
 import { launchChrome } from '../support/chrome.js';
+import { until } from '../support/until.js';
 
 test('a workspace’s files', async (t) => {
   const cwd = tempFolder();
@@ -86,5 +87,40 @@ test('a workspace’s files', async (t) => {
     await part('location').click();
     assert.deepEqual(await page.evaluate(() => window.opened), { path, line: 4321 });
     assert.equal(await part('file-viewer').count(), 0);
+  });
+
+  /** Goes back with Shift+Tab from the input until the part has the focus, and presses Enter. */
+  async function reach(name) {
+    const focused = part(name).and(page.locator(':focus'));
+    await input.focus();
+    for (let presses = 0; presses < 20 && (await focused.count()) === 0; presses++) {
+      await page.keyboard.press('Shift+Tab');
+    }
+    const { x, width } = await focused.boundingBox();
+    assert.ok(x >= 0 && x + width <= 390, `${name} is off the screen`);
+    await page.keyboard.press('Enter');
+    await input.and(page.locator(':focus')).waitFor();
+  }
+  const failing = script(['fail', 'Out of credit']);
+
+  await t.test('a failed turn is retried, and the focus goes back to the input', async () => {
+    await chat.send(failing);
+    await part('retry-turn').waitFor();
+    await reach('retry-turn');
+    await until(async () => (await chat.messages('user')).length === 3);
+    assert.deepEqual((await chat.messages('user')).slice(1), [failing, failing]);
+    await part('retry-turn').waitFor();
+  });
+
+  await t.test('a prompt is edited or recalled, and Escape ends only the edit', async () => {
+    await input.clear();
+    await reach('edit');
+    await part('editing').filter({ hasText: 'still remember' }).waitFor();
+    assert.equal(await input.inputValue(), failing);
+    await page.keyboard.press('Escape');
+    await part('editing').waitFor({ state: 'detached' });
+    assert.deepEqual([await input.inputValue(), await part('panel').isVisible()], ['', true]);
+    await page.keyboard.press('ArrowUp');
+    assert.equal(await input.inputValue(), failing);
   });
 });
