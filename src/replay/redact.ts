@@ -45,7 +45,7 @@ export function redact<Value>(value: Value, cwd: string, secrets: readonly strin
   const clean = textCleaner(cwd, secrets);
   const walk = (item: unknown, secret: boolean, schema: boolean): unknown => {
     if (typeof item === 'string') return secret && !schema ? REDACTED : clean(item);
-    if (Array.isArray(item)) return item.map((child) => walk(child, false, schema));
+    if (Array.isArray(item)) return item.map((child) => walk(child, secret, schema));
     if (!isRecord(item)) return item;
     const entries = Object.entries(item).filter(([, child]) => child !== undefined);
     return Object.fromEntries(

@@ -169,6 +169,12 @@ for (const [name, cwd, value, expected] of [
     { headers: { 'X-Team': '[redacted]' }, api_key: '[redacted]' },
   ],
   [
+    'a list under a secret key',
+    '/',
+    { headers: { 'Set-Cookie': ['a=1'] }, password: [['b']] },
+    { headers: { 'Set-Cookie': ['[redacted]'] }, password: [['[redacted]']] },
+  ],
+  [
     'a table and a schema',
     '/',
     { headers: ['Name'], inputSchema: { token: { type: 'string' } } },
