@@ -12,6 +12,7 @@ function money(amount: number, currency: string, locale: string | undefined): st
   return amount.toLocaleString(locale, { style: 'currency', currency, maximumFractionDigits });
 }
 
+/** A pie, since a ring with no text beside it looks like a spinner. */
 export function renderUsage(view: RenderContext): unknown {
   const { used, size, cost } = view.state.usage ?? {};
   if (used === undefined || !size) return nothing;
@@ -29,8 +30,10 @@ export function renderUsage(view: RenderContext): unknown {
     ?data-full=${share >= FULL}
   >
     <svg class="s-icon" viewBox="0 0 16 16">
-      <circle cx="8" cy="8" r="6" />
-      <circle cx="8" cy="8" r="6" pathLength="1" stroke-dasharray="${share} 1" />
+      <g stroke-width="7" stroke-linecap="butt">
+        <circle cx="8" cy="8" r="3.5" />
+        <circle cx="8" cy="8" r="3.5" pathLength="1" stroke-dasharray="${share} 1" />
+      </g>
     </svg>
     <span class="s-wide">
       ${[share.toLocaleString(locale, { style: 'percent' }), price].filter(Boolean).join(' · ')}

@@ -7,6 +7,7 @@ import { CROSS, iconButton } from '../shared/problem.js';
 import { translator, type Translate } from '../shared/strings.js';
 import type { RenderContext } from '../shared/view.js';
 import { agentNameOf } from '../shared/words.js';
+import { shortPath } from '../transcript/content.js';
 import { answerStrings, type AnswerStringKey } from './answer-strings.js';
 
 export const styles: CSSResult = css`
@@ -32,6 +33,10 @@ const answerWordsOf = ({ context }: RenderContext): Translate<AnswerStringKey> =
 const keyOf = ({ covers, kind }: AnswerScope): 'reads' | 'edits' | 'command' | 'call' =>
   covers === 'files' ? (kind === 'read' ? 'reads' : 'edits') : covers;
 
+/** Relative to the conversation's folder where they are inside it, as in a tool card. */
+const pathsOf = (view: RenderContext, { paths }: AnswerScope): string[] =>
+  paths.map((path) => shortPath(path, view.state.session?.getSnapshot().cwd));
+
 /** What the "always" buttons of a request would do, if it has any. */
 export function describeAlways(
   view: RenderContext,
@@ -43,16 +48,17 @@ export function describeAlways(
   const scope = scopeOf(request);
   const isOurs = always.map((option) => Boolean(onceFor(request, option)));
   return [
-    isOurs.includes(true) && t(`always.${keyOf(scope)}`, { paths: scope.paths.join(', ') }),
+    isOurs.includes(true) &&
+      t(`always.${keyOf(scope)}`, { paths: pathsOf(view, scope).join(', ') }),
     isOurs.includes(false) && t('always.agent', { agent: agentNameOf(view) }),
   ]
     .filter(Boolean)
     .join(' ');
 }
 
-function subjectOf({ scope, title }: RememberedAnswer): string {
+function subjectOf(view: RenderContext, { scope, title }: RememberedAnswer): string {
   const { command } = Object(scope.input) as { command?: unknown };
-  if (scope.covers === 'files') return scope.paths.join('\n');
+  if (scope.covers === 'files') return pathsOf(view, scope).join('\n');
   if (scope.covers === 'command') return [command].flat().join(' ');
   return scope.input === undefined ? title : `${title}\n${JSON.stringify(scope.input)}`;
 }
@@ -75,7 +81,7 @@ export function renderAnswers(view: RenderContext): unknown {
     >
       <div class="s-grow">
         ${t(`answers.${answer.decision}`, { what })}
-        <pre class="s-code" dir="ltr" tabindex="0">${subjectOf(answer)}</pre>
+        <pre class="s-code" dir="ltr" tabindex="0">${subjectOf(view, answer)}</pre>
       </div>
       ${iconButton(t('answers.forget', { title: answer.title }), 'forget-answer', CROSS, forget)}
     </div>`;

@@ -57,8 +57,9 @@ describe('a permission request', () => {
 
   it('says what “always” covers, and the answer is listed until it is taken back', async () => {
     const answers = [];
-    const other = { ...edit, content: [{ ...diff, path: '/.env' }] };
-    const element = await chat((turn) => asking(answers, turn.text === 'env' ? other : edit)(turn));
+    const other = { ...edit, content: [{ ...diff, path: '/work/.env' }] };
+    const script = (turn) => asking(answers, turn.text === 'env' ? other : edit)(turn);
+    const element = await chat(script, { cwd: '/work' });
     const answer = async (prompt, covered, button) => {
       const turn = element.prompt(prompt);
       await shows(element, `only changes to ${covered}, in this conversation`, 'permission');
@@ -67,7 +68,7 @@ describe('a permission request', () => {
     };
     await answer('go', '/a.js', 'Always allow');
     await element.prompt('again');
-    await answer('env', '/.env', 'Deny');
+    await answer('env', '.env', 'Deny');
     (await part(element, 'answers-button')).click();
     await shows(element, 'Always allow changes to /a.js', 'answer');
     await accessible(element);
