@@ -208,6 +208,23 @@ describe('mentions', () => {
     expect(parts(element, 'mentions')).to.be.empty;
   });
 
+  it('wait for the pending search on Enter, and attach an item once', async () => {
+    const waiting = new Map();
+    const slow = (query) => new Promise((resolve) => waiting.set(query, resolve));
+    const element = await chat({}, { mentions: slow });
+    for (const before of ['', '@Alan ']) {
+      waiting.clear();
+      await type(element, `${before}@A`);
+      (await until(() => waiting.get('A')))(people);
+      await offers(element, ['Ada', 'Alan']);
+      press(await type(element, `${before}@Al`), 'Enter');
+      (await until(() => waiting.get('Al')))([people[1]]);
+      await until(() => element.draft === `${before}@Alan `, 'the completed name', 10_000);
+      await shows(element, 'Alan', 'attachment');
+    }
+    expect(element.conversation.getSnapshot().files).to.have.length(1);
+  });
+
   it('report a function that fails, and the prompt can still be sent', async () => {
     const element = await chat({}, { mentions: () => [{ name: 'No address' }] });
     const errors = heard(element, 'acp-error');
@@ -219,10 +236,26 @@ describe('mentions', () => {
   });
 });
 
+describe('a path', () => {
+  it('opens what the agent read, without its fence, where there is no gateway', async () => {
+    const content = [{ type: 'content', content: { type: 'text', text: '```js\nlet a;\n```' } }];
+    const call = { title: 'Read', kind: 'read', locations: [{ path: '/a.js', line: 7 }], content };
+    const element = await chat((turn) =>
+      turn.update({ sessionUpdate: 'tool_call', toolCallId: 'a', status: 'completed', ...call }),
+    );
+    await element.prompt('go');
+    (await part(element, 'location')).click();
+    const viewer = await shows(element, 'let a;', 'file-viewer');
+    expect(words(viewer.querySelector('[role=group]'))).to.equal('let a;');
+    expect(parts(element, 'file-line')).to.be.empty;
+  });
+});
+
 describe('earlier prompts', () => {
   it('come back with the arrow keys, but never over typed text', async () => {
     const element = await chat();
     for (const text of ['one', 'two\nlines', 'two\nlines']) await element.prompt(text);
+    await element.session.prompt('not the user’s', { origin: { app: 'Board' } });
     const input = await type(element, '');
     const after = (key) => (press(input, key), element.draft);
     const keys = ['ArrowUp', 'ArrowUp', 'ArrowUp', 'ArrowDown', 'ArrowDown'];

@@ -54,7 +54,9 @@ describe('a conversation', () => {
     const result = element.prompt('early');
     element.cancel();
     expect(await result).to.equal('cancelled');
-    expect(script.prompts).to.eql([]);
+    script.release();
+    await element.prompt('later');
+    expect(script.prompts).to.eql(['later']);
   });
 
   it('shows the queue with who wrote each prompt, and Stop hands the user’s back', async () => {
@@ -147,7 +149,7 @@ describe('a failure', () => {
     expect((await failure(element.prompt(' '))).code).to.equal('empty-prompt');
   });
 
-  it('to connect names cause and remedy in the page’s words, and Retry mends it', async () => {
+  it('to connect names cause and remedy in the page’s words, until the source is mended', async () => {
     const strings = { 'problem.bad-url': 'Oops: {original}', 'action.retry': 'Nochmal' };
     const element = add('acp-session', { src: 'ftp://<b>x', strings });
     await send(element, 'keep me');

@@ -54,6 +54,7 @@ describe('the grant', () => {
     ['https://xa.example', ['https://*.a.example'], []],
     ['https://*.a.example', ['https://x.a.example'], ['https://x.a.example']],
     ['https://a.example', ['https://a.example/v1/'], ['https://a.example/v1/']],
+    ['https://a.example/v1-admin', ['https://a.example/v1'], []],
     ['https://a.example:81', ['https://a.example'], []],
     ['http://a.example', ['https://a.example'], []],
   ]) {
