@@ -11,7 +11,7 @@ import { launchChrome } from '../../support/chrome.js';
 import { nodeOf } from '../../support/demo.js';
 import { startGateway } from '../../support/gateway.js';
 import { until } from '../../support/until.js';
-import { agentConfig, AGENTS, versionOf } from './harness/agents.js';
+import { agentConfig, chosenAgents } from './harness/agents.js';
 import { startModel } from './harness/model.js';
 import { startProbe } from './harness/probe.js';
 
@@ -185,8 +185,6 @@ function suite(name) {
   });
 }
 
-for (const name of process.env.AGENTS.split(',')) {
-  const { node = 0 } = AGENTS[name];
-  const skip = Number.parseInt(process.versions.node) < node && `it needs Node ${node} or newer`;
-  describe(`${name} ${versionOf(name)}`, { skip }, () => suite(name));
+for (const { name, title, skip } of chosenAgents()) {
+  describe(title, { skip }, () => suite(name));
 }

@@ -9,14 +9,11 @@ import { launchChrome } from '../../support/chrome.js';
 import { startGateway } from '../../support/gateway.js';
 import { gate } from '../../support/session.js';
 import { pickUpElsewhere } from '../../support/three-profiles.js';
-import { agentConfig, AGENTS, versionOf } from './harness/agents.js';
+import { agentConfig, chosenAgents } from './harness/agents.js';
 import { startModel } from './harness/model.js';
 
-for (const name of process.env.AGENTS.split(',')) {
-  const { node = 0 } = AGENTS[name];
-  const skip = Number.parseInt(process.versions.node) < node && `it needs Node ${node} or newer`;
-
-  test(`${name} ${versionOf(name)} runs with no page`, { skip }, async (t) => {
+for (const { name, title, skip } of chosenAgents()) {
+  test(`${title} runs with no page`, { skip }, async (t) => {
     const home = mkdtempSync(join(tmpdir(), `acp-${name}-`));
     const [model, server, site, browser] = await Promise.all([
       startModel(),
@@ -36,7 +33,8 @@ for (const name of process.env.AGENTS.split(',')) {
       after,
       calls: ['one', 'two'].map((label) => ({ tool: 'note', input: { label } })),
       next: [{ tool: 'plain' }],
-      say: (results) => `${results.filter((text) => text.includes('saw ')).length} tools ran.`,
+      // Claude and Codex show the model a plain tool's `structuredContent`, in place of its text.
+      say: (results) => `${results.filter((text) => /saw |"label"/.test(text)).length} tools ran.`,
     });
     try {
       const url = site.pageFor(gateway);

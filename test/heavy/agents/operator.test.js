@@ -11,8 +11,9 @@ import { createClient } from '../../../src/session/client.ts';
 import { say, serveScripted } from '../../fixtures/mcp/scripted.js';
 import { startGateway } from '../../support/gateway.js';
 import { outline, withCode } from '../../support/session.js';
-import { agentConfig, AGENTS } from './harness/agents.js';
+import { agentConfig, chosenAgents } from './harness/agents.js';
 import { startModel } from './harness/model.js';
+import { TOOLS } from './harness/tools.js';
 
 const [OF_SITE, OF_PAGE] = ['The site sells kites.', 'This page is about string.'];
 const SYSTEM = {
@@ -24,15 +25,6 @@ const MODES = {
   claude: { first: 'plan', unasking: 'acceptEdits' },
   gemini: { first: 'plan', unasking: 'yolo' },
   codex: { first: 'workspace-write', unasking: 'agent-full-access' },
-};
-const SHELLS = {
-  opencode: (command) => ({ tool: 'bash', input: { command, description: 'A file' } }),
-  claude: (command) => ({ tool: 'Bash', input: { command } }),
-  gemini: (command) => ({ tool: 'run_shell_command', input: { command } }),
-  codex: (cmd) => ({
-    tool: 'exec_command',
-    input: { cmd, sandbox_permissions: 'require_escalated', justification: 'A file' },
-  }),
 };
 
 function suite(name) {
@@ -106,7 +98,7 @@ function suite(name) {
   test('the policy stops a command and a tool that the page allows', async () => {
     const file = join(gateway.cwd, 'made');
     const scripts = {
-      Shell: SHELLS[name](`touch ${file}`),
+      Shell: TOOLS[name].shell(`touch ${file}`),
       Wipe: { tool: 'wipe' },
       Find: { tool: 'find' },
     };
@@ -170,8 +162,6 @@ function suite(name) {
   });
 }
 
-for (const name of process.env.AGENTS?.split(',') ?? Object.keys(AGENTS)) {
-  const { node = 0 } = AGENTS[name];
-  const skip = parseInt(process.versions.node) < node && `it needs Node ${node}`;
-  describe(`${name}, under an operator`, { skip, timeout: 900_000 }, () => suite(name));
+for (const { name, title, skip } of chosenAgents()) {
+  describe(`${title}, under an operator`, { skip, timeout: 900_000 }, () => suite(name));
 }

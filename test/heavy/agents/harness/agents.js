@@ -125,6 +125,14 @@ export const AGENTS = {
 export const versionOf = (name) =>
   JSON.parse(readFileSync(installed(AGENTS[name].npm, 'package.json'), 'utf8')).version;
 
+/** The agents that this run was asked for, each with its test's title and any reason to skip it. */
+export const chosenAgents = () =>
+  (process.env.AGENTS?.split(',') ?? Object.keys(AGENTS)).map((name) => {
+    const { node = 0 } = AGENTS[name];
+    const skip = Number.parseInt(process.versions.node) < node && `it needs Node ${node} or newer`;
+    return { name, title: `${name} ${versionOf(name)}`, skip };
+  });
+
 /** An entry for a gateway's `agents`. It makes `home`, and the agent inherits no variable. */
 export function agentConfig(name, model, home) {
   const { command, env, files } = AGENTS[name];

@@ -31,7 +31,9 @@ export async function startModel() {
     if (results.length >= first.length + next.length) {
       return { text: typeof say === 'function' ? await say(results) : say };
     }
-    const offered = (tool) => tools.find(({ name }) => plain(name).endsWith(plain(tool)));
+    const offered = (tool) =>
+      tools.find(({ name }) => name === tool) ??
+      tools.find(({ name }) => plain(name).endsWith(plain(tool)));
     const missing = calls.find(({ tool }) => !offered(tool));
     if (missing) return { text: `The model was not offered ${missing.tool}.` };
     return {
