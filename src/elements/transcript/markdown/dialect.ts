@@ -18,12 +18,15 @@ const cjkFriendly = markedCjkFriendly().tokenizer as Pick<Tokenizer, 'emStrong' 
 const innerOf = (row: string): string => row.trim().replace(/^\||(?<!\\)\|$/g, '');
 
 /** GitHub splits a cell at a pipe in its code, and drops the cells for which there is no column. */
-function fitRow(row: string, columns: number): string {
+function fitRow(row: string, columns: number, isHeader: boolean): string {
   const inner = innerOf(row);
   if ((inner.match(PIPE)?.length ?? 0) < columns) return row;
-  const cells = inner
-    .replace(/`[^`]+`|\$[^\s$][^$]*(?<! )\$/g, (code) => code.replace(PIPE, '\\|'))
-    .split(PIPE);
+  const escaped = inner.replace(/`[^`]+`|\$[^\s$][^$]*(?<! )\$/g, (code) =>
+    code.replace(PIPE, '\\|'),
+  );
+  // A header with too many cells makes it no table.
+  if (isHeader) return `|${escaped} |`;
+  const cells = escaped.split(PIPE);
   while (cells.length > columns && !cells.at(-1)!.trim()) cells.pop();
   return `|${[...cells.slice(0, columns - 1), cells.slice(columns - 1).join('\\|')].join('|')} |`;
 }
@@ -47,6 +50,11 @@ export class DialectTokenizer extends Tokenizer {
     return { ...token, raw, text: raw };
   }
 
+  /** `>= 5` is a comparison. */
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    return source.startsWith('>=') ? undefined : super.blockquote(source);
+  }
+
   /** `[ERROR]: failed` would be a definition, which is never shown. */
   override def(source: string): Tokens.Def | undefined {
     const token = super.def(source);
@@ -63,7 +71,9 @@ export class DialectTokenizer extends Tokenizer {
     const [raw, , rule = ''] = this.rules.block.table.exec(source) ?? [];
     if (raw === undefined) return undefined;
     const columns = rule.match(/-+/g)?.length ?? 0;
-    const rows = raw.split('\n').map((row, index) => (index < 2 ? row : fitRow(row, columns)));
+    const rows = raw
+      .split('\n')
+      .map((row, index) => (index === 1 ? row : fitRow(row, columns, index === 0)));
     const token = super.table(rows.join('\n'));
     return token && { ...token, raw: raw.replace(/(?<!\n)\n+$/, '') };
   }

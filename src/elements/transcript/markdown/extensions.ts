@@ -37,7 +37,7 @@ export const footnoteKey = (label: string): string => `FOOTNOTE ${label}`;
 const FOOTNOTE = /^ {0,3}\[\^([^\s\]]{1,64})\]:[ \t]*(.*(?:\n+(?: {2}|\t).*)*)/;
 const REFERENCE = /^\[\^([^\s\]]{1,64})\](?!\()/;
 /** An opening delimiter that starts a line, and is not closed on it. */
-const DISPLAY_START = String.raw` {0,3}(?:\$\$(?=[ \t]*(?:\n|$)|[ \t]*\\(?!.*\$\$))|\\\[(?=[ \t]*(?:\n|$)))`;
+const DISPLAY_START = String.raw` {0,3}(?:\$\$(?=[ \t]*(?:\n|$)|(?!\$|.*\$\$).{0,200}[\\=^])|\\\[(?=[ \t]*(?:\n|$)))`;
 const DISPLAY = RegExp(`^${DISPLAY_START}`);
 const OWN_BLOCK = RegExp(String.raw`\n(?:${DISPLAY_START}| {0,3}\[\^[^\s\]]{1,64}\]:)`);
 
@@ -51,8 +51,13 @@ const PROSE = /(?:^|\s\(?)\p{L}{2,}\s|\s\p{L}{2,}$|[\u2e80-\ud7af]/u;
 const ESCAPE = /\\[!-/:-@[-`{-~]/g;
 /** A drive, a relative Windows path, or a shrug. */
 const PATH_START = /(?:\b[a-z]:|(?:^|\W)\.|%|¯)\\(?!\\)/i;
+/** A Windows path up to a folder with spaces in its name, as in `C:\Program Files`. */
+const SPACED_PATH = /\b[a-zA-Z]:\\[^\s\\]\S*(?: [A-Z(]\S*){1,3}$/;
+const GLOB = /^\*{1,2}(?=\/|\.\w)/;
+const POWER = /^\*\*(?=-?\d|[a-z]\b|\()(?![^\s*]{1,40}\*\*(?!\w))/i;
 const LONGEST_WORD = 200;
-const WELL_KNOWN_DUNDER = /^__(?:init|main|name|all|file|dict|pycache|proto|tests)__/;
+const WELL_KNOWN_DUNDER =
+  /^__(?:init|main|name|all|file|dict|pycache|proto|tests|mocks|version|doc|class|slots|future|len|str|repr|eq|hash|call|iter|next|a?enter|a?exit|[gs]et(?:item|attr))__/;
 
 const paragraphAt = (source: string): string => source.slice(0, source.indexOf('\n\n') >>> 0);
 
@@ -95,7 +100,10 @@ function inlineFormula(source: string, before: string): Formula | undefined {
 /** In a word with a backslash that escapes nothing, as in `C:\Users\_a` or `\d+\.\d+`, none does. */
 function backslash(source: string, before: string): Literal | undefined {
   const word = /\S*$/.exec(before)![0] + /^\S*/.exec(source.slice(0, LONGEST_WORD))![0];
-  const isVerbatim = PATH_START.test(word) || /\\[\p{L}\d]/u.test(word.replace(ESCAPE, ''));
+  const isVerbatim =
+    PATH_START.test(word) ||
+    SPACED_PATH.test(before) ||
+    /\\[\p{L}\d]/u.test(word.replace(ESCAPE, ''));
   // After a space, one at the end of a line continues a shell command.
   if (source[1] === '\n' && (isVerbatim || word === '\\')) return { type: 'literal', raw: '\\' };
   const raw = /^\\[!-/:-@[-`{-~]?/.exec(source)![0];
@@ -121,8 +129,16 @@ function dunder(source: string, before: string): Literal | undefined {
   return isName ? { type: 'literal', raw } : undefined;
 }
 
+/** The stars of a glob after its slash, and of a power such as `x**2`. */
+function stars(source: string, before = ''): Literal | undefined {
+  const pattern = before === '/' ? GLOB : /[a-z\d)]/i.test(before) && POWER;
+  const raw = pattern && pattern.exec(source)?.[0];
+  return raw ? { type: 'literal', raw } : undefined;
+}
+
 function inline(this: TokenizerThis, source: string, tokens: Token[]): Token | undefined {
   const first = source[0];
+  if (first === '*') return stars(source, tokens.at(-1)?.raw.at(-1));
   if (first !== '$' && first !== '\\' && first !== '[' && first !== '_') return undefined;
   const before = tokens
     .slice(-8)
@@ -132,7 +148,7 @@ function inline(this: TokenizerThis, source: string, tokens: Token[]): Token | u
   if (first === '_') return dunder(source, before);
   if (first === '[') return bracket(source, before, this.lexer);
   if (first === '$') return inlineFormula(source, before);
-  const isInPath = /[:\\][^\s)]*\w$/.test(before);
+  const isInPath = /[:\\][^\s)]*\w$/.test(before) || SPACED_PATH.test(before);
   return (isInPath ? undefined : inlineFormula(source, before)) ?? backslash(source, before);
 }
 
