@@ -19,6 +19,8 @@ const open = new Map<string, SingleRun>();
  */
 export class SingleRun {
   readonly id = randomUUID();
+  /** The gateway's sidecar starts it. The page's may follow, and is then the one to try again. */
+  isGatewayFirst = false;
   readonly #signal: AbortSignal;
   readonly #onStart: () => void;
   readonly #askUser: Elicit;
@@ -55,6 +57,7 @@ export class SingleRun {
   join(params: Json, caller: RequestOptions, send: Send): Promise<Json> {
     this.#callers = [...this.#callers.slice(1 - MAX_CALLERS), caller];
     if (this.#result && !this.#mayRetry) return this.#follow();
+    if (this.#wasRefused) this.isGatewayFirst = false;
     this.#wasRefused = false;
     this.#result = send(params, {
       signal: this.#signal,
@@ -76,14 +79,15 @@ export class SingleRun {
   async #follow(): Promise<Json> {
     const result = this.#result!;
     await result.catch(() => undefined);
-    if (this.#mayRetry) await new Promise<void>((wake) => (this.#wake = wake));
+    if (this.#mayRetry && !this.isGatewayFirst)
+      await new Promise<void>((wake) => (this.#wake = wake));
     return this.#result === result ? result : this.#follow();
   }
 
   async #elicit({ elicit }: RequestOptions, asked: Json, signal: AbortSignal): Promise<Json> {
     try {
       const pageGone = this.#pageGone.signal;
-      if (elicit && !pageGone.aborted)
+      if (elicit && !pageGone.aborted && !this.isGatewayFirst)
         return await elicit(asked, AbortSignal.any([signal, pageGone]));
     } catch {
       signal.throwIfAborted();

@@ -1,6 +1,7 @@
 import { InMemoryTransport } from '@modelcontextprotocol/client';
 import type { Transport } from '@modelcontextprotocol/client';
 import { AgentServer } from '../../mcp/agent-server.js';
+import { resourceUriOf } from '../../mcp/app-metadata.js';
 import type { ServerInfo } from '../../mcp/protocol.js';
 import { CallForwarder } from '../../mcp/proxy/calls.js';
 import type { ServerState, SidecarEvent } from '../../mcp/types.js';
@@ -34,6 +35,13 @@ export class GatewaySidecar {
     return this.#server(server)
       .upstream.tool(tool)
       .then(Boolean, () => true);
+  }
+
+  /** Whether the server is up, and lists this tool with no App. */
+  hasPlainTool(server: string, name: unknown): boolean {
+    const { status, tools } = this.#server(server).state;
+    const tool = tools.find((one) => one.name === name);
+    return status === 'ready' && tool !== undefined && resourceUriOf(tool) === undefined;
   }
 
   /** Answers the agent. `emit` gets the start and the end of each App that this request shows. */

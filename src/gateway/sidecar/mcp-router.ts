@@ -39,6 +39,8 @@ export interface McpRouterHost {
   /** The names of the gateway's servers. */
   readonly servers: readonly string[];
   relay(): Relay;
+  /** The page that reaches the servers through that relay. */
+  page(): McpCaller['audience'];
 }
 
 type McpAsk = PageRequest & { conversation?: McpCaller };
@@ -126,8 +128,13 @@ export class McpRouter {
     if (!this.#isOwn(server, [conversation])) return this.#host.asks.add(toPage);
 
     const serverCall = this.#startCall(request, conversation, record);
-    if (await this.#sidecar.mayHaveTool(server, name))
+    if (await this.#sidecar.mayHaveTool(server, name)) {
+      // An older page does not say which servers it runs itself.
+      const page = this.#host.page();
+      const isSure = page?.takesValues === true && page === conversation.audience;
+      serverCall.mayStartAlone = isSure && this.#sidecar.hasPlainTool(server, name);
       return this.#answer(serverCall, request, ask);
+    }
     serverCall.cancel();
     this.#calls.delete(serverCall);
     return this.#host.asks.add(toPage);

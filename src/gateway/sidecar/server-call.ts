@@ -8,6 +8,11 @@ import { CALL_ID, GIVEN_UP } from '../../transport/saved.js';
 import { SingleRun } from '../relay/single-run.js';
 import type { GatewaySidecar } from './gateway-sidecar.js';
 
+/** How long a call may run before the page is told of it. */
+const HEAD_START_MS = 100;
+/** How long a run that has been answered stays open for the page's sidecar. */
+const FOLLOW_MS = 5000;
+
 export interface PageAnswer {
   readonly outcome: McpOutcome;
   /** The page has said which servers are its own, so this call was surely meant for the gateway's. */
@@ -32,11 +37,24 @@ export function requestStateOf(outcome: McpOutcome): unknown {
   return waits ? result.requestState : undefined;
 }
 
+/** Only the page's sidecar passes a server's questions, sampling and log messages on to the agent. */
+function hearsFromServer({ params }: McpRequest): boolean {
+  const meta = mcp.asJson(params?._meta);
+  const { elicitation, sampling } = mcp.asJson(meta[mcp.CAPABILITIES_KEY]);
+  return Boolean(elicitation ?? sampling ?? meta[mcp.LOG_LEVEL_KEY]);
+}
+
+const hasFailed = (outcome: McpOutcome): boolean =>
+  (resultOf(outcome) ?? { isError: true }).isError === true;
+
 /**
  * An agent's call to a tool of one of the gateway's servers. A page's sidecar makes it if there is
  * one. The gateway's sidecar joins the same run to record its App, and answers if the page cannot.
  */
 export class ServerCall {
+  /** The tool has no App, so the agent need not wait for the page to get a quick and plain result. */
+  mayStartAlone = false;
+  #showsApp = false;
   readonly #request: McpRequest;
   readonly #host: ServerCallHost;
   readonly #cancelled = new AbortController();
@@ -73,6 +91,8 @@ export class ServerCall {
     try {
       const [given] = Object.values(mcp.asJson(request.params?.inputResponses));
       this.#resolveAgentAnswer?.(mcp.isJson(given) ? given : mcp.NO_ANSWER);
+      const quick = this.mayStartAlone && !hearsFromServer(request) && (await this.#alone(notify));
+      if (quick) return quick;
       const context = { signal: this.#cancelled.signal, notify };
       const answer = await this.#host.askPage(this.#tagged(request), context);
       if (!answer || requestStateOf(answer.outcome) === undefined) {
@@ -83,6 +103,34 @@ export class ServerCall {
     } finally {
       signal.removeEventListener('abort', cancel);
     }
+  }
+
+  /** Starts the run. Resolves with nothing if it is slow, fails or embeds an App: the page then joins it. */
+  async #alone(notify: McpCallContext['notify']): Promise<McpOutcome | undefined> {
+    this.mayStartAlone = false;
+    this.#run.isGatewayFirst = true;
+    this.#notify = notify;
+    const succeeded = this.#join().then((outcome) => {
+      if (!hasFailed(outcome)) return outcome;
+      // The page may try again, after a sign-in or with a new connection.
+      this.#outcome = undefined;
+      this.#run.isGatewayFirst &&= this.#run.started;
+      return undefined;
+    });
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, HEAD_START_MS)));
+    const outcome = await Promise.race([succeeded, late]).finally(() => clearTimeout(timer));
+    this.#notify = undefined;
+    if (!outcome || this.#showsApp) return undefined;
+    setImmediate(() => void this.#letPageFollow());
+    return outcome;
+  }
+
+  /** The page's sidecar sees every call. It gets this run's result, and nobody waits for its answer. */
+  async #letPageFollow(): Promise<void> {
+    const context = { signal: AbortSignal.timeout(FOLLOW_MS), notify: () => undefined };
+    await this.#host.askPage(this.#tagged(this.#request), context);
+    this.#run.close();
   }
 
   async #finish(
@@ -96,8 +144,7 @@ export class ServerCall {
       return { result: mcp.withoutMeta(result, (key) => key === GIVEN_UP) };
     }
     // A failure may be only the page's, such as a cut of its relay socket.
-    const failed = !result || result.isError === true;
-    if (!answer || (failed && (answer.isSure || this.#run.started))) {
+    if (!answer || (hasFailed(answer.outcome) && (answer.isSure || this.#run.started))) {
       this.#notify = notify;
       this.#run.detachPage();
       return this.#join();
@@ -113,7 +160,10 @@ export class ServerCall {
     return (this.#outcome ??= this.#host.sidecar.handle(
       this.#tagged({ ...this.#request, params }),
       { signal: this.#cancelled.signal, notify: (...notice) => this.#notify?.(...notice) },
-      this.#host.record,
+      (event) => {
+        this.#showsApp ||= event.type === 'app-call';
+        this.#host.record(event);
+      },
     ));
   }
 

@@ -248,6 +248,53 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     );
   });
 
+  it('with no App runs once and reaches the page’s sidecar, also if it is slow, fails or embeds one', async (t) => {
+    const held = gate();
+    const resource = { uri: 'ui://notes/inline', mimeType: 'text/html', text: '<p>Hi</p>' };
+    const results = {
+      slow: held,
+      fails: { ...say('no'), isError: true },
+      embeds: { content: [...say('see').content, { type: 'resource', resource }] },
+    };
+    const { open, server } = await start(t, { during: (label) => results[label] });
+    const page = await open();
+    const seen = new Set();
+    page.apps.onTraffic(({ message }) => seen.add(message.params?.arguments?.label));
+    const use = async (label) => (await page.send(['use', 'notes', 'plain', { label }])).turn;
+    await use('quick');
+    await until(() => seen.has('quick'), 'the sidecar to follow');
+
+    const slow = use('slow');
+    await until(() => seen.has('slow'));
+    held.open();
+    await slow;
+    await use('fails');
+    await use('embeds');
+    assert.match(textOf(page.session), /saw quick saw slow no see/);
+    assert.ok(seen.has('fails'));
+    assert.deepEqual(
+      (await page.calls(1)).map((call) => call.resourceUri),
+      [resource.uri],
+    );
+    assert.equal(server.runs.length, 4);
+  });
+
+  it('with no App is answered while the page’s sidecar is stuck', async (t) => {
+    const { open } = await start(t);
+    const page = await open();
+    const { sidecar } = page.apps;
+    const handle = sidecar.handle.bind(sidecar);
+    sidecar.handle = (request, context) =>
+      request.method === 'tools/call' ? gate() : handle(request, context);
+    // On a busy machine a call can outlast the head start, and then waits for the page.
+    await until(async () => {
+      const { turn } = await page.send(['use', 'notes', 'plain', { label: 'quick' }]);
+      const timer = setTimeout(() => page.session.cancel(), 3000);
+      return (await turn.finally(() => clearTimeout(timer))) === 'end_turn';
+    });
+    assert.match(textOf(page.session), /saw quick $/);
+  });
+
   it('from an App or the launcher outlives a cut too, and the launcher’s a reload', async (t) => {
     let held = gate();
     const { open, server } = await start(t, { during: () => held });
