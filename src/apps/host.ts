@@ -125,6 +125,9 @@ class LiveAppHost implements AppHost {
       }),
       client.subscribe((state) => this.#clientChanged(state)),
       client.on('update', (event) => this.#updated(event)),
+      client.on('permission', ({ session, request }) =>
+        this.#placement.permissionAsked(session, request.toolCallId),
+      ),
       client.on('turn-end', ({ session }) => this.#placement.turnEnded(session)),
       client.on('deleted', ({ sessionId }) => this.#keeper.forget(sessionId)),
     );
@@ -306,8 +309,8 @@ class LiveAppHost implements AppHost {
   #updated({ session, update, replay }: ClientEvents['update']): void {
     const changed = update.sessionUpdate === 'tool_call_update';
     if (replay || !(changed || update.sessionUpdate === 'tool_call')) return;
-    const streamed = changed && update.rawInput != null;
-    this.#placement.changed(session, update.toolCallId, streamed, this.getSnapshot().servers);
+    const news = !changed ? 'announced' : update.rawInput != null ? 'streamed' : 'other';
+    this.#placement.changed(session, update.toolCallId, news, this.getSnapshot().servers);
   }
 
   #heard(event: SidecarEvent): void {

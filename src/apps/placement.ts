@@ -3,6 +3,7 @@ import { isFinished } from '../session/timeline.js';
 import type { Client, Session } from '../session/types.js';
 import type { AppCallStart, ServerState } from '../mcp/types.js';
 import { randomId } from '../transport/id.js';
+import { isOnlyAnnounced } from './announced.js';
 import type { AppCallList } from './calls.js';
 import type { AppCall } from './types.js';
 import { appOf, argumentsOf, matchCalls, type McpCall } from '../mcp/match.js';
@@ -28,7 +29,7 @@ export function sessionsFor(client: Client, sessionId?: string | null): readonly
   return [named, running].find((found) => found.length > 0) ?? sessions;
 }
 
-/** Puts each App call of the agent at its tool call, from the first streamed argument on. */
+/** Puts each App call of the agent at its tool call, from its announcement on. */
 export class Placement {
   readonly #calls: AppCallList;
   #live: LiveCall[] = [];
@@ -71,11 +72,11 @@ export class Placement {
     return live.id;
   }
 
-  /** A tool call was announced or has changed. `streamed` says that this update brought arguments. */
+  /** A tool call was announced or has changed. `streamed` is a change that brought arguments. */
   changed(
     session: Session,
     toolCallId: string,
-    streamed: boolean,
+    news: 'announced' | 'streamed' | 'other',
     servers: readonly ServerState[],
   ): void {
     const places = this.#match();
@@ -86,13 +87,21 @@ export class Placement {
     const toolCall = session.findToolCall(toolCallId);
     if (!toolCall) return;
     const preview = this.#previewAt(session, toolCallId);
-    const input = argumentsOf(toolCall);
+    // Until the agent streams them, the App gets no arguments: the user may still refuse the call.
+    const isUnseen = !preview || isOnlyAnnounced(this.#calls.get(preview)!);
+    const input = news === 'streamed' || !isUnseen ? argumentsOf(toolCall) : undefined;
     if (preview && toolCall.status === 'completed') this.#calls.remove(({ id }) => id === preview);
     else if (preview && isFinished(toolCall)) this.#abandon(preview);
     else if (preview && input) this.#calls.change(preview, { arguments: input });
-    else if (streamed && input && toolCall.status === 'pending') {
-      this.#preview(session, toolCall, input, servers);
+    else if (!preview && (input || news === 'announced') && toolCall.status === 'pending') {
+      this.#preview(session, toolCall, input ?? {}, servers);
     }
+  }
+
+  /** An App that nobody can see must not run while the user thinks about its call. */
+  permissionAsked(session: Session, toolCallId = ''): void {
+    const preview = this.#previewAt(session, toolCallId);
+    if (preview && isOnlyAnnounced(this.#calls.get(preview)!)) this.#abandon(preview);
   }
 
   /** What is not placed when its turn ends keeps its own row. */
@@ -104,7 +113,8 @@ export class Placement {
   }
 
   #abandon(id: string): void {
-    this.#calls.change(id, { status: 'cancelled', reason: 'The tool was not run.' });
+    if (isOnlyAnnounced(this.#calls.get(id)!)) this.#calls.remove((call) => call.id === id);
+    else this.#calls.change(id, { status: 'cancelled', reason: 'The tool was not run.' });
   }
 
   #previewAt(session: Session, toolCallId: string): string | undefined {

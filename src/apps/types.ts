@@ -43,7 +43,7 @@ export interface AppCall {
   readonly toolCallId?: string;
   /** With no tool call it has its own row, after this many timeline entries. */
   readonly position: number;
-  /** `streaming`: the agent is still writing `arguments`. */
+  /** `streaming`: the agent has announced the call, and is still writing `arguments`. */
   readonly status: 'streaming' | 'running' | 'done' | 'cancelled';
   readonly arguments: Record<string, unknown>;
   readonly result?: CallToolResult;

@@ -3,6 +3,7 @@ import type {
   McpUiHostContext,
   McpUiResourceMeta,
 } from '@modelcontextprotocol/ext-apps/app-bridge';
+import { isOnlyAnnounced } from '../../apps/announced.js';
 import type { AppCall, AppHost } from '../../apps/types.js';
 import { resourceUriOf } from '../../mcp/app-metadata.js';
 import type { AppTemplate } from '../../mcp/types.js';
@@ -33,7 +34,7 @@ export interface RunScope extends Pick<
   readonly requests: AppRequestHandler;
   readonly reports: Reports;
   context(): McpUiHostContext;
-  /** The template has come, and the App is about to start. */
+  /** The template has come, and the App is about to show. */
   prepare(meta: McpUiResourceMeta): void;
   changed(): void;
   /** The frame has lost the App. */
@@ -102,6 +103,8 @@ export class AppRun {
     const before = this.#attached.call;
     this.#attached.call = call;
     if (hasEnded(call)) this.#onCallEnd?.();
+    if (this.meta && isOnlyAnnounced(before) && !isOnlyAnnounced(call))
+      this.#scope.prepare(this.meta);
     if (call.status !== before.status || call.arguments !== before.arguments) this.#sendCall();
   }
 
@@ -152,7 +155,7 @@ export class AppRun {
     const storage = this.#attached.call.storage ?? {};
     const setup = { storage, storageBytes: limitOf(setting, 'storageBytes'), adapted: !!dialect };
     this.frame.load(html, granted, setup, toApp.port2);
-    this.#scope.prepare(meta);
+    if (!isOnlyAnnounced(this.#attached.call)) this.#scope.prepare(meta);
 
     const permissions = Object.fromEntries(granted.permissions.map((name) => [name, {}]));
     const starting = bridge.ask('start', {
@@ -174,6 +177,7 @@ export class AppRun {
 
   async #adapt({ html, dialect, url, resourceMeta }: AppTemplate): Promise<string> {
     if (!dialect) return html;
+    if (isOnlyAnnounced(this.#attached!.call)) await this.#callEnd();
     const [adapt] = await Promise.all([loadAdapter(dialect), this.#callEnd(OUTPUT_MS)]);
     const { arguments: input, result, viewState } = this.#attached!.call;
     const context = { ...this.#scope.context(), viewState };
@@ -267,7 +271,8 @@ export class AppRun {
       this.#scope;
     return {
       resize,
-      requestDisplayMode,
+      requestDisplayMode: (mode) =>
+        requestDisplayMode(isOnlyAnnounced(this.#attached!.call) ? 'inline' : mode),
       setViewState,
       requestTeardown,
       initialized: ({ modes }) => {

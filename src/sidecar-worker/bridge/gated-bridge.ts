@@ -118,7 +118,8 @@ export class GatedBridge {
     const { status, arguments: input, result, reason } = this.#call;
     if (this.#sent === 'nothing') {
       if (status === 'streaming') {
-        bridge.sendToolInputPartial({ arguments: input }).catch(ignore);
+        if (Object.keys(input).length > 0)
+          bridge.sendToolInputPartial({ arguments: input }).catch(ignore);
         return;
       }
       bridge.sendToolInput({ arguments: input }).catch(ignore);

@@ -106,11 +106,31 @@ test('streamed arguments show as one call that keeps its id, and is cancelled if
     ({ calls: [call] }) => call && stages.add(`${call.status} ${call.arguments.city}`),
   );
   await session.prompt('Go');
-  assert.deepEqual([...stages], ['streaming Os', 'streaming Oslo', 'running Oslo', 'done Oslo']);
+  assert.deepEqual(
+    [...stages],
+    ['streaming undefined', 'streaming Os', 'streaming Oslo', 'running Oslo', 'done Oslo'],
+  );
   assert.deepEqual(
     apps.getSnapshot().calls.map(({ toolCallId, status }) => `${toolCallId} ${status}`),
     ['a done', 'b cancelled'],
   );
+});
+
+test('an announced App gets no arguments, and leaves no trace unless its call comes', async (t) => {
+  const pending = (id) => announce(id, { status: 'pending', rawInput: { city: 'Oslo' } });
+  const events = [pending('never'), pending('asked'), { acp: 'ask', id: 'asked' }];
+  const { apps, client, session } = await openWithApps(t, (turn) => act(turn, events), {
+    servers: { sidecar: chartServer() },
+  });
+  const shown = () => apps.getSnapshot().calls.map((call) => [call.toolCallId, call.arguments]);
+  client.attend();
+  const asked = new Promise((resolve) => client.on('permission', resolve));
+  const turn = session.prompt('Go');
+  const { request } = await asked;
+  assert.deepEqual(shown(), [['never', {}]]);
+  session.answer(request.id, request.options.at(-1).optionId);
+  await turn;
+  assert.deepEqual(shown(), []);
 });
 
 test('Stop aborts the upstream call even if the agent does not', async (t) => {

@@ -1,3 +1,4 @@
+import { isOnlyAnnounced } from '../../../apps/announced.js';
 import type { AppCall } from '../../../apps/types.js';
 import { division, type Row, type Rows } from '../rows.js';
 
@@ -48,6 +49,7 @@ export class AppPlaces {
     for (const call of calls) {
       gone.delete(call.id);
       this.#put(call);
+      this.#places.get(call.id)!.holder.toggleAttribute('data-announced', isOnlyAnnounced(call));
     }
     for (const id of gone) void this.#remove(id);
   }

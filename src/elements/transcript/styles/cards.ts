@@ -4,6 +4,13 @@ export const cardStyles: CSSResult = css`
   .t-row :is(.t-row, .t-app) {
     padding-inline: 8px;
   }
+  /* It keeps its width, so that the App lays itself out as it will be seen. */
+  .t-app[data-announced] {
+    height: 0;
+    padding-block: 0;
+    overflow: clip;
+    visibility: hidden;
+  }
   .t-image {
     max-width: 100%;
     max-height: 360px;
