@@ -7,6 +7,7 @@ import type { EntryContext } from './context.js';
 import { lazy } from './drawing/lazy.js';
 import { missingApp, renderEntry } from './entries.js';
 import type { TranscriptHost } from './host.js';
+import { rowDrawn } from './idle-sections.js';
 import type { DrawCode } from './markdown/inline.js';
 import { CustomRendering } from './renderers.js';
 import { Rows, type Row } from './rows.js';
@@ -218,7 +219,7 @@ export class ConversationView {
     };
     if (entry.type !== 'tool' || !this.#custom.has('tool')) {
       render(renderEntry(entry, context), element);
-      return;
+      return rowDrawn(element);
     }
     const slot = (row.slot ??= Object.assign(document.createElement('slot'), {
       className: 't-outlet',

@@ -1,7 +1,13 @@
 import type { Entry } from '../../session/state.js';
+import { skipWhenFar } from './idle-sections.js';
 
-/** Rows in a group, and groups in a section. */
-const FAN = 16;
+const GROUP_ROWS = 16;
+/** Outermost first. Each skipped sibling of the newest row's ancestors costs a little in every frame. */
+const LEVELS = [
+  { className: 't-chapter', rows: 1024 },
+  { className: 't-section', rows: 128 },
+  { className: 't-group', rows: GROUP_ROWS },
+];
 
 export interface Row {
   readonly element: HTMLElement;
@@ -20,7 +26,7 @@ export function division(className: string): HTMLElement {
 }
 
 /**
- * An element for each entry of a timeline, in two levels of groups that the browser can skip.
+ * An element for each entry of a timeline, in three levels of groups that the browser can skip.
  * An element's group follows from its index, so nothing is ever moved.
  */
 export class Rows {
@@ -29,8 +35,8 @@ export class Rows {
   readonly #changed: (row: Row, before?: Entry) => void;
   readonly #position?: number;
   #timeline: readonly Entry[] = [];
-  #section?: HTMLElement;
-  #group?: HTMLElement;
+  /** The newest container of each level. */
+  readonly #open: HTMLElement[] = [];
 
   /** `changed` is called for each new or replaced entry, and draws it when it likes. */
   constructor(changed: (row: Row, before?: Entry) => void, position?: number) {
@@ -45,7 +51,7 @@ export class Rows {
     for (let index = 0; index < timeline.length; index++) {
       const entry = timeline[index]!;
       if (entry === previous[index]) continue;
-      const row = this.list[index] ?? this.#add(entry);
+      const row = this.list[index] ?? this.#add(entry, previous.length);
       row.entry = entry;
       if (entry.type === 'subagent') {
         (row.nested ??= new Rows(this.#changed, row.position)).update(entry.timeline);
@@ -73,18 +79,24 @@ export class Rows {
     }
   }
 
-  #add(entry: Entry): Row {
+  /** `shown` is the number of rows before this update. */
+  #add(entry: Entry, shown: number): Row {
     const index = this.list.length;
-    if (index % FAN ** 2 === 0) this.#section = this.element.appendChild(division('t-section'));
-    if (index % FAN === 0) {
-      // The newest two groups are always laid out, so the end of the transcript is never a guess.
-      const older = this.list[index - FAN - 1]?.element.parentElement;
-      older?.toggleAttribute('data-skip', true);
-      if (older && index % FAN ** 2 === FAN)
-        older.parentElement!.toggleAttribute('data-skip', true);
-      this.#group = this.#section!.appendChild(division('t-group'));
+    let parent = this.element;
+    LEVELS.forEach(({ className, rows }, level) => {
+      if (index % rows === 0) this.#open[level] = parent.appendChild(division(className));
+      parent = this.#open[level]!;
+    });
+    // The newest two groups are always laid out, so the end of the transcript is never a guess.
+    const settled = index - GROUP_ROWS;
+    let older = this.list[settled - 1]?.element;
+    for (const { rows } of LEVELS.toReversed()) {
+      if (!older || settled % rows !== 0) break;
+      older = older.parentElement!;
+      if (rows === GROUP_ROWS) older.toggleAttribute('data-skip', true);
+      else skipWhenFar(older, settled - rows < shown);
     }
-    const element = this.#group!.appendChild(division('t-row'));
+    const element = parent.appendChild(division('t-row'));
     const row = {
       element,
       entry,

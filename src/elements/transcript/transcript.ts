@@ -7,6 +7,7 @@ import { cards, ConversationView } from './conversation-view.js';
 import { Follower } from './follower.js';
 import type { TranscriptHost } from './host.js';
 import { icons } from './icons.js';
+import { restoreIcons } from './idle-sections.js';
 import { division } from './rows.js';
 import { wordsFor, type Words } from './strings.js';
 
@@ -33,6 +34,7 @@ export class Transcript {
   readonly #foot = this.#column.appendChild(division('t-foot'));
   readonly #jump = division('t-jump');
   readonly #follower: Follower;
+  readonly #beforePrint = (): void => restoreIcons(this.#column, true);
   #view?: ConversationView;
   #words?: { strings: StringOverrides | undefined; t: Words };
 
@@ -40,6 +42,7 @@ export class Transcript {
     this.#host = host;
     this.#jump.hidden = true;
     scroller.append(this.#column, this.#jump);
+    addEventListener('beforeprint', this.#beforePrint);
     this.#follower = new Follower(scroller, this.#column, (isFollowing) => {
       this.#jump.hidden = isFollowing;
       this.#column.classList.toggle('t-reading', !isFollowing);
@@ -75,6 +78,7 @@ export class Transcript {
   }
 
   dispose(): void {
+    removeEventListener('beforeprint', this.#beforePrint);
     this.#follower.dispose();
     this.#jump.remove();
     this.#column.hidden = true;

@@ -377,6 +377,22 @@ describe('a long conversation', () => {
     expect(observer.takeRecords().map(({ target }) => target.data)).to.eql(['More text']);
   });
 
+  it('draws no icons far from view, and has them again nearby and on paper', async () => {
+    const { show, scroller } = mount();
+    const tools = Array.from({ length: 1300 }, (_, n) => tool(`t${n}`));
+    const icons = (index) =>
+      scroller.querySelectorAll('.t-row')[index].querySelectorAll('svg').length;
+    show(tools.slice(0, 20));
+    await frame();
+    show(tools);
+    await until(() => !scroller.querySelector('.t-row:not([data-kind])') && icons(0) === 0);
+    expect([icons(700), icons(1299)]).to.eql([0, 1]);
+    await until(() => ((scroller.scrollTop = 0), icons(0) === 1));
+    await until(() => icons(700) === 0);
+    dispatchEvent(new Event('beforeprint'));
+    expect(icons(700)).to.equal(1);
+  });
+
   it("keeps the reader's place and selection while a long reply fills its groups", async () => {
     const { show, scroller } = mount();
     const grow = (count) => {

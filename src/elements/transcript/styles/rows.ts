@@ -20,13 +20,17 @@ export const rowStyles: CSSResult = css`
   .t-reading {
     overflow-anchor: auto;
   }
+  .t-chapter,
   .t-section,
   .t-group {
     display: flow-root;
     contain-intrinsic-block-size: auto 1000px;
   }
   .t-section {
-    contain-intrinsic-block-size: auto 16000px;
+    contain-intrinsic-block-size: auto 8000px;
+  }
+  .t-chapter {
+    contain-intrinsic-block-size: auto 64000px;
   }
   .t-row,
   .t-app {
