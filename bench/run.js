@@ -12,6 +12,7 @@ const ROWS = [
   'scaling',
   'history',
   'open',
+  'start',
   'app',
   'tunnel',
   'heap',

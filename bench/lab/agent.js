@@ -10,8 +10,8 @@ import { WebSocket } from 'ws';
 import { entryAt } from './entries.js';
 import { framesOf, LAST_WORDS, textOf } from './texts.js';
 
-async function connect({ url, headers = [] }) {
-  const client = new Client({ name: 'bench', version: '1.0.0' });
+async function connect({ url, headers = [] }, capabilities = {}) {
+  const client = new Client({ name: 'bench', version: '1.0.0' }, { capabilities });
   const requestInit = { headers: headers.map(({ name, value }) => [name, value]) };
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
   await client.listTools();
@@ -19,6 +19,8 @@ async function connect({ url, headers = [] }) {
 }
 
 const scripts = {
+  greet: ({ say }) => say(LAST_WORDS),
+
   /** Sends ten chunks each time that the page asks, so that a slow page gets no larger batches. */
   async stream({ say }, { kind, kb, pacer }) {
     const socket = new WebSocket(pacer);
@@ -48,12 +50,17 @@ const scripts = {
     await turn.say(`\n\n${LAST_WORDS}`);
   },
 
-  async app({ update, mcp }, { thinkMs = 0 } = {}) {
+  async app({ update, mcp }, { thinkMs = 0, noticeMs = 0 } = {}) {
     const client = await mcp();
     await pause(thinkMs);
     const call = { toolCallId: randomUUID(), title: 'clock: get-time', name: 'get-time' };
+    if (noticeMs) {
+      await update({ sessionUpdate: 'tool_call', ...call, status: 'pending' });
+      await pause(noticeMs);
+    }
     const calledAt = Date.now();
-    await update({ sessionUpdate: 'tool_call', ...call, status: 'in_progress', rawInput: {} });
+    const sessionUpdate = noticeMs ? 'tool_call_update' : 'tool_call';
+    await update({ sessionUpdate, ...call, status: 'in_progress', rawInput: {} });
     await client.callTool({ name: 'get-time', arguments: {} });
     await update({
       sessionUpdate: 'tool_call_update',
@@ -63,12 +70,18 @@ const scripts = {
     });
   },
 
-  /** Times one tool by two routes in turn, so that both meet the same load. */
-  async calls({ say, mcp }, { url, count, warmUp }) {
-    const routes = { direct: await connect({ url }), tunnel: await mcp() };
-    const times = { direct: [], tunnel: [] };
+  /** Times one tool by each route in turn, so that all meet the same load. */
+  async calls({ say, mcp, server }, { url, count, warmUp, pauseMs }) {
+    const routes = {
+      direct: await connect({ url }),
+      tunnel: await mcp(),
+      page: await connect(server, { elicitation: {} }),
+    };
+    const times = { direct: [], tunnel: [], page: [] };
     for (let n = -warmUp; n < count; n++) {
       for (const [route, client] of Object.entries(routes)) {
+        // The page's sidecar follows a call after its answer. That must not slow the next one.
+        await pause(pauseMs);
         const start = performance.now();
         const { isError } = await client.callTool({ name: 'ping', arguments: {} });
         if (isError) throw new Error(`The ${route} call failed.`);
@@ -88,7 +101,8 @@ const app = agent({ name: 'bench' })
   .onRequest('session/new', ({ params }) => {
     const sessionId = randomUUID();
     let client;
-    sessions.set(sessionId, () => (client ??= connect(params.mcpServers[0])));
+    const [server] = params.mcpServers;
+    sessions.set(sessionId, { server, mcp: () => (client ??= connect(server)) });
     return { sessionId };
   })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
@@ -96,7 +110,7 @@ const app = agent({ name: 'bench' })
     const say = (text) =>
       update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
     const order = JSON.parse(prompt[0].text);
-    await scripts[order.script]({ update, say, mcp: sessions.get(sessionId) }, order);
+    await scripts[order.script]({ update, say, ...sessions.get(sessionId) }, order);
     return { stopReason: 'end_turn' };
   });
 

@@ -34,6 +34,7 @@ async function startSite() {
     const [, name, isScript] = /^\/([\w-]*)(\.js)?/.exec(request.url);
     if (name === 'mcp') return clock(request, response);
     response.setHeader('Content-Type', isScript ? 'text/javascript' : 'text/html; charset=utf-8');
+    response.setHeader('Access-Control-Allow-Origin', '*');
     response.setHeader('Cache-Control', 'max-age=3600');
     if (!isScript) {
       return response.end(
@@ -89,12 +90,13 @@ export async function startLab({ kb, profile }) {
   });
 
   /** Runs `use` on a page of a fresh browser profile. */
-  async function withPage(name, use, query = {}) {
+  async function withPage(name, use, query = {}, prepare = () => {}) {
     const context = await browser.createBrowserContext();
     try {
       const page = await context.newPage();
       page.setDefaultTimeout(120_000);
       page.on('pageerror', (error) => console.error(`${name}:`, error));
+      await prepare(page);
       await page.goto(`${site.url}/${name}?${new URLSearchParams(query)}`);
       await page.waitForFunction(() => window.bench);
       return await use(page);
@@ -107,6 +109,7 @@ export async function startLab({ kb, profile }) {
     kb,
     browser,
     site: site.url,
+    chat,
     withPage,
     withElement: (use, { apps = false } = {}) => withPage('element', use, apps ? withApps : chat),
 

@@ -11,10 +11,14 @@ export function streamCost(lab, text) {
 }
 
 export function peerCost(lab, peer, limitMs = PEER_LIMIT_MS) {
-  return lab.withPage(peer, async (page) => {
-    const stream = () =>
-      page.evaluate((options) => window.bench.stream(options), { kb: lab.kb, limitMs });
-    const { ms, result } = await lab.cpu(page, peer, stream);
-    return { ms, share: result };
-  });
+  return lab.withPage(
+    peer,
+    async (page) => {
+      const stream = () =>
+        page.evaluate((options) => window.bench.stream(options), { kb: lab.kb, limitMs });
+      const { ms, result } = await lab.cpu(page, peer, stream);
+      return { ms, share: result };
+    },
+    lab.chat,
+  );
 }

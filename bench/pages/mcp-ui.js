@@ -13,13 +13,21 @@ const sandbox = { url: new URL(`http://localhost:${location.port}/mcp-ui-proxy`)
 const main = document.body.appendChild(document.createElement('main'));
 
 window.bench = {
-  /** Starts the App beside the call, which is the quickest way to use it. Resolves with the time of the call. */
-  async call(thinkMs) {
-    await new Promise((resolve) => setTimeout(resolve, thinkMs));
-    const calledAt = Date.now();
+  /**
+   * Starts the App beside the call, or `noticeMs` before it where the call is announced, which is
+   * the quickest way to use it. Resolves with the time of the call.
+   */
+  async call({ thinkMs, noticeMs, usesNotice }) {
+    const pause = (ms) => ms && new Promise((resolve) => setTimeout(resolve, ms));
+    await pause(thinkMs + (usesNotice ? 0 : noticeMs));
+    let calledAt = Date.now();
     const root = createRoot(main.insertBefore(document.createElement('div'), main.firstChild));
     const props = { client, sandbox, toolName: 'get-time', toolResourceUri, toolInput: {} };
     root.render(createElement(AppRenderer, props));
+    if (usesNotice) {
+      await pause(noticeMs);
+      calledAt = Date.now();
+    }
     const toolResult = await client.callTool({ name: 'get-time', arguments: {} });
     root.render(createElement(AppRenderer, { ...props, toolResult }));
     return calledAt;

@@ -1,6 +1,6 @@
 import { medians, ms } from '../lab/figures.js';
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 /** Both pages first stream a little, so that neither figure holds the loading and compiling of code. */
 function costAfter(lab, entries) {
@@ -24,8 +24,8 @@ export default async function* history(lab) {
   yield {
     what: 'CPU for a chunk after 5,000 entries, against an empty conversation',
     value: full / empty,
-    limit: 1.5,
-    aim: 1.1,
+    limit: 1.2,
+    aim: 1.05,
     figures: `${ms(full)} against ${ms(empty)} for ${lab.kb} KB`,
   };
 }
