@@ -68,6 +68,8 @@ export interface Relay {
   readonly busy: boolean;
   /** Serves an authenticated socket, beside the few most recent ones. */
   attach(socket: WebSocket): void;
+  /** Whether a page's sidecar is connected to this server, and so has not put its own in its place. */
+  isOpenAtPage(name: string): boolean;
   /** The same server for a sidecar in this process. */
   server(name: string): InPageServer;
   /** Ends every server's process group. */

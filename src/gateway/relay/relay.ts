@@ -27,6 +27,8 @@ export function createRelay(options: RelayOptions): Relay {
   );
   /** A function that closes each socket, oldest first. */
   const sockets = new Set<(code: number, reason: string) => void>();
+  /** The name of the server on each channel of those sockets. */
+  const opened = new Map<ServerEnd | undefined, string>();
 
   function serve(name: string, client: ClientEnd): ServerEnd {
     const server = servers.get(name);
@@ -63,6 +65,7 @@ export function createRelay(options: RelayOptions): Relay {
     };
     const end = (channel: number): void => {
       channels.get(channel)?.close(new Disconnected());
+      opened.delete(channels.get(channel));
       channels.delete(channel);
     };
     const open = (channel: number, name: string): void => {
@@ -79,6 +82,7 @@ export function createRelay(options: RelayOptions): Relay {
         },
       });
       channels.set(channel, server);
+      opened.set(server, name);
     };
     const receive = (data: Buffer): void => {
       const frame = parseFrame(data, maxMessageBytes);
@@ -113,6 +117,7 @@ export function createRelay(options: RelayOptions): Relay {
     get busy() {
       return [...servers.values()].some(({ agentCalls }) => agentCalls > 0);
     },
+    isOpenAtPage: (name) => [...opened.values()].includes(name),
     server: (name) => ({ connect: (transport) => connect(name, transport) }),
     async close() {
       // This close code stops pages from reconnecting, which would restart the servers.

@@ -129,9 +129,12 @@ export class McpRouter {
 
     const serverCall = this.#startCall(request, conversation, record);
     if (await this.#sidecar.mayHaveTool(server, name)) {
-      // An older page does not say which servers it runs itself.
+      // An older page cannot join a run, and another connection's page has its own servers.
       const page = this.#host.page();
-      const isSure = page?.takesValues === true && page === conversation.audience;
+      const isSure =
+        page?.takesValues === true &&
+        page === conversation.audience &&
+        this.#host.relay().isOpenAtPage(server);
       serverCall.mayStartAlone = isSure && this.#sidecar.hasPlainTool(server, name);
       return this.#answer(serverCall, request, ask);
     }

@@ -354,6 +354,22 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     ).turn;
     assert.deepEqual([textOf(page.session), server.runs], ['refused ', []]);
   });
+
+  it('with no App goes to a server that the page has since put in its place', async (t) => {
+    const { open, server } = await start(t);
+    const page = await open();
+    const use = async (label) => (await page.send(['use', 'notes', 'plain', { label }])).turn;
+    await use('before');
+    const notes = () =>
+      scriptedInPage({
+        'tools/list': () => ({ tools: [tool('plain')] }),
+        'tools/call': () => say('mine'),
+      });
+    page.apps.setServers({ notes });
+    await when(page.apps, ({ servers }) => servers[0]?.tools.length === 1);
+    await use('after');
+    assert.deepEqual([textOf(page.session), server.runs.length], ['saw before mine ', 1]);
+  });
 });
 
 describe('another browser', { concurrency: 2 }, () => {
