@@ -57,6 +57,7 @@ export class AppRun {
   readonly #scope: RunScope;
   /** What has gone wrong in the frame, which may explain why the App does not start. */
   readonly #faults: string[] = [];
+  #onCalled?: () => void;
   #onCallEnd?: () => void;
   #handshakeModes?: AppDisplayMode[];
   #attached?: { apps: AppHost; call: AppCall; bridge: PortPeer<BridgeApi> };
@@ -103,8 +104,10 @@ export class AppRun {
     const before = this.#attached.call;
     this.#attached.call = call;
     if (hasEnded(call)) this.#onCallEnd?.();
-    if (this.meta && isOnlyAnnounced(before) && !isOnlyAnnounced(call))
-      this.#scope.prepare(this.meta);
+    if (isOnlyAnnounced(before) && !isOnlyAnnounced(call)) {
+      this.#onCalled?.();
+      if (this.meta) this.#scope.prepare(this.meta);
+    }
     if (call.status !== before.status || call.arguments !== before.arguments) this.#sendCall();
   }
 
@@ -177,7 +180,9 @@ export class AppRun {
 
   async #adapt({ html, dialect, url, resourceMeta }: AppTemplate): Promise<string> {
     if (!dialect) return html;
-    if (isOnlyAnnounced(this.#attached!.call)) await this.#callEnd();
+    // These Apps read their input as they load.
+    if (isOnlyAnnounced(this.#attached!.call))
+      await new Promise<void>((resolve) => (this.#onCalled = resolve));
     const [adapt] = await Promise.all([loadAdapter(dialect), this.#callEnd(OUTPUT_MS)]);
     const { arguments: input, result, viewState } = this.#attached!.call;
     const context = { ...this.#scope.context(), viewState };

@@ -8,7 +8,7 @@ export function define(base: CustomElementConstructor, tag: string): void {
 }
 
 /** The tag that a class got last. If its own was taken, it gets a free one that starts with `stem`. */
-export function tagOf(base: CustomElementConstructor, stem: string): string {
+function tagOf(base: CustomElementConstructor, stem: string): string {
   for (let n = 2; !tags.has(base); n++) define(base, `${stem}-${n}`);
   return tags.get(base) as string;
 }

@@ -101,7 +101,7 @@ export function renderBlock(block: ContentBlock, t: Words): unknown {
   }
 }
 
-export function toolText(given: string, call: CallMetadata, t: Words): unknown {
+function toolText(given: string, call: CallMetadata, t: Words): unknown {
   const { format, text, language = '' } = readToolText(given, call);
   if (format === 'terminal') return terminalPanel({ output: text }, t);
   if (format === 'markdown') return html`<div class="t-output">${markdown(text, t)}</div>`;

@@ -35,6 +35,30 @@ describe('an App in a transcript', () => {
     assert.equal(await view.inPage((f) => f.lives), 1);
   });
 
+  it('starts unseen when its call is announced, and shows in the same frame when it comes', async () => {
+    const view = await show({ input: null, wait: false });
+    await view.inPage((f) => {
+      f.script = async ({ update, client, sessionId }) => {
+        const call = { toolCallId: 'c', title: 'mcp__test__show', status: 'pending' };
+        await update({ sessionUpdate: 'tool_call', ...call, rawInput: { a: 1 } });
+        await new Promise((resolve) => (f.go = resolve));
+        const params = { name: 'show', arguments: { a: 1 } };
+        const request = { serverId: 'test', requestId: '1', sessionId, toolCallId: 'c' };
+        await client.request('mcp/message', { ...request, method: 'tools/call', params });
+      };
+      f.chat.prompt('Draw');
+    });
+    const height = () =>
+      view.inPage((f) => f.chat.shadowRoot.querySelector('[part=app]').offsetHeight);
+    await view.status('ready');
+    assert.equal(await height(), 0);
+    await view.inPage((f) => f.go());
+    await view.untilApp(() => got('tool-result')[0]);
+    assert.deepEqual(await view.inApp(() => got('partial')), []);
+    assert.ok((await height()) > 0);
+    assert.equal(await view.inPage((f) => f.lives), 1);
+  });
+
   it('hears that its call was cancelled', async () => {
     const view = await show({ input: { hold: true } });
     await view.inPage((f) => f.chat.cancel());
