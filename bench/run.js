@@ -62,7 +62,7 @@ function print({ what, value, unit = '×', limit, aim, figures = '' }) {
   const isOver = value > limit;
   if (isOver) process.exitCode = 1;
   const result = show(value, Math.abs(value) < 10 ? 2 : 1) + (isOver ? ' **over**' : '');
-  console.log(`| ${what} | ${result} | ${show(limit, 1)} | ${show(aim, 1)} | ${figures} |`);
+  console.log(`| ${what} | ${result} | ${show(limit, 2)} | ${show(aim, 2)} | ${figures} |`);
 }
 
 for (const name of positionals.length > 0 ? positionals : ROWS) {
