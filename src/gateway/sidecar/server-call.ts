@@ -118,7 +118,9 @@ export class ServerCall {
       return undefined;
     });
     let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, HEAD_START_MS)));
+    const late = new Promise<undefined>(
+      (end) => (timer = setTimeout(() => end(undefined), HEAD_START_MS)),
+    );
     const outcome = await Promise.race([succeeded, late]).finally(() => clearTimeout(timer));
     this.#notify = undefined;
     if (!outcome || this.#showsApp) return undefined;

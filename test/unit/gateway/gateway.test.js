@@ -15,6 +15,7 @@ import './operator.js';
 import './policy.js';
 import './relay.js';
 import './status.js';
+import './server-call.js';
 import './unattended.js';
 import './wire.js';
 import './work-queues.js';
