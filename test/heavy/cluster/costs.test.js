@@ -35,8 +35,8 @@ it('stores a chunk in under a kilobyte, and reports its other costs', { skip }, 
   const [owner, other] = await Promise.all([0, 1].map(() => serve(['--config', file])));
   t.after(() => [owner, other].forEach(({ child }) => child.kill('SIGKILL')));
 
-  const { id } = await Wire.open(owner);
-  const wire = await Wire.open(other, { id });
+  const { id } = await Wire.open(owner, { token: config.token });
+  const wire = await Wire.open(other, { id, token: config.token });
   const sessionIds = [];
   while (sessionIds.length < CONVERSATIONS) sessionIds.push(await wire.create());
   const round = () =>

@@ -16,8 +16,8 @@ import { startService } from './service.js';
 const CONVERSATIONS = Number(process.env.CLUSTER_CONVERSATIONS ?? 1000);
 const PAGES = Math.min(CONVERSATIONS, Math.max(6, Math.ceil(CONVERSATIONS / 40)));
 const CHUNKS = 5;
-/** At full size, about 250 chunks and 50 turns a second. */
-const PAUSE_MS = Math.max(200, 4 * CONVERSATIONS);
+/** At full size, a turn takes 35 seconds, so nearly all are in one when a fault comes. */
+const PAUSE_MS = Math.max(200, 7 * CONVERSATIONS);
 const PATIENCE_MS = 300_000;
 
 let postgres;
