@@ -7,8 +7,8 @@ import { namesIn, statOf } from './disk.js';
 import { lockedNames } from './locks.js';
 import type { SearchCache } from './search-cache.js';
 
-/** How many files are looked at before other work gets its turn. */
-const SLICE = 250;
+/** How long files are read before other work gets its turn. */
+const SLICE_MS = 10;
 /** A pruning pass stops after this many conversations that must be kept. */
 const PRUNE_LOOKS = 10;
 /** How many of the latest conversations are looked at for a status, beside the locked ones. */
@@ -43,7 +43,7 @@ export class FolderIndex {
   #folderChangedAt: number | undefined;
   #refreshed: Promise<unknown> = Promise.resolve();
   #stale = true;
-  #looks = 0;
+  #yieldedAt = 0;
 
   constructor(folder: string, isLeased: (name: string) => boolean, searches: SearchCache) {
     this.#isLeased = isLeased;
@@ -71,7 +71,8 @@ export class FolderIndex {
       if (marked && !metadata.status) continue;
       if (cwd !== undefined && (metadata.cwd ?? cwd) !== cwd) continue;
       const missing = words.filter((word) => !metadata.title?.toLowerCase().includes(word));
-      const read = (): Promise<string> => this.#files(entry.name).words();
+      const read = (): Promise<string> =>
+        this.#yieldIfDue().then(() => this.#files(entry.name).words());
       if (missing.length > 0 && !(await this.#searches.has(entry, missing, read))) continue;
       if (last && conversations.length === limit) {
         return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
@@ -107,8 +108,14 @@ export class FolderIndex {
     return new ConversationFiles(this.#folder, name);
   }
 
+  async #yieldIfDue(): Promise<void> {
+    if (performance.now() - this.#yieldedAt < SLICE_MS) return;
+    await nextTurn();
+    this.#yieldedAt = performance.now();
+  }
+
   async #readMetadata(entry: Entry): Promise<Listed | null> {
-    if (++this.#looks % SLICE === 0) await nextTurn();
+    await this.#yieldIfDue();
     const stored = await this.#files(entry.name).readMetadata();
     if (!stored) return (entry.metadata = null);
     const { sessionId, cwd, status, title, prompted } = stored.metadata;
@@ -137,7 +144,7 @@ export class FolderIndex {
     if (names.size === 0) return this.#sorted;
     const fresh: Entry[] = [];
     for (const name of names) {
-      if (++this.#looks % SLICE === 0) await nextTurn();
+      await this.#yieldIfDue();
       const { updatedAt } = this.#files(name);
       if (updatedAt !== undefined) fresh.push({ name, updatedAt });
     }

@@ -7,9 +7,11 @@ import { readLines } from '../../lines.js';
 import { journalFailed } from '../problems.js';
 import { toRecord } from '../records.js';
 import type { JournalRecord } from '../types.js';
-import { parseJson } from './disk.js';
+import { parseJson, readText, statOf } from './disk.js';
 
 const MAX_SEQ = 2 ** 40;
+/** A search reads a file up to this size at once. A stream costs several times as much. */
+const SMALL_BYTES = 256 * 1024;
 
 const turn = z.object({ promptId: z.string() });
 const Turn = z.discriminatedUnion('phase', [
@@ -66,14 +68,19 @@ export async function* readRecords(path: string, sessionId: string): AsyncGenera
   if (endsInDamage) yield notice();
 }
 
-/** Only the records that may hold a prompt or a reply. Most of a file is tool output, and is not parsed. */
+/** Most of a file is tool output, which is not parsed. */
+function messagesIn(line: string): JournalRecord[] {
+  const isWanted = line.includes('"agent_message_chunk"') || line.includes('"prompt"');
+  const record = isWanted ? parseRecord(line.trim()) : undefined;
+  return record ? [record] : [];
+}
+
+/** Only the records that may hold a prompt or a reply. */
 export async function* readMessages(path: string): AsyncGenerator<JournalRecord> {
   try {
-    for await (const line of readLines(createReadStream(path))) {
-      const isWanted = line.includes('"agent_message_chunk"') || line.includes('"prompt"');
-      const record = isWanted ? parseRecord(line.trim()) : undefined;
-      if (record) yield record;
-    }
+    if ((statOf(path)?.size ?? 0) <= SMALL_BYTES) {
+      yield* readText(path)?.split('\n').flatMap(messagesIn) ?? [];
+    } else for await (const line of readLines(createReadStream(path))) yield* messagesIn(line);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw journalFailed(error);
   }

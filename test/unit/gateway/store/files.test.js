@@ -132,6 +132,15 @@ describe('damage', () => {
   }
 });
 
+it('searches a file that is too large to read at once', async (t) => {
+  const store = setUp(t).open();
+  const lease = await store.create(SCOPE, metadataOf('long'));
+  await lease.write([chunk(1, 'filler '.repeat(50_000)), chunk(2, 'needle')]);
+  const count = async (search) =>
+    (await store.list(SCOPE, { limit: 9, search })).conversations.length;
+  assert.deepEqual([await count('needle'), await count('absent')], [1, 0]);
+});
+
 it('lists files that were copied in, and goes on when its change log is replaced', async (t) => {
   const [here, backup] = [setUp(t), setUp(t)];
   const store = here.open();
