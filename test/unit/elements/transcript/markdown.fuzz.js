@@ -80,9 +80,10 @@ fuzz(
     const text = `${opening.repeat(300)}a${closing.repeat(300)}\n\n\n\nend`;
     const tags = inPieces(text, Infinity);
     check(tags);
-    assert.match(shownText(tags), /end$/);
+    // Footnotes are drawn after the text.
+    assert.match(shownText(tags), text.includes(']:') ? /end/ : /end$/);
   }),
-  { runs: 20 },
+  { runs: 20, examples: [['[^1]: &', '']] },
 );
 
 fuzz(
