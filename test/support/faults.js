@@ -10,17 +10,18 @@ import { createAppHost } from '../../src/apps/host.ts';
 import { createClient } from '../../src/session/client.ts';
 import { startAppServer } from '../fixtures/gateway/app-server.js';
 import { script, scriptedAgent, serve, tempFolder } from '../fixtures/gateway/harness.js';
-import { until } from './until.js';
 
 const FAULTS_EACH = 40;
 const CHUNKS = 3;
+const POLL_MS = 20;
+/** How long a conversation may take to go on after its last fault. */
 const PATIENCE_MS = 90_000;
 
 const fault = fc.record({
   // `move` goes on in another browser, and so on a connection of its own.
   kind: fc.noBias(fc.constantFrom(...Array(14).fill('cut'), ...Array(5).fill('reload'), 'move')),
   /** Strikes inside the next tool call, and not at a count of messages. */
-  inCall: fc.boolean(),
+  inCall: fc.noBias(fc.constantFrom(true, false, false)),
   after: fc.noBias(fc.integer({ min: 1, max: 40 })),
   /** Whether the message at which it strikes still passes. */
   delivered: fc.boolean(),
@@ -49,7 +50,7 @@ async function startKillable(t, config) {
 
 /** One page load. `passing(socket)` is called for each message, and returns whether it passes. */
 function openPage(url, connectionId, passing = () => true) {
-  const page = { sockets: new Set(), isGone: false };
+  const page = { sockets: new Set(), isGone: false, lastMessages: [] };
   class Socket extends WebSocket {
     constructor(...args) {
       if (page.isGone) throw new Error('The page has gone.');
@@ -74,6 +75,9 @@ function openPage(url, connectionId, passing = () => true) {
   }
   const options = { url, token: 'faults', connectionId, WebSocket: Socket, policy: 'allow' };
   page.client = createClient(options);
+  page.client.on('wire', ({ direction, message: { id, method } }) => {
+    page.lastMessages = [...page.lastMessages.slice(-5), [direction, id, method].join(' ')];
+  });
   page.apps = createAppHost({ client: page.client, WebSocket: Socket });
   page.close = () => {
     page.isGone = true;
@@ -193,13 +197,18 @@ class Run {
     return undefined;
   }
 
-  #wait(check, what) {
-    return until(check, what, PATIENCE_MS).catch((error) => {
-      const { status, problem, queue } = this.#session?.getSnapshot() ?? {};
-      const state = { status, problem, queue, error: this.#page.error?.message };
-      const last = this.#session && turnsIn(this.#session.getSnapshot()).slice(-2);
-      throw new Error(`${error.message}: ${JSON.stringify([state, last, this.struck.slice(-4)])}`);
-    });
+  async #wait(check, what) {
+    for (let before; before !== this.struck.length;) {
+      before = this.struck.length;
+      for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await delay(POLL_MS))
+        if (check()) return;
+    }
+    const { status, problem, queue } = this.#session?.getSnapshot() ?? {};
+    const { client, error } = this.#page;
+    const state = { client: client.getSnapshot().status, status, problem, queue };
+    const last = this.#session && turnsIn(this.#session.getSnapshot()).slice(-2);
+    const seen = [state, error?.message, last, this.struck.slice(-4), this.#page.lastMessages];
+    throw new Error(`Timed out waiting for ${what}: ${JSON.stringify(seen)}`);
   }
 
   /** Queues the turns at once, and waits for the last to end. */
