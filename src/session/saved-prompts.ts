@@ -27,7 +27,9 @@ export class SavedPrompts {
   /** Call it after any change of the session. */
   save(): void {
     if (this.stopped || this.#merging || !this.#saved.enabled) return;
-    this.#saveList(QUEUE_KEY, this.#turns.waiting);
+    const { waiting, unsent, stopping } = this.#turns;
+    // A prompt that was sent may yet be lost with the gateway, and those behind it must not overtake it.
+    this.#saveList(QUEUE_KEY, waiting.length > 0 && !stopping ? unsent : waiting);
     this.#saveList(CONTEXT_KEY, this.#context.items);
   }
 

@@ -97,6 +97,35 @@ describe('nothing typed is lost or sent twice', { concurrency: 3 }, () => {
     });
   }
 
+  it('a prompt that was sent and never ran is not overtaken by the stored queue', async (t) => {
+    const [asked, verdict] = [gate(), gate()];
+    let refusals = 1;
+    const own = await startChatGateway({
+      async onPrompt({ prompt }) {
+        if (prompt[0].text !== 'one' || refusals-- === 0) return;
+        asked.open();
+        await verdict;
+        throw new Error('Not now.');
+      },
+    });
+    t.after(() => own.close());
+    const tab = await Tab.open(t, own);
+    const { session } = tab.state;
+    await tab.store.prompt('first');
+    tab.send('one');
+    tab.send('two');
+    await asked;
+    await tab.until(() => session.saved.stored.get('queue')?.length);
+    tab.deafen();
+    verdict.open();
+    tab.cut();
+    tab.unload();
+    const other = await Tab.open(t, own, { token: tab.options.token, sessionId: session.id });
+    other.store.sendHeld();
+    await other.until(() => other.messages('agent').includes('two'));
+    assert.deepEqual(other.messages('user'), ['first', 'one', 'two']);
+  });
+
   it('an App’s queued message has the context of the moment that it was sent', async (t) => {
     const tab = await Tab.open(t, gateway);
     const { session } = tab.state;
