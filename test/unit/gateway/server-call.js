@@ -9,11 +9,15 @@ import { ProblemError } from '../../../src/transport/problem.ts';
 import { gate } from '../../support/session.js';
 
 /** `run(who)` is the server. The page tries twice, as it does after a sign-in. */
-function call(_meta, run, onPage = () => {}) {
+function call(_meta, run, { onPage = () => {}, event } = {}) {
   const request = { serverId: 's', method: 'tools/call', params: { name: 't', _meta } };
   const send = (who, { params }) => sendOnce(params, {}, () => run(who));
   const serverCall = new ServerCall(request, {
-    sidecar: { handle: (asked) => settle(() => send('gateway', asked)) },
+    record() {},
+    sidecar: {
+      handle: (asked, _, emit) =>
+        settle(() => send('gateway', asked).finally(() => event && emit(event))),
+    },
     async askPage(asked) {
       const first = send('page', asked);
       onPage();
@@ -36,6 +40,22 @@ describe('a call to a tool with no App', () => {
     });
   }
 
+  it('is answered before the page has it, which then gets the same run', async () => {
+    const [order, followed] = [[], gate()];
+    const onPage = () => (order.push('page'), followed.open());
+    await call({}, async (by) => (order.push(`run by ${by}`), {}), { onPage });
+    order.push('agent');
+    await followed;
+    assert.deepEqual(order, ['run by gateway', 'agent', 'page']);
+  });
+
+  it('is answered only once the page has it, if its result embeds an App', async () => {
+    const order = [];
+    const options = { onPage: () => order.push('page'), event: { type: 'app-call' } };
+    await call({}, async () => ({}), options).then(() => order.push('agent'));
+    assert.deepEqual(order, ['page', 'agent']);
+  });
+
   it('is made again by the page if a sign-in turns out to be needed after it has joined', async () => {
     const joined = gate();
     async function run(by) {
@@ -43,6 +63,6 @@ describe('a call to a tool with no App', () => {
       await joined;
       throw new ProblemError({ code: SIGN_IN_REQUIRED, message: 'Sign in.', remedy: '' });
     }
-    assert.deepEqual(await call({}, run, joined.open), { result: { by: 'page' } });
+    assert.deepEqual(await call({}, run, { onPage: joined.open }), { result: { by: 'page' } });
   });
 });

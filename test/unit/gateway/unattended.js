@@ -279,20 +279,29 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     assert.equal(server.runs.length, 4);
   });
 
-  it('with no App is answered while the page’s sidecar is stuck', async (t) => {
-    const { open } = await start(t);
+  it('with an App is started by the page’s sidecar, and one with none before it', async (t) => {
+    const { open, server } = await start(t, { during: () => seen });
     const page = await open();
     const { sidecar } = page.apps;
     const handle = sidecar.handle.bind(sidecar);
-    sidecar.handle = (request, context) =>
-      request.method === 'tools/call' ? gate() : handle(request, context);
-    // On a busy machine a call can outlast the head start, and then waits for the page.
-    await until(async () => {
-      const { turn } = await page.send(['use', 'notes', 'plain', { label: 'quick' }]);
-      const timer = setTimeout(() => page.session.cancel(), 3000);
-      return (await turn.finally(() => clearTimeout(timer))) === 'end_turn';
-    });
-    assert.match(textOf(page.session), /saw quick $/);
+    const runsBefore = [];
+    let seen;
+    sidecar.handle = async (request, context) => {
+      if (request.method === 'tools/call') {
+        const { label } = request.params.arguments;
+        if (label === 'plain') await until(() => server.count(label));
+        runsBefore.push(server.count(label));
+        seen.open();
+      }
+      return handle(request, context);
+    };
+    for (const name of ['note', 'plain']) {
+      seen = gate();
+      await (
+        await page.send(['use', 'notes', name, { label: name }])
+      ).turn;
+    }
+    assert.deepEqual(runsBefore, [0, 1]);
   });
 
   it('from an App or the launcher outlives a cut too, and the launcher’s a reload', async (t) => {
