@@ -7,7 +7,8 @@ type Fields = Record<string, Schema>;
 
 export const text = z.string();
 
-const orNothing = (schema: Schema): Schema => z.catch(z.nullish(schema), undefined);
+// Not `z.nullish`, which webpack 5.114's minifier inlines into a syntax error.
+const orNothing = (schema: Schema): Schema => z.catch(z.optional(z.nullable(schema)), undefined);
 
 export const list = (item: Schema): Schema =>
   z.pipe(
