@@ -1,4 +1,5 @@
 // Takes the README's picture from a real run: npm run build && node demo/screenshot.js
+// The picture is set in Inter and JetBrains Mono, so install those fonts first.
 import { fileURLToPath } from 'node:url';
 import { chatOf } from '../test/support/chat.js';
 import { launchChrome } from '../test/support/chrome.js';
@@ -8,7 +9,7 @@ const path = fileURLToPath(new URL('../docs/images/demo.png', import.meta.url));
 const [demo, browser] = await Promise.all([startDemo(), launchChrome()]);
 try {
   const page = await browser.newPage({
-    viewport: { width: 1360, height: 1262 },
+    viewport: { width: 1360, height: 1346 },
     reducedMotion: 'reduce',
   });
   page.setDefaultTimeout(90_000);
