@@ -150,6 +150,7 @@ test('another user’s token clears the screen, and a recording has only its own
     }, label);
   const recording = () =>
     session.evaluate(async (element) => JSON.stringify(await element.record()));
+  const markup = () => session.evaluate(({ shadowRoot }) => shadowRoot.innerHTML);
   const setToken = (token) => session.evaluate((element, token) => (element.token = token), token);
   await chat.status('ready');
   await chat.turn('earlier');
@@ -160,6 +161,7 @@ test('another user’s token clears the screen, and a recording has only its own
   await (await chat.app()).getByRole('button').click();
   await (await chat.app()).getByText(/secret-app \S+ 1/).waitFor();
   await chat.input.fill('secret draft');
+  assert.match(await markup(), /secret prompt/);
   assert.match(await recording(), /secret-app/);
   assert.doesNotMatch(await recording(), /earlier/);
 
@@ -169,10 +171,7 @@ test('another user’s token clears the screen, and a recording has only its own
   await chat.turn('his');
   await chat.part('history-button').click();
   await chat.row('his').waitFor();
-  assert.doesNotMatch(
-    await session.evaluate(({ shadowRoot }) => shadowRoot.innerHTML),
-    /secret|earlier/,
-  );
+  assert.doesNotMatch(await markup(), /secret|earlier/);
   assert.doesNotMatch(await recording(), /secret|earlier/);
 
   await page.reload();

@@ -220,5 +220,8 @@ test('the demo’s custom layout', async (t) => {
 
   await page.setViewportSize({ width: 390, height: 700 });
   await part('options-button').click();
-  await part('options').getByRole('switch').click();
+  const toggle = part('options').getByRole('switch');
+  const checked = !(await toggle.isChecked());
+  await toggle.click();
+  await part('options').getByRole('switch', { checked }).waitFor();
 });

@@ -219,7 +219,7 @@ describe('mentions', () => {
       await offers(element, ['Ada', 'Alan']);
       press(await type(element, `${before}@Al`), 'Enter');
       (await until(() => waiting.get('Al')))([people[1]]);
-      await until(() => element.draft === `${before}@Alan `, 'the completed name', 10_000);
+      await until(() => element.draft === `${before}@Alan `, 'the completed name');
       await shows(element, 'Alan', 'attachment');
     }
     expect(element.conversation.getSnapshot().files).to.have.length(1);

@@ -22,7 +22,8 @@ describe('the resource', () => {
       { 'ui/resourceUri': 'ui://test/other', ui: { resourceUri: uri } },
     ]) {
       const view = await show({ tool: { _meta } });
-      assert.ok(await view.untilApp(() => got('tool-result')[0]));
+      const { structuredContent } = await view.untilApp(() => got('tool-result')[0]);
+      assert.deepEqual(structuredContent, { input: {} });
     }
   });
 

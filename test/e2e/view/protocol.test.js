@@ -251,6 +251,7 @@ describe('limits', () => {
       setTimeout(() => Array.from({ length: 1500 }, () => parent.postMessage(ping, '*')));
     });
     await late.untilPage((f) => f.events.at(-1).code === 'app-flooded' && !f.part('frame'));
-    assert.ok(await other.inApp(() => app.callServerTool({ name: 'echo' })));
+    const echo = () => app.callServerTool({ name: 'echo', arguments: { a: 1 } });
+    assert.deepEqual((await other.inApp(echo)).structuredContent, { input: { a: 1 } });
   });
 });
