@@ -5,23 +5,49 @@ export interface WireEvent {
   message: AnyMessage;
 }
 
+/** In Node, each read from a stream takes time in proportion to a long queue. */
+const MOST_QUEUED = 1024;
+
 /** One way of an in-process connection. Cancelling either end closes the other. */
 function pipe(onEnd: () => void): Stream & { end(): void } {
   let reader: ReadableStreamDefaultController<AnyMessage> | undefined;
-  const end = (): void => {
+  const backlog = new Map<number, AnyMessage>();
+  let written = 0;
+  let hasEnded = false;
+  const pass = (): void => {
+    while (backlog.size > 0 && (reader?.desiredSize ?? 0) > 0) {
+      const oldest = written - backlog.size;
+      const message = backlog.get(oldest)!;
+      backlog.delete(oldest);
+      reader!.enqueue(message);
+    }
+    if (!hasEnded || backlog.size > 0) return;
     reader?.close();
     reader = undefined;
   };
+  const write = (message: AnyMessage): void => {
+    if (reader && !hasEnded) backlog.set(written++, message);
+    pass();
+  };
+  const end = (): void => {
+    hasEnded = true;
+    pass();
+  };
   return {
     end,
-    readable: new ReadableStream({
-      start: (controller) => void (reader = controller),
-      cancel() {
-        reader = undefined;
-        onEnd();
+    readable: new ReadableStream(
+      {
+        start: (controller) => void (reader = controller),
+        pull: pass,
+        cancel() {
+          reader = undefined;
+          backlog.clear();
+          onEnd();
+        },
       },
-    }),
-    writable: new WritableStream({ write: (message) => reader?.enqueue(message), close: end }),
+      { highWaterMark: MOST_QUEUED },
+    ),
+    writable: new WritableStream({ write, close: end }),
   };
 }
 

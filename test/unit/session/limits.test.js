@@ -39,6 +39,17 @@ function direct(t, results) {
   return { client, agent };
 }
 
+test('an in-process connection passes a long burst in order, and ends after it', async () => {
+  const [near, far] = streamPair();
+  const sent = Array.from({ length: 3000 }, (_, id) => ({ id }));
+  const writer = near.writable.getWriter();
+  for (const message of sent) await writer.write(message);
+  await writer.close();
+  const got = [];
+  for await (const message of far.readable) got.push(message);
+  assert.deepEqual(got, sent);
+});
+
 test('the client refuses only the messages that are nested too deeply', async (t) => {
   const { client, agent } = direct(t, { 'session/new': { sessionId: 's' }, _deep: { deep } });
   const session = await client.newSession();
