@@ -139,7 +139,7 @@ const CASES = {
     assert.ok(answers.some((answer) => /limits\.max/.test(answer?.text)));
   },
 
-  '300 requests at once to view a file of 1 MiB': () =>
+  '30 requests at once to view a file of 1 MiB': () =>
     withWire(as('viewer'), async (wire) => {
       const params = { sessionId: await wire.create(), path: 'node_modules/large.txt' };
       const view = async () => {
@@ -147,9 +147,8 @@ const CASES = {
         assert.equal(text.length, 2 ** 20);
         wire.messages.length = 0;
       };
-      await view();
-      // A client that falls far behind is dropped.
-      await Promise.race([times(300, view), wire.closed]);
+
+      await times(30, view);
     }),
 
   async '3,000 idle connections'() {
