@@ -4,17 +4,20 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { script, scriptedAgent, serve, tempFolder } from '../../test/fixtures/gateway/harness.js';
-import { medians, ms } from '../lab/figures.js';
+import { median, ms } from '../lab/figures.js';
 
 /** Answers each IPC message with the CPU time that the gateway has used. */
 const PROBE = 'data:text/javascript,process.on("message", () => process.send(process.cpuUsage()))';
+
+const ROUNDS = 3;
 
 const KINDS = {
   'reply (2 MB in 24-character chunks)': (times) => ['count', '', 8500 * times, { padding: 18 }],
   'tool calls (50,000)': (times) => ['calls', 5000 * times],
 };
 
-export default async function* agUi() {
+/** Each round has its own gateway, because one keeps its ended runs, up to `limits.maxRunBytes`. */
+async function round(stepOf) {
   const config = join(tempFolder(), 'config.json');
   writeFileSync(config, JSON.stringify({ agents: { a: scriptedAgent().config } }));
   const { child, url, token, exited } = await serve(['--config', config], {
@@ -45,19 +48,25 @@ export default async function* agUi() {
   }
 
   try {
-    for (const [name, stepOf] of Object.entries(KINDS)) {
-      await cost(stepOf(1));
-      const [short, long] = await medians(3, ...[1, 10].map((times) => () => cost(stepOf(times))));
-      yield {
-        what: `Gateway CPU at ten times the AG-UI ${name}, in a 256 MB heap`,
-        value: long / short,
-        limit: 12,
-        aim: 10,
-        figures: `${ms(long)} against ${ms(short)}`,
-      };
-    }
+    await cost(stepOf(1));
+    return { short: await cost(stepOf(1)), long: await cost(stepOf(10)) };
   } finally {
     child.kill();
     await exited;
+  }
+}
+
+export default async function* agUi() {
+  for (const [name, stepOf] of Object.entries(KINDS)) {
+    const rounds = [];
+    while (rounds.length < ROUNDS) rounds.push(await round(stepOf));
+    const [short, long] = ['short', 'long'].map((key) => median(rounds.map((one) => one[key])));
+    yield {
+      what: `Gateway CPU at ten times the AG-UI ${name}, in a 256 MB heap`,
+      value: long / short,
+      limit: 12,
+      aim: 10,
+      figures: `${ms(long)} against ${ms(short)}`,
+    };
   }
 }
