@@ -43,7 +43,8 @@ export function watchStaticPage(host: HostPorts, adapted: boolean, hasFailed: ()
 
   addEventListener('DOMContentLoaded', async () => {
     if (measuring) await settle();
-    if (!measuring) return;
+    // A document that navigates away while it loads has no body.
+    if (!measuring || !document.body) return;
     for (const element of [document.documentElement, document.body]) observer.observe(element);
     addEventListener('resize', measure);
     // Observers do not run while the frame is off screen.
