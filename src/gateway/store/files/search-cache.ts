@@ -9,7 +9,6 @@ const KEEP_MS = 5 * 60_000;
 export class SearchCache {
   #words = new WeakMap<object, string>();
   #length = 0;
-  #timer: NodeJS.Timeout | undefined;
 
   /** Whether its text holds all of `words`, which are in lower case and have no white space. */
   async has(key: object, words: readonly string[], read: () => Promise<string>): Promise<boolean> {
@@ -19,13 +18,15 @@ export class SearchCache {
 
   #keep(key: object, text: string): string {
     if (this.#length + text.length > MAX_LENGTH) return text;
-    this.#length += text.length;
+    if (this.#length === 0) setTimeout(() => this.#clear(), KEEP_MS).unref();
+    // The key counts as one, so that only the first entry starts the timer.
+    this.#length += text.length + 1;
     this.#words.set(key, text);
-    this.#timer ??= setTimeout(() => {
-      this.#words = new WeakMap();
-      this.#length = 0;
-      this.#timer = undefined;
-    }, KEEP_MS).unref();
     return text;
+  }
+
+  #clear(): void {
+    this.#words = new WeakMap();
+    this.#length = 0;
   }
 }
