@@ -6,7 +6,7 @@ import { promptOf, fingerprintOf, unsentOf } from '../../../src/ag-ui/translate/
 import { stateEvents, stateOf } from '../../../src/ag-ui/translate/state.ts';
 import { sentAll, translate } from '../../../src/ag-ui/translate/timeline.ts';
 import { foldTurnEnd, foldTurnStart, toSnapshot } from '../../../src/session/fold.ts';
-import { Ledger } from '../../../src/session/ledger.ts';
+import { SessionData } from '../../../src/session/session-data.ts';
 import { ofType, textIn, verify } from '../../fixtures/ag-ui/harness.js';
 
 const text = (value) => ({ type: 'text', text: value });
@@ -24,9 +24,9 @@ const SUBAGENT = { sessionUpdate: 'subagent_update', sessionId: 'child', title: 
 
 /** Plays updates, `pause` (the run ends) and `end` (the turn ends too), and ends the last turn. */
 function play(steps, { apps = [], frontendTools = [] } = {}) {
-  const ledger = new Ledger('s');
+  const data = new SessionData('s');
   const view = () => ({
-    conversation: { ...toSnapshot(ledger.conversation), id: 's', permissions: [] },
+    conversation: { ...toSnapshot(data.conversation), id: 's', permissions: [] },
     apps,
     frontendTools,
     asking: [],
@@ -37,14 +37,14 @@ function play(steps, { apps = [], frontendTools = [] } = {}) {
   for (const step of [...steps, 'end']) {
     if (!sent) {
       sent = sentAll({ ...view(), apps: [] });
-      ledger.conversation = foldTurnStart(ledger.conversation, [text('Go')]);
+      data.conversation = foldTurnStart(data.conversation, [text('Go')]);
     }
     if (!shared) events.push({ type: 'RUN_STARTED', ...ids });
     const moment = typeof step === 'string' ? step : 'live';
-    if (step.child && !ledger.paths.has('child')) ledger.add('s', SUBAGENT, false);
-    if (moment === 'live') ledger.add(step.child ? 'child' : 's', step.child ?? step, false);
+    if (step.child && !data.paths.has('child')) data.add('s', SUBAGENT, false);
+    if (moment === 'live') data.add(step.child ? 'child' : 's', step.child ?? step, false);
     if (moment === 'end') {
-      ledger.conversation = foldTurnEnd(ledger.conversation, { stopReason: 'end_turn' });
+      data.conversation = foldTurnEnd(data.conversation, { stopReason: 'end_turn' });
     }
     const next = translate(sent, view(), moment);
     const state = stateOf(view().conversation, []);

@@ -215,13 +215,16 @@ describe('the relay', () => {
     const first = await connected(t, 'relay', options);
     const { pid } = await logOf(first);
 
-    assert.match(textOf(await first.call('weather', 'hang', {}, { notify: cut })), /was lost/);
-    await until(async () => (await logOf(first)).log.includes('cancelled'));
+    // This call never ends by itself. It outlives the cut, and is not started again.
+    await new Promise((notify) => first.call('weather', 'hang', {}, { notify }).catch(() => {}));
+    cut();
+    assert.equal((await logOf(first)).pid, pid);
 
     const second = await connected(t, 'relay', options);
     const seen = await logOf(second);
     assert.equal(seen.pid, pid);
     assert.equal(seen.log.filter((entry) => entry === 'hang').length, 1);
+    assert.ok(!seen.log.includes('cancelled'));
     assert.equal((await logOf(first)).pid, pid, 'a duplicated tab displaces no one');
     for (let tabs = 2; tabs < 5; tabs++) await connected(t, 'relay', options);
     assert.equal((await until(() => first.state('weather').problem)).code, 'relay-refused');
