@@ -1,10 +1,10 @@
 // The element as a guest in someone else's page, with real keys, wheels and screen sizes.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { chatOf, startEmbedSite } from '../support/chat.js';
-import { launchChrome } from '../support/chrome.js';
-import { startDemo } from '../support/demo.js';
-import { until } from '../support/until.js';
+import { chatOf, startEmbedSite } from '../../support/chat.js';
+import { launchChrome } from '../../support/chrome.js';
+import { startDemo } from '../../support/demo.js';
+import { until } from '../../support/until.js';
 
 const FLOATING = { layout: 'floating', open: '', style: '' };
 let demo, site, browser;

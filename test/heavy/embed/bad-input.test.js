@@ -5,12 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, beforeEach, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { script as steps, scriptedAgent, tempFolder } from '../fixtures/gateway/harness.js';
-import { chatOf, startEmbedSite } from '../support/chat.js';
-import { launchChrome } from '../support/chrome.js';
-import { nodeOf } from '../support/demo.js';
-import { startGateway } from '../support/gateway.js';
-import { until } from '../support/until.js';
+import { script as steps, scriptedAgent, tempFolder } from '../../fixtures/gateway/harness.js';
+import { chatOf, startEmbedSite } from '../../support/chat.js';
+import { launchChrome } from '../../support/chrome.js';
+import { nodeOf } from '../../support/demo.js';
+import { startGateway } from '../../support/gateway.js';
+import { until } from '../../support/until.js';
 
 const command = process.execPath;
 const script = (path) => ({ command, args: [fileURLToPath(new URL(path, import.meta.url))] });
@@ -18,7 +18,7 @@ const dying = (words) => ({ command, args: ['-e', `console.error('${words}'); pr
 
 const data = mkdtempSync(join(tmpdir(), 'acp-test-'));
 const env = { DEMO_AGENT_FAST: '1', DEMO_AGENT_DATA: data };
-const demo = { ...script('../../dist/demo/agent.js'), env };
+const demo = { ...script('../../../dist/demo/agent.js'), env };
 let browser, context, site, gateway, page, chat;
 
 before(async () => {
@@ -133,8 +133,8 @@ test('dead servers and broken Apps stop neither the chat nor the other servers',
     mcpServers: {
       absent: { command: 'no-such-server' },
       dead: dying('The database is locked'),
-      broken: script('../fixtures/demo/broken-app-server.js'),
-      board: script('../../dist/demo/board.js'),
+      broken: script('../../fixtures/demo/broken-app-server.js'),
+      board: script('../../../dist/demo/board.js'),
     },
   });
   t.after(mixed.close);

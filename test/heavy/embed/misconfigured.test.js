@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { after, before, describe, it } from 'node:test';
 import { createGateway } from 'acp-elements/gateway';
-import { scriptedAgent, tempFolder } from '../fixtures/gateway/harness.js';
-import { chatOf, startEmbedSite } from '../support/chat.js';
-import { launchChrome } from '../support/chrome.js';
+import { scriptedAgent, tempFolder } from '../../fixtures/gateway/harness.js';
+import { chatOf, startEmbedSite } from '../../support/chat.js';
+import { launchChrome } from '../../support/chrome.js';
 
 const TOKEN = 'ключ-🔑';
 let browser, site, gateway, server, origin;

@@ -5,12 +5,12 @@ import { createServer } from 'node:http';
 import { after, before, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import sirv from 'sirv';
-import { serveCrm } from '../fixtures/mcp/oauth.js';
-import { chatOf, startEmbedSite } from '../support/chat.js';
-import { launchChrome } from '../support/chrome.js';
-import { startGateway } from '../support/gateway.js';
+import { serveCrm } from '../../fixtures/mcp/oauth.js';
+import { chatOf, startEmbedSite } from '../../support/chat.js';
+import { launchChrome } from '../../support/chrome.js';
+import { startGateway } from '../../support/gateway.js';
 
-const AGENT = fileURLToPath(new URL('../fixtures/mcp/reading-agent.js', import.meta.url));
+const AGENT = fileURLToPath(new URL('../../fixtures/mcp/reading-agent.js', import.meta.url));
 let browser, site;
 
 before(async () => ([browser, site] = await Promise.all([launchChrome(), startEmbedSite()])));

@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { after, before, test } from 'node:test';
-import { serveHttp } from '../fixtures/mcp/http.js';
-import { CHART, HTML } from '../fixtures/mcp/servers.js';
-import { launchChrome } from '../support/chrome.js';
-import { startGateway } from '../support/gateway.js';
-import { until } from '../support/until.js';
+import { serveHttp } from '../../fixtures/mcp/http.js';
+import { CHART, HTML } from '../../fixtures/mcp/servers.js';
+import { launchChrome } from '../../support/chrome.js';
+import { startGateway } from '../../support/gateway.js';
+import { until } from '../../support/until.js';
 
 let browser, gateway, site, origin, old, modern;
 
