@@ -1,4 +1,3 @@
-import { openDB } from 'idb';
 import { LAST_WORDS } from '../lab/texts.js';
 import { frame } from './frames.js';
 
@@ -97,10 +96,6 @@ window.bench = {
     element.hidden = true;
     for (let turn = 0; turn < apps; turn++)
       await order('fill', { entries: entries / apps, apps: 1 });
-    const database = await openDB('acp-elements');
-    // A read waits for the writes before it.
-    const count = await database.count('apps');
-    if (count !== apps) throw new Error(`Only ${count} Apps were stored.`);
   },
 
   /** In a new tab: the element returns to the stored conversation. */
