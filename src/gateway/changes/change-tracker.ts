@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { dirname, join } from 'node:path';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import pLimit from 'p-limit';
 import type { ChangedFile, Changes, FileVersions } from '../../transport/changes.js';
@@ -50,6 +51,8 @@ export class ChangeTracker {
   readonly #name: string;
   readonly #home: string;
   readonly #inOrder = pLimit(1);
+  /** Read once, since the conversation's lease makes this its only writer. */
+  #record?: ChangeRecord;
   #isRunning = false;
   #failure?: { problem: Problem; at: number };
   #listed?: { tree: string | undefined; steps: number; files: ChangedFile[] };
@@ -83,9 +86,10 @@ export class ChangeTracker {
     const record = this.#load();
     const isCommand = prompt[0]?.type === 'text' && prompt[0].text.startsWith('/');
     const notes = isCommand ? [] : revertNotes(record.steps.slice(record.told));
-    const told = isCommand ? record.told : record.steps.length;
-    this.#save({ ...record, told, cause: { by: 'turn', prompt: excerpt(prompt) } });
+    if (!isCommand) record.told = record.steps.length;
+    const cause: Cause = { by: 'turn', prompt: excerpt(prompt) };
     this.#isRunning = true;
+    void this.#tolerantly(user, () => this.#save(Object.assign(record, { cause })));
     try {
       return await send(notes);
     } finally {
@@ -128,7 +132,7 @@ export class ChangeTracker {
       const conflicts = changes.flatMap(({ path, byOthers }) => (byOthers ? path : []));
       if (conflicts.some((path) => !agreed.has(path))) return { conflicts };
       record.cause = { by: 'revert', undoes: 'undo' in target ? target.undo : undefined };
-      this.#save(record);
+      await this.#save(record);
       await snapshots.revert(record.tree!, changes).finally(() => this.#catchUp(record, snapshots));
       return { conflicts: [] };
     });
@@ -136,7 +140,10 @@ export class ChangeTracker {
 
   /** Deletes its record, and the snapshots that no other conversation needs. */
   async remove(user: User): Promise<void> {
-    await this.#inOrder(() => disk.removeFile(this.#file));
+    await this.#inOrder(() => {
+      this.#record = undefined;
+      disk.removeFile(this.#file);
+    });
     await this.#tolerantly(user, (_, snapshots) => snapshots.drop(this.#name));
   }
 
@@ -182,7 +189,7 @@ export class ChangeTracker {
     if (tree !== record.tree) await snapshots.keep(this.#name, tree);
     const changes = withoutIgnored(await snapshots.diff(record.tree ?? tree, tree));
     const steps = withStep(record.steps, { ...(record.cause ?? { by: 'other' }), changes });
-    this.#save(Object.assign(record, { tree, steps, cause: undefined }));
+    await this.#save(Object.assign(record, { tree, steps, cause: undefined }));
   }
 
   async #describe({ tree, steps }: ChangeRecord, snapshots: Snapshots): Promise<Changes> {
@@ -211,6 +218,10 @@ export class ChangeTracker {
   }
 
   #load(): ChangeRecord {
+    return (this.#record ??= this.#read());
+  }
+
+  #read(): ChangeRecord {
     const text = disk.readText(this.#file);
     if (text === undefined) return { version: 1, steps: [], told: 0 };
     const record = disk.parseJson(text) as ChangeRecord | null;
@@ -221,9 +232,12 @@ export class ChangeTracker {
     );
   }
 
-  #save(record: ChangeRecord): void {
-    disk.makeFolder(dirname(this.#file));
-    disk.replaceFile(this.#file, JSON.stringify(record));
+  /** Off the event loop: a rename over a file waits for the disk, and each turn has two. */
+  async #save(record: ChangeRecord): Promise<void> {
+    const draft = `${this.#file}.new`;
+    await mkdir(this.#home, { recursive: true, mode: 0o700 });
+    await writeFile(draft, JSON.stringify(record), { mode: 0o600 });
+    await rename(draft, this.#file);
   }
 }
 
