@@ -171,7 +171,7 @@ export class ConversationCore extends Emitter<ConversationEvents> implements Own
       activity: (live?.activity ?? []).filter(
         ({ agent }) => canChoose || agent === (live?.agent ?? ''),
       ),
-      wasBusy: Boolean(records.current.busy),
+      wasBusy: records.current.busy,
       replaying,
     });
     this.store.set(next);

@@ -15,8 +15,8 @@ export interface UserRecord {
   sessionId?: string;
   /** The composer's text. */
   draft?: string;
-  /** Set while a turn runs on the gateway, so that the next page connects to follow it. */
-  busy?: string;
+  /** Which conversation has a turn running on the gateway, so that the next page connects to follow it. */
+  busy?: 'shown' | 'other';
   /** The last conversation with each agent, by the gateway's name for it. */
   sessions?: Record<string, string>;
   /** The checksum of the token with which it was written, before the user was known. */

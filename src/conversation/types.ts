@@ -185,8 +185,8 @@ export interface ConversationState
   readonly elicitations: readonly Elicitation[];
   /** The conversations that run, wait for the user or are unread, the one on show included. */
   readonly activity: readonly ActiveConversation[];
-  /** @internal A turn was running when the record was last written, perhaps by an earlier page. */
-  readonly wasBusy?: boolean;
+  /** @internal Where a turn was running when the record was last written, perhaps by an earlier page. */
+  readonly wasBusy?: 'shown' | 'other';
   /** While a guest waits for an agent of a full gateway: from 1. */
   readonly placeInLine?: number;
   /** The source is a recording. */

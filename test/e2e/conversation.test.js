@@ -243,6 +243,7 @@ test('the history and the launcher follow turns that were left running', async (
     'the next page follows them with its panel closed, and notifies when hidden',
     async () => {
       await page.reload();
+      await chat.status('ready');
       await badge('launcher', 'unread');
       await hide();
       asking.open();

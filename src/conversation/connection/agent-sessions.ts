@@ -199,8 +199,8 @@ export class AgentSessions {
     const { records } = this.#owner;
     this.#shown?.unsent?.save();
     if (!session || this.#leaving || !client.getSnapshot().gateway) return;
-    const isActive = this.activity.list(session).some(({ status }) => status !== 'unread');
-    const busy = isActive ? 'yes' : undefined;
+    const active = this.activity.list(session).filter(({ status }) => status !== 'unread');
+    const busy = active.some(({ id }) => id === session.id) ? 'shown' : active[0] && 'other';
     if (busy !== records.current.busy && this.#switcher.status !== 'reconnecting')
       records.save({ busy });
   }

@@ -114,7 +114,7 @@ export class Layout {
     this.#isUnread = !open && isReady && (this.#isUnread || this.#wasBusy);
     const others = elsewhere(state);
     const isRunning = state.status === 'running';
-    this.#wasBusy = isRunning || (!isReady && (this.#wasBusy || Boolean(state.wasBusy)));
+    this.#wasBusy = isRunning || (!isReady && (this.#wasBusy || state.wasBusy === 'shown'));
     const own = isAsking ? 'needs-user' : this.#isUnread ? 'unread' : isRunning && 'running';
     const marks = open ? [] : [...others, ...(own ? [{ status: own } as const] : [])];
     const count = countOf(marks);
