@@ -16,12 +16,15 @@ export class UpdateBatch {
     this.#send = send;
   }
 
-  /** Takes a whole notification, as JSON. */
-  add(line: string): void {
+  /** Takes a whole notification, as JSON. The time that it waited for the store counts as held. */
+  add(line: string, waitedMs: number): void {
     if (this.#characters + line.length > MOST_CHARACTERS) this.flush();
     this.#lines.push(line);
     this.#characters += line.length;
-    this.#timer ??= setTimeout(() => this.flush(), HOLD_MS);
+    const holdMs = Math.round(HOLD_MS - waitedMs);
+    // The others of the same commit follow in this task.
+    if (holdMs < 1) process.nextTick(() => this.flush());
+    else this.#timer ??= setTimeout(() => this.flush(), holdMs);
   }
 
   /** Call it before any other message is sent, to keep the order. */

@@ -71,7 +71,7 @@ export class OpenConversation {
     this.changes = changes;
     this.id = lease.metadata.sessionId;
     this.#journal = new Journal(lease, {
-      stored: (record) => this.#feed?.push(record),
+      stored: (record, waitedMs) => this.#feed?.push(record, waitedMs),
       failed: (reason) => {
         log.error({ problem: reason.problem }, 'conversation not stored');
         this.#abort(reason);

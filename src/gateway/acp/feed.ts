@@ -17,8 +17,8 @@ export class Feed<Reader extends Page> {
     this.page = page;
   }
 
-  push(record: JournalRecord): void {
-    if (this.live) this.#send(record, false);
+  push(record: JournalRecord, waitedMs: number): void {
+    if (this.live) this.#send(record, false, waitedMs);
     else this.#backlog?.push(record);
   }
 
@@ -39,8 +39,8 @@ export class Feed<Reader extends Page> {
     caughtUp();
   }
 
-  #send({ method, params, line }: JournalRecord, replayed: boolean): void {
-    if (method !== TURN) return this.page.sendUpdate(line);
+  #send({ method, params, line }: JournalRecord, replayed: boolean, waitedMs = 0): void {
+    if (method !== TURN) return this.page.sendUpdate(line, waitedMs);
     if (this.page.instance !== undefined) return this.page.send(line);
     const turn = params as TurnNotification;
     if (!replayed || turn.phase !== 'start') return;

@@ -83,8 +83,8 @@ export class Page<Held = unknown> {
   }
 
   /** A `session/update` may wait a moment for the next ones. */
-  sendUpdate(text: string): void {
-    if (this.#takesBatches) this.#batch.add(text);
+  sendUpdate(text: string, waitedMs: number): void {
+    if (this.#takesBatches) this.#batch.add(text, waitedMs);
     else this.#write(text);
   }
 

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { WebSocket } from 'ws';
 import type { ClientOptions } from 'ws';
 import {
+  BATCH,
   CLOSE_PROBLEM,
   META,
   ownMeta,
@@ -102,7 +103,7 @@ export class Visit {
         socket.terminate();
       });
     })
-      .then(() => this.#peer.request('initialize', withoutFraming(visitor.hello)))
+      .then(() => this.#peer.request('initialize', withoutParts(visitor.hello)))
       .then(() => (page.reportsReading ? this.#peer.request(WATCH, {}) : {}));
   }
 
@@ -136,23 +137,30 @@ export class Visit {
 
   #receive(text: string): void {
     const message = JSON.parse(text) as Message;
-    const { sessionId, update } = Object(message.params) as Params;
-    if (message.method !== 'session/update') this.#peer.receive({ message });
-    else {
-      const { sessionUpdate, sessionId: subagent } = Object(update) as Params;
-      if (this.sessionIds.has(sessionId) && sessionUpdate === 'subagent_update')
-        this.sessionIds.add(subagent);
-      this.#page.sendUpdate(text);
-    }
+    const { method, params } = message;
+    if (method === BATCH) this.#passOn(text, (params as { messages: Message[] }).messages);
+    else if (method === 'session/update') this.#passOn(text, [message]);
+    else this.#peer.receive({ message });
     const congestion = this.#page.congestion();
     if (!congestion || this.#socket.isPaused) return;
     this.#socket.pause();
     void congestion.then(() => this.#socket.resume());
   }
+
+  /** The owner has already held these updates for a batch, so they go on at once. */
+  #passOn(text: string, updates: readonly Message[]): void {
+    for (const { params } of updates) {
+      const { sessionId, update } = Object(params) as Params;
+      const { sessionUpdate, sessionId: subagent } = Object(update) as Params;
+      if (this.sessionIds.has(sessionId) && sessionUpdate === 'subagent_update')
+        this.sessionIds.add(subagent);
+    }
+    this.#page.send(text);
+  }
 }
 
-/** Batches and parts are made for the page by its own gateway. */
-function withoutFraming(hello: Params): Params {
+/** The page's own gateway cuts long messages into parts. */
+function withoutParts(hello: Params): Params {
   const own = ownMeta<object>(hello);
-  return own ? { ...hello, _meta: { [META]: { ...own, batch: false, parts: false } } } : hello;
+  return own ? { ...hello, _meta: { [META]: { ...own, parts: false } } } : hello;
 }

@@ -8,13 +8,14 @@ import type { Metadata, JournalRecord, Lease } from './types.js';
 const MAX_PENDING = 1024 * 1024;
 
 export interface JournalListener {
-  /** Called for each record in order, once the store has it. */
-  stored(record: JournalRecord): void;
+  /** Called for each record in order, once the store has it, with how long its batch has waited. */
+  stored(record: JournalRecord, waitedMs: number): void;
   /** Called once. Nothing is written afterwards. */
   failed(reason: ProblemError): void;
 }
 
 interface Batch {
+  readonly openedAt: number;
   readonly records: JournalRecord[];
   readonly values: Map<string, string>;
   changes?: Partial<Metadata>;
@@ -113,7 +114,13 @@ export class Journal {
   #openBatch(): Batch | undefined {
     if (this.failure || this.#ended) return undefined;
     if (this.#batch) return this.#batch;
-    const batch: Batch = (this.#batch = { records: [], values: new Map(), characters: 0 });
+    const openedAt = performance.now();
+    const batch: Batch = (this.#batch = {
+      openedAt,
+      records: [],
+      values: new Map(),
+      characters: 0,
+    });
     // Waiting for the event loop joins all the messages of one read from the agent.
     const writing = (this.#writing ?? nextTurn()).then(async () => {
       await this.#write(batch).catch((error: unknown) => this.#fail(error));
@@ -123,14 +130,15 @@ export class Journal {
     return batch;
   }
 
-  async #write({ records, values, changes }: Batch): Promise<void> {
+  async #write({ openedAt, records, values, changes }: Batch): Promise<void> {
     this.#batch = undefined;
     if (this.failure) return;
     for (const [key, json] of values) await this.#lease.put(key, json);
     if (records.length > 0 || changes) await this.#lease.write(records, changes);
+    const waitedMs = performance.now() - openedAt;
     for (const record of records) {
       this.seq = record.seq;
-      this.#listener.stored(record);
+      this.#listener.stored(record, waitedMs);
     }
   }
 

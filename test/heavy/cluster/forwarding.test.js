@@ -108,6 +108,22 @@ it('holds conversations of several gateways on one socket, and acts on them from
   await assert.rejects(stranger.load(one), hasProblem('session-not-found'));
 });
 
+it('passes on the owner’s batches, and finds the subagents in them', async (t) => {
+  const [owner, other] = await setUp(t, {}, 2);
+  const tab = await Wire.open(owner);
+  const id = await tab.create();
+  void tab.prompt([['subagents', 1], ['count', 'n', 200], ['ask']]);
+  await tab.first(PERMISSION);
+
+  const page = await Wire.open(other, { batch: true });
+  await page.load(id);
+  assert.ok(page.all('_acp-elements/batch').length > 0);
+  page.messages = page.messages.flatMap((message) => message.params?.messages ?? message);
+  assert.deepEqual([page.text, page.seqs], [tab.text, tab.seqs]);
+  page.send({ method: 'session/cancel', params: { sessionId: 'sub0' } });
+  await until(() => owner.agent.count('session/cancel') === 1);
+});
+
 it('moves a conversation to its page’s gateway when its process ends elsewhere', async (t) => {
   const gateways = await setUp(t);
   const tab = await Wire.open(gateways[0]);
