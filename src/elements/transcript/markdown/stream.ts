@@ -17,6 +17,12 @@ type Note = readonly [label: string, content: readonly Tag[]];
 /** Two whole lines decide what a block is: the second may be a table's rule or a heading's underline. */
 const isDecided = (source: string): boolean => /^[^\n]*\n[^\n]*\n/.test(source);
 
+/** A list or indented code may go on after a blank line. These cannot. */
+const endsAtBlankLine = (token: MarkdownToken | undefined): boolean =>
+  token?.type === 'code'
+    ? !token.codeBlockStyle
+    : ['paragraph', 'heading', 'table', 'blockquote'].includes(token?.type ?? '');
+
 /**
  * Parses Markdown that arrives in pieces, and reads only its unsettled end again. Given the whole
  * text at once it is exact. In pieces it cannot see what reaches back into settled text, such as
@@ -91,14 +97,15 @@ export class MarkdownStream {
     return blocks;
   }
 
-  /** The last block that is decided, and the source from there on. Those ahead of it cannot change. */
+  /** The last block that cannot change those ahead of it, and the source from there on. */
   #firstOpen(tokens: readonly MarkdownToken[]): { first: number; source: string } {
     let source = '';
     for (let first = tokens.length - 1; first > 0; first--) {
       const { raw, type } = tokens[first]!;
       source = raw + source;
+      const isApart = tokens[first - 1]!.type === 'space' && endsAtBlankLine(tokens[first - 2]);
       // The lexer sometimes tidies a token's `raw`, which then says nothing about where it began.
-      if (type !== 'space' && isDecided(source) && this.#tail.endsWith(source))
+      if (type !== 'space' && (isApart || isDecided(source)) && this.#tail.endsWith(source))
         return { first, source };
     }
     return { first: 0, source: this.#tail };

@@ -70,7 +70,8 @@ export const codeStyles: CSSResult = css`
   .t-copy > span {
     font-size: calc(var(--_size) * 0.86);
   }
-  /* Two boxes in place of an SVG, which weighs far more in a conversation with thousands of these. */
+  /* Two boxes in place of an SVG, which weighs far more in a conversation with thousands of these.
+     A transform or a clip path here would double the cost of painting a stream. */
   .t-copy > button::before,
   .t-copy > button::after {
     content: '';
@@ -79,11 +80,13 @@ export const codeStyles: CSSResult = css`
     height: 6px;
     border: 1px solid;
     border-radius: 2px;
-    translate: 2px 2px;
+    margin: 4px 0 0 4px;
   }
   .t-copy > button::before {
-    clip-path: polygon(0 0, 100% 0, 100% 35%, 35% 35%, 35% 100%, 0 100%);
-    translate: -2px -2px;
+    margin: 0;
+    border-width: 1px 0 0 1px;
+    border-radius: 3px 0 0;
+    padding: 0 1px 1px 0;
   }
 
   .t-is-comment,
