@@ -102,10 +102,15 @@ export class Connection {
     return Boolean(this.#process?.busy || this.#relay?.busy);
   }
 
+  /** It has no agent, and nothing has been asked of its servers. */
+  get silent(): boolean {
+    return !this.#process && !this.#relay?.used;
+  }
+
   get attended(): boolean {
     if (!this.#process) {
-      const silent = !this.#relay?.used && Date.now() - this.#createdAt > SILENT_RELAY_MS;
-      return this.#relaySockets.size > 0 && !silent;
+      const isOverdue = this.silent && Date.now() - this.#createdAt > SILENT_RELAY_MS;
+      return this.#relaySockets.size > 0 && !isOverdue;
     }
     const conversations = [...this.#process.conversations];
     return this.#page?.closed === false || conversations.some(({ holder }) => holder);

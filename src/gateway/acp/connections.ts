@@ -142,7 +142,7 @@ export class Connections {
     const { maxProcesses } = this.#settings.limits;
     if (this.#all.size >= maxProcesses) this.#sweep();
     if (this.#all.size < maxProcesses) return;
-    const [longestIdle] = longestIdleFirst([...this.#all]);
+    const longestIdle = longestIdleFirst([...this.#all])[0] ?? this.#hoarded(user);
     if (!longestIdle) {
       const refusal = tooManyProcesses(maxProcesses);
       this.#services.events.emit('refused', user, refusal.problem);
@@ -152,6 +152,17 @@ export class Connections {
       longestIdle,
       this.#all.get(longestIdle)?.enforcer.user.guest ? madeRoom() : abandoned(),
     );
+  }
+
+  /** A silent connection of another user who has several, and could renew them for ever. */
+  #hoarded({ id }: User): string | undefined {
+    const holders = new Set<string>();
+    for (const [key, { silent, enforcer }] of this.#all) {
+      if (!silent || enforcer.user.id === id) continue;
+      if (holders.has(enforcer.user.id)) return key;
+      holders.add(enforcer.user.id);
+    }
+    return undefined;
   }
 
   #sweep(): void {

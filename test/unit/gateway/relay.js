@@ -45,7 +45,8 @@ describe('the relay’s sockets', { concurrency: true }, () => {
     silent[1].socket.send('{}');
     silent[2].socket.send('{"channel":1,"open":"files"}');
 
-    for (let others = 0; others < silent.length; others++) {
+    assert.equal(await callTool(await openRelay(gateway, { token: 'cy' })), root);
+    for (let others = 1; others < silent.length; others++) {
       await until(async () => {
         const other = await openRelay(gateway, { token: 'cy' });
         return (await Promise.race([callTool(other), other.closed])) === root;
