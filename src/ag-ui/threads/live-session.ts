@@ -7,6 +7,7 @@ import { toProblem } from '../../transport/problem.js';
 import { callEvents } from '../translate/calls.js';
 import { stateEvents, stateOf, type SharedState } from '../translate/state.js';
 import {
+  openLength,
   sentAll,
   translate,
   type Moment,
@@ -44,7 +45,10 @@ export class LiveSession {
   readonly tools: FrontendTools;
   readonly #answerMs: number;
   /** Each comparison with what was sent reads the whole turn, and copies its last message. */
-  readonly #pacer = new Pacer(() => this.#reader && this.#send('live'));
+  readonly #pacer = new Pacer(() => {
+    if (this.#reader) this.#send('live');
+    return openLength(this.#sent);
+  });
   #reader: Reader | undefined;
   #sent: Sent;
   #extensions: Event[] = [];

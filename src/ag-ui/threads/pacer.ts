@@ -2,17 +2,20 @@
 const COST_FACTOR = 10;
 /** How far ahead of that rate work may run before it is delayed. */
 const BURST_MS = 500;
+/** Large copies cause long garbage collections, which the time of the work does not show. */
+const COPIED_PER_MS = 10_000;
 
 /**
  * Runs `work` at once while that is cheap, and else keeps it to a tenth of the elapsed time by
  * merging requests. Work whose cost grows with a reply then stays linear over the whole reply.
  */
 export class Pacer {
-  readonly #work: () => void;
+  readonly #work: () => number;
   #nextAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(work: () => void) {
+  /** `work` returns how many characters it has copied. */
+  constructor(work: () => number) {
     this.#work = work;
   }
 
@@ -26,7 +29,8 @@ export class Pacer {
   #run(): void {
     this.#timer = undefined;
     const start = performance.now();
-    this.#work();
-    this.#nextAt = Math.max(this.#nextAt, start) + COST_FACTOR * (performance.now() - start);
+    const copyMs = this.#work() / COPIED_PER_MS;
+    const costMs = Math.max(copyMs, COST_FACTOR * (performance.now() - start));
+    this.#nextAt = Math.max(this.#nextAt, start) + costMs;
   }
 }

@@ -56,6 +56,13 @@ export const sentAll = ({
   apps: new Set(apps.map(({ id }) => id)),
 });
 
+/** The characters of the text blocks that are still growing. */
+export const openLength = ({ open }: Sent): number =>
+  [...open.values()].reduce((sum, { entry }) => {
+    const last = entry.content.at(-1);
+    return sum + (last?.type === 'text' ? last.text.length : 0);
+  }, 0);
+
 /** Records the events in `sent`. Unless the moment is `live`, they leave nothing open. */
 export function translate(sent: Sent, view: TimelineView, moment: Moment): Event[] {
   const { conversation } = view;
