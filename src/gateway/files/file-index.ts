@@ -1,4 +1,5 @@
-import { setTimeout as delay, setImmediate as nextTask } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { nextSlice } from '../time-slices.js';
 import { listFiles, type FileListing, type Workspace } from './list-files.js';
 
 /** A list is read again once it is this many times as old as reading it took. */
@@ -7,7 +8,7 @@ const AGE_FACTOR = 10;
 const PATIENCE_MS = 50;
 const IDLE_MS = 5 * 60_000;
 const MAX_KEPT_PATHS = 1_000_000;
-const SLICE_PATHS = 20_000;
+const SLICE_PATHS = 5000;
 
 interface Indexed extends FileListing {
   readonly folded: string[];
@@ -55,7 +56,7 @@ export class FileIndex {
     if (!wanted) return { paths: paths.slice(0, count), partial };
     const best: { score: number; path: string }[] = [];
     for (let index = 0; index < paths.length; index++) {
-      if (index % SLICE_PATHS === SLICE_PATHS - 1) await nextTask();
+      if (index % SLICE_PATHS === SLICE_PATHS - 1) await nextSlice();
       const rank = rankOf(folded[index]!, wanted);
       if (rank === undefined) continue;
       const path = paths[index]!;

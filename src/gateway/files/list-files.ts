@@ -1,14 +1,13 @@
 import type { Dirent } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { setImmediate as nextTask } from 'node:timers/promises';
 import type { UserFiles } from '../isolation/user-files.js';
+import { TimeSlicer } from '../time-slices.js';
 import { parseGitignore, type IgnoreRule } from './gitignore.js';
 import { readText } from './read-text.js';
 
 const LIST_LIMITS = { entries: 250_000, characters: 32 * 2 ** 20, ms: 10_000 };
 const MAX_GITIGNORE_BYTES = 2 ** 16;
 const ALWAYS_SKIPPED = new Set(['.git', '.hg', '.svn', 'node_modules']);
-const SLICE_MS = 8;
 const PARALLEL_READS = 4;
 
 export interface FileListing {
@@ -77,7 +76,8 @@ export async function listFiles({ files, root, hidden }: Workspace): Promise<Ful
   const folders = [(await inRepository(files, root)) ?? { segments: [], ignores: [] }];
   const rootDepth = folders[0]!.segments.length;
   const started = performance.now();
-  let [characters, rested] = [0, started];
+  const slicer = new TimeSlicer();
+  let characters = 0;
 
   const read = async (folder: Folder): Promise<Folder & { entries: Dirent[] }> => {
     const path = join(root, ...folder.segments.slice(rootDepth));
@@ -96,7 +96,7 @@ export async function listFiles({ files, root, hidden }: Workspace): Promise<Ful
           paths.length + folders.length + ignored.length > LIST_LIMITS.entries ||
           characters > LIST_LIMITS.characters;
         if (isFull || now - started > LIST_LIMITS.ms) return { paths, ignored, partial: true };
-        if (now - rested > SLICE_MS) rested = await nextTask().then(() => performance.now());
+        await slicer.step();
         if (ALWAYS_SKIPPED.has(entry.name)) continue;
         const segments = [...folder.segments, entry.name];
         const isFolder = entry.isDirectory();

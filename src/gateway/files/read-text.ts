@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ProblemError } from '../../transport/problem.js';
 import type { UserFiles } from '../isolation/user-files.js';
+import { nextSlice } from '../time-slices.js';
 
 const MAX_FILE_BYTES = 2 ** 20;
 
@@ -29,6 +30,7 @@ export async function readText(
     if (!opened.isFile()) throw fileNotShown('it is a folder or a device');
     if (opened.size > maxBytes) throw fileNotShown(`it is larger than ${maxBytes / 2 ** 20} MiB`);
     const { buffer, bytesRead } = await file.read(Buffer.alloc(opened.size), 0, opened.size, 0);
+    await nextSlice();
     const bytes = buffer.subarray(0, bytesRead);
     if (bytes.includes(0) || !isUtf8(bytes)) throw fileNotShown('it is not UTF-8 text');
     return bytes.toString();

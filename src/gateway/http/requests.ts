@@ -5,6 +5,7 @@ import type { UserExchange } from '../core.js';
 import type { Drain } from '../drain.js';
 import type { Guests } from '../guests/guests.js';
 import type { AccessChecks } from '../operator/access-checks.js';
+import { nextSlice } from '../time-slices.js';
 import type { Authenticator } from './authenticator.js';
 import type { ConnectionLimit } from './connection-limit.js';
 import { responseAccess } from './open-access.js';
@@ -64,6 +65,9 @@ export function createMiddleware(
       closed.addEventListener('abort', limit.use(request.socket, user));
       closed.addEventListener('abort', edge.access.watch(responseAccess(request, response, user)));
       edge.drain.waitFor(closed);
+      // Only now, since a connection that is not yet in use may be closed to make room.
+      await nextSlice();
+      if (closed.aborted) return undefined;
       return handler({ ...exchange, user, signal: closed });
     };
   const table: RouteTable = {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import { setImmediate as nextTask } from 'node:timers/promises';
 import type { Limits } from '../config/types.js';
+import { nextSlice } from '../time-slices.js';
 import { closeSignal } from './respond.js';
 
 export type StreamLimits = Pick<Limits, 'heartbeatMs' | 'maxBufferedBytes' | 'maxMessageBytes'>;
@@ -55,7 +55,7 @@ export class EventStream {
   drained(): Promise<unknown> | undefined {
     if (!this.#behind) return undefined;
     // A fast reader drains with no turn of the event loop, and a long replay would keep it.
-    return once(this.#response, 'drain', { signal: this.signal }).then(nextTask, () => {});
+    return once(this.#response, 'drain', { signal: this.signal }).then(nextSlice, () => {});
   }
 
   end(): void {

@@ -1,12 +1,12 @@
 import type { Readable } from 'node:stream';
-import { setImmediate as nextTask } from 'node:timers/promises';
 import { parseMessage } from '../../transport/json-rpc.js';
 import type { Received } from '../../transport/json-rpc.js';
 import { scanBrackets } from '../../transport/json.js';
 import { readLines } from '../lines.js';
+import { TimeSlicer } from '../time-slices.js';
 
-/** How long one stream may keep the event loop before the others get a turn. */
-const SLICE_MS = 1;
+/** Storing and sending a message comes after its slice, and costs more than reading it. */
+const SLICE_MESSAGES = 16;
 /** Bounds the search of a line, which would otherwise be quadratic. */
 const MAX_FALSE_STARTS = 16;
 
@@ -19,16 +19,14 @@ export async function* readMessages(
   maxBytes: number,
   noise: (text: string) => void,
 ): AsyncGenerator<Received> {
-  let sliceEnd = 0;
+  const slicer = new TimeSlicer(SLICE_MESSAGES);
   for await (const line of readLines(input, maxBytes)) {
     const whole = parseMessage(line);
     // Most lines are one message. A refusal does not show that the rest of the line is JSON.
     for (const part of whole && !whole.refusal ? [whole] : split(line)) {
       if (typeof part === 'string') noise(part);
       else yield part;
-      if (performance.now() < sliceEnd) continue;
-      await nextTask();
-      sliceEnd = performance.now() + SLICE_MS;
+      await slicer.step();
     }
   }
 }

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { constants, loadavg, setPriority } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -44,7 +44,8 @@ let finished = false;
 /** Each child ends when this process does. `ask` sends a message and resolves with the answer. */
 function start(name, execArgv = []) {
   const stdio = ['ignore', 'inherit', openSync(logFile, 'a'), 'ipc'];
-  const child = fork(here(name), { execArgv, stdio });
+  // Linux may share the CPU by session, and a gateway has its own.
+  const child = fork(here(name), { execArgv, stdio, detached: true });
   child.on('exit', () => {
     assert.ok(finished, `${name} ended early:\n${readFileSync(logFile, 'utf8').slice(-4000)}`);
   });
@@ -106,7 +107,9 @@ async function pingsDuring(period) {
 
 const clients = start('bad-clients.js');
 // They stand for other machines, which would take no CPU from this one.
-setPriority(clients.pid, constants.priority.PRIORITY_BELOW_NORMAL);
+setPriority(clients.pid, constants.priority.PRIORITY_LOW);
+const autogroup = `/proc/${clients.pid}/autogroup`;
+if (existsSync(autogroup)) writeFileSync(autogroup, String(constants.priority.PRIORITY_LOW));
 const honest = { user: 'user0', sessionId: conversations.keys().next().value };
 const faults = new Set(await clients.ask({ port, sitePort, secondPort, honest }));
 const note = (found) => found.forEach((fault) => faults.add(fault));

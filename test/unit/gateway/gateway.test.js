@@ -1,5 +1,6 @@
 // One process for all of these, because compiling the gateway costs more than most of them do.
 import './access.js';
+import './batch.js';
 import './changes.js';
 import './config.js';
 import './continuity.js';
@@ -16,6 +17,7 @@ import './policy.js';
 import './relay.js';
 import './status.js';
 import './server-call.js';
+import './time-slices.js';
 import './unattended.js';
 import './wire.js';
 import './work-queues.js';

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { setImmediate as settled } from 'node:timers/promises';
 import { sharedSlots, UserQueues } from '../../../src/gateway/work-queues.ts';
+import { until } from '../../support/until.js';
 
 it('runs two pieces of a user’s work at a time, and does not hold up another user', async () => {
   const [queues, ends] = [new UserQueues(), []];
@@ -21,7 +22,7 @@ it('frees the shared slot of work that fails, or that is stuck', async () => {
   const failing = one(() => new Promise((_, reject) => (fail = reject)));
   const order = [];
   const next = one(async () => order.push('next'));
-  await settled();
+  await until(() => fail);
   order.push('failure');
   fail(new Error('refused'));
   await Promise.all([assert.rejects(failing, /refused/), next]);

@@ -1,13 +1,10 @@
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { TimeSlicer } from '../../time-slices.js';
 import { journalFailed } from '../problems.js';
 import type { Documents } from '../types.js';
 import { UpdateQueue } from '../update-queue.js';
 import { fileName, namesIn, parseJson, readText, removeFile, replaceFile } from './disk.js';
 import type { Locks } from './locks.js';
-
-/** How many files are read before other work gets its turn. */
-const SLICE = 250;
 
 function read(path: string): unknown {
   const text = readText(path);
@@ -62,8 +59,9 @@ export class FileDocuments {
 
   async #list(folder: string): Promise<unknown[]> {
     const values: unknown[] = [];
-    for (const [index, name] of namesIn(folder).entries()) {
-      if (index % SLICE === SLICE - 1) await nextTurn();
+    const slicer = new TimeSlicer();
+    for (const name of namesIn(folder)) {
+      await slicer.step();
       const value = name.endsWith('.json') ? read(join(folder, name)) : undefined;
       if (value !== undefined) values.push(value);
     }

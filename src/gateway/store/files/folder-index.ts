@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { TimeSlicer } from '../../time-slices.js';
 import { listedStatus } from '../records.js';
 import type { Metadata, Listing, ListQuery, Summary } from '../types.js';
 import { ChangeReader } from './change-log.js';
@@ -7,8 +7,6 @@ import { namesIn, statOf } from './disk.js';
 import { lockedNames } from './locks.js';
 import type { SearchCache } from './search-cache.js';
 
-/** How long files are read before other work gets its turn. */
-const SLICE_MS = 10;
 /** A pruning pass stops after this many conversations that must be kept. */
 const PRUNE_LOOKS = 10;
 /** How many of the latest conversations are looked at for a status, beside the locked ones. */
@@ -37,13 +35,13 @@ export class FolderIndex {
   readonly #changes: ChangeReader;
   readonly #isLeased: (name: string) => boolean;
   readonly #searches: SearchCache;
+  readonly #slicer = new TimeSlicer();
   #locked = new Set<string>();
   /** Replaced on a change, so that a listing that is under way keeps its own. */
   #sorted: readonly Entry[] = [];
   #folderChangedAt: number | undefined;
   #refreshed: Promise<unknown> = Promise.resolve();
   #stale = true;
-  #yieldedAt = 0;
 
   constructor(folder: string, isLeased: (name: string) => boolean, searches: SearchCache) {
     this.#isLeased = isLeased;
@@ -72,7 +70,7 @@ export class FolderIndex {
       if (cwd !== undefined && (metadata.cwd ?? cwd) !== cwd) continue;
       const missing = words.filter((word) => !metadata.title?.toLowerCase().includes(word));
       const read = (): Promise<string> =>
-        this.#yieldIfDue().then(() => this.#files(entry.name).words());
+        this.#slicer.step().then(() => this.#files(entry.name).words());
       if (missing.length > 0 && !(await this.#searches.has(entry, missing, read))) continue;
       if (last && conversations.length === limit) {
         return { conversations, nextCursor: `${last.updatedAt} ${last.name}` };
@@ -108,14 +106,8 @@ export class FolderIndex {
     return new ConversationFiles(this.#folder, name);
   }
 
-  async #yieldIfDue(): Promise<void> {
-    if (performance.now() - this.#yieldedAt < SLICE_MS) return;
-    await nextTurn();
-    this.#yieldedAt = performance.now();
-  }
-
   async #readMetadata(entry: Entry): Promise<Listed | null> {
-    await this.#yieldIfDue();
+    await this.#slicer.step();
     const stored = await this.#files(entry.name).readMetadata();
     if (!stored) return (entry.metadata = null);
     const { sessionId, cwd, status, title, prompted } = stored.metadata;
@@ -144,7 +136,7 @@ export class FolderIndex {
     if (names.size === 0) return this.#sorted;
     const fresh: Entry[] = [];
     for (const name of names) {
-      await this.#yieldIfDue();
+      await this.#slicer.step();
       const { updatedAt } = this.#files(name);
       if (updatedAt !== undefined) fresh.push({ name, updatedAt });
     }

@@ -4,6 +4,7 @@ import { isRecord } from '../../../transport/checks.js';
 import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
 import { readLines } from '../../lines.js';
+import { TimeSlicer } from '../../time-slices.js';
 import { journalFailed } from '../problems.js';
 import { toRecord } from '../records.js';
 import type { JournalRecord } from '../types.js';
@@ -47,12 +48,14 @@ export function damageNotice(seq: number, sessionId: string, description: string
  * two gateways of version 0.1 wrote one file, is given the next.
  */
 export async function* readRecords(path: string, sessionId: string): AsyncGenerator<JournalRecord> {
+  const slicer = new TimeSlicer();
   let seq = 0;
   let endsInDamage = false;
   const notice = (): JournalRecord =>
     damageNotice(seq + 1, sessionId, 'Its stored history is damaged here. The rest is shown.');
   try {
     for await (const text of readLines(createReadStream(path))) {
+      await slicer.step();
       const line = text.trim();
       if (!line) continue;
       const record = parseRecord(line);

@@ -1,5 +1,6 @@
 import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
+import { TimeSlicer } from '../../time-slices.js';
 import { journalFailed, leaseLost } from '../problems.js';
 import type { Metadata, JournalRecord, Lease } from '../types.js';
 import { metadataColumns, keyOf, toPassages } from './columns.js';
@@ -80,8 +81,10 @@ export class PostgresLease implements Lease {
   }
 
   async *read(after = 0): AsyncGenerator<JournalRecord> {
+    const slicer = new TimeSlicer();
     for await (const { lines } of this.#rows('records', 'last_seq', 'lines', after)) {
       for (const line of lines!.split('\n')) {
+        await slicer.step();
         const record = parseRecord(line);
         if (record.seq > after) yield record;
       }

@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { nextSlice, TimeSlicer } from '../../../src/gateway/time-slices.ts';
+
+/** Counts the iterations of the event loop until the test ends. */
+function countIterations(t) {
+  const loop = { iterations: 0 };
+  let immediate;
+  const count = () => (loop.iterations++, (immediate = setImmediate(count)));
+  count();
+  t.after(() => clearImmediate(immediate));
+  return loop;
+}
+
+function work(ms) {
+  for (const end = performance.now() + ms; performance.now() < end;);
+}
+
+it('spreads a burst of costly work over the event loop, in the order that it came', async (t) => {
+  const [loop, order, seen] = [countIterations(t), [], new Set()];
+  const places = [...Array(20).keys()];
+  await Promise.all(
+    places.map(async (place) => {
+      await nextSlice();
+      await null;
+      order.push(place);
+      seen.add(loop.iterations);
+      work(2);
+    }),
+  );
+  assert.deepEqual(order, places);
+  assert.ok(seen.size > 1);
+});
+
+it('ends a loop’s slice after its time, or after its steps', async (t) => {
+  const loop = countIterations(t);
+  for (const [slicer, ms, slices] of [
+    [new TimeSlicer(), 1, 12],
+    [new TimeSlicer(3), 0, 4],
+  ]) {
+    const before = loop.iterations;
+    for (let step = 0; step < 12; step++) await (work(ms), slicer.step());
+    assert.ok(loop.iterations - before >= slices);
+  }
+});
