@@ -190,8 +190,9 @@ export class AgentProcess {
 
   /** A background process cannot be traced to a session, so it ends only with the last open one. */
   endDaemons(): void {
-    const open = [...this.conversations].filter(({ holder, turns }) => holder ?? turns.running);
-    if (!open.some(({ metadata }) => metadata.prompted)) void this.stdio.sandbox?.endOrphans();
+    const isInUse = ({ holder, turns, metadata }: HostedConversation): boolean =>
+      Boolean((holder ?? turns.running) && metadata.prompted);
+    void this.stdio.sandbox?.endOrphans(() => ![...this.conversations].some(isInUse));
   }
 
   /** Ends it through its connection, which tells the page why. */

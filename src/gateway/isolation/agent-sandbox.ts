@@ -110,10 +110,10 @@ export class AgentSandbox {
     return { ...exit, error: Object.assign(new Error(command), { code: 'ENOENT' }) };
   }
 
-  /** Ends the processes that have left their parents, as daemons and `nohup … &` do. */
-  async endOrphans(): Promise<void> {
+  /** Ends the processes that have left their parents, as daemons and `nohup … &` do, while `isUnused`. */
+  async endOrphans(isUnused: () => boolean): Promise<void> {
     // The children of one that is ended become orphans in turn.
-    for (let round = 0; round < 50 && this.#pids; round++) {
+    for (let round = 0; round < 50 && this.#pids && isUnused(); round++) {
       const { init, agent } = this.#pids;
       const orphans = childrenOf(init).filter((pid) => pid !== agent);
       if (orphans.length === 0) return;
