@@ -24,27 +24,38 @@ export interface Folded extends Omit<Conversation, Growing> {
 
 const terminalRecords = new WeakMap<Terminals, Conversation['terminals']>();
 
+function terminalsOf({ terminals }: Folded): Conversation['terminals'] {
+  if (!terminalRecords.has(terminals))
+    terminalRecords.set(terminals, Object.fromEntries(terminals.toArray()));
+  return terminalRecords.get(terminals)!;
+}
+
+/** It holds a function, which a framework's reactive proxy hands on as it is. */
+const SOURCE = Symbol();
+
+const lazy = (read: (state: Folded) => unknown): PropertyDescriptor => ({
+  enumerable: true,
+  configurable: true,
+  get(this: { [SOURCE]: () => Folded }) {
+    return read(this[SOURCE]());
+  },
+});
+
+/** All snapshots share these getters. Ones of its own would keep each alive until a full garbage collection. */
+const GROWING = {
+  timeline: lazy(({ timeline }) => timeline.toArray()),
+  toolCalls: lazy(({ toolCalls }) => toolCalls.toArray()),
+  terminals: lazy(terminalsOf),
+};
+
 /** The public form. Its arrays are built when first read, so a snapshot that nobody reads costs no copy. */
-export function toSnapshot<State extends Folded>({
-  timeline,
-  toolCalls,
-  terminals,
-  ...rest
-}: State): Omit<State, Growing> & Pick<Conversation, Growing> {
-  return {
-    ...rest,
-    get timeline() {
-      return timeline.toArray();
-    },
-    get toolCalls() {
-      return toolCalls.toArray();
-    },
-    get terminals() {
-      if (!terminalRecords.has(terminals))
-        terminalRecords.set(terminals, Object.fromEntries(terminals.toArray()));
-      return terminalRecords.get(terminals)!;
-    },
-  };
+export function toSnapshot<State extends Folded>(
+  state: State,
+): Omit<State, Growing> & Pick<Conversation, Growing> {
+  const snapshot: Record<string, unknown> = Object.defineProperties({}, GROWING);
+  Object.defineProperty(snapshot, SOURCE, { value: () => state });
+  for (const key in state) if (!(key in GROWING)) snapshot[key] = state[key];
+  return snapshot as never;
 }
 
 export const findToolCall = ({ toolCalls }: Folded, toolCallId: string): ToolCall | undefined =>

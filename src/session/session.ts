@@ -373,8 +373,8 @@ export class OpenSession implements Session {
     const { queue, running, stopping } = this.#turns;
     const live = running ? 'running' : 'ready';
     return {
-      ...conversation,
       id: this.id,
+      ...conversation,
       cwd: this.cwd,
       status: this.#phase === 'attached' ? live : this.#phase,
       problem: this.#problem,
@@ -391,7 +391,7 @@ export class OpenSession implements Session {
     this.#savedPrompts.save();
     const previous = this.#published;
     const next = (this.#published = this.#fields(previous));
-    const keys = Object.keys({ ...previous, ...next }) as (keyof Fields)[];
+    const keys = [...Object.keys(next), ...Object.keys(previous)] as (keyof Fields)[];
     if (keys.some((key) => previous[key] !== next[key])) this.#store.set(toSnapshot(next));
   }
 }

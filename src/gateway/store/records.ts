@@ -10,8 +10,10 @@ import { titleOfPrompt } from '../../transport/title.js';
 import type { Metadata, JournalRecord } from './types.js';
 
 export function toRecord(seq: number, method: string, given: object): JournalRecord {
-  const { _meta } = given as { _meta?: object };
-  const params = { ...given, _meta: { ..._meta, [META]: { seq } satisfies RecordMeta } };
+  const { sessionId, _meta } = given as { sessionId: string; _meta?: object };
+  const own = { [META]: { seq } satisfies RecordMeta };
+  // On Node 20, a literal that starts with a spread and adds a key makes a new hidden class each time.
+  const params = { sessionId, ...given, _meta: _meta ? { ..._meta, ...own } : own };
   return { seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) };
 }
 
