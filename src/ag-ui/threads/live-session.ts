@@ -172,7 +172,11 @@ export class LiveSession {
     const events = translate(this.#sent, this.#view(), moment);
     const state = this.session.getSnapshot();
     const permissions = moment === 'end' ? [] : state.permissions;
-    const shared = stateOf({ ...state, permissions }, this.host.getSnapshot().servers);
+    const shared = stateOf(
+      { ...state, permissions },
+      this.host.getSnapshot().servers,
+      this.#sent.callIds,
+    );
     const changes = stateEvents(reader.shared, shared, reader.state ?? {});
     reader.shared = shared;
     reader.run.add([...events, ...changes, ...this.#extensions.splice(0)]);

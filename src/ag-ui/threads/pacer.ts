@@ -3,7 +3,7 @@ const COST_FACTOR = 10;
 /** How far ahead of that rate work may run before it is delayed. */
 const BURST_MS = 500;
 /** Large copies cause long garbage collections, which the time of the work does not show. */
-const COPIED_PER_MS = 10_000;
+const COPIED_PER_MS = 1000;
 
 /**
  * Runs `work` at once while that is cheap, and else keeps it to a tenth of the elapsed time by

@@ -6,19 +6,21 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, ToolCall } from '../../session/state.js';
 import { PAGE_SERVER } from '../../mcp/types.js';
 
-/** For each list of calls, the entry that had each of the agent's ids first. */
-const firstUses = new WeakMap<readonly ToolCall[], Map<string, string>>();
+/** Names the calls of one conversation, whose list of them only grows. */
+export class CallIds {
+  /** The entry that had each of the agent's ids first. */
+  readonly #firstUses = new Map<string, string>();
+  #seen = 0;
 
-/** The agent's id, made unique where it uses one again. */
-export function callIdOf(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
-  let first = firstUses.get(toolCalls);
-  if (!first) {
-    first = new Map(toolCalls.toReversed().map(({ toolCallId, id }) => [toolCallId, id]));
-    firstUses.set(toolCalls, first);
+  /** The agent's id, made unique where it uses one again. */
+  of(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
+    for (; this.#seen < toolCalls.length; this.#seen++) {
+      const { toolCallId, id } = toolCalls[this.#seen]!;
+      if (!this.#firstUses.has(toolCallId)) this.#firstUses.set(toolCallId, id);
+    }
+    const isFirst = call.toolCallId && this.#firstUses.get(call.toolCallId) === call.id;
+    return isFirst ? call.toolCallId : `${call.toolCallId}:${call.id}`;
   }
-  return call.toolCallId && first.get(call.toolCallId) === call.id
-    ? call.toolCallId
-    : `${call.toolCallId}:${call.id}`;
 }
 
 /** A frontend runs any call that has the name of one of its tools, so the agent's own must differ. */

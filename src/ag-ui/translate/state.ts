@@ -4,7 +4,7 @@ import { EventType, type Event } from '@ag-ui/core';
 import type { Conversation, PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
 import type { ServerState } from '../../mcp/types.js';
-import { callIdOf } from './calls.js';
+import { CallIds } from './calls.js';
 
 export type SharedState = Readonly<Record<string, unknown>>;
 type Source = Conversation & { readonly permissions: readonly PermissionRequest[] };
@@ -12,7 +12,7 @@ type Source = Conversation & { readonly permissions: readonly PermissionRequest[
 /** The id under which the client knows the call that a request is about. */
 export function askedCallId(request: PermissionRequest, source: Source): string {
   const call = source.toolCalls.findLast(({ toolCallId }) => toolCallId === request.toolCallId);
-  return call ? callIdOf(call, source) : request.id;
+  return call ? new CallIds().of(call, source) : request.id;
 }
 
 function approvalOf(source: Source): object {
@@ -33,7 +33,11 @@ function approvalOf(source: Source): object {
 }
 
 /** Every key is always there, so that a change is always a replacement. */
-export function stateOf(source: Source, servers: readonly ServerState[]): SharedState {
+export function stateOf(
+  source: Source,
+  servers: readonly ServerState[],
+  callIds = new CallIds(),
+): SharedState {
   return {
     title: source.title ?? null,
     plan: source.plans.flatMap(({ entries }) => entries),
@@ -46,7 +50,7 @@ export function stateOf(source: Source, servers: readonly ServerState[]): Shared
     runningTools: source.toolCalls
       .filter((call) => call.status === 'in_progress')
       .map((call) => ({
-        toolCallId: callIdOf(call, source),
+        toolCallId: callIds.of(call, source),
         ...given({ title: call.title, kind: call.kind, input: call.input }),
       })),
     servers: servers.map(({ name, status, problem }) => given({ name, status, problem })),

@@ -4,7 +4,7 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, Entry, MessageEntry, ToolCall } from '../../session/state.js';
 import { given, isFinished } from '../../session/timeline.js';
 import { mcpAppUriOf } from '../../mcp/app-metadata.js';
-import { activityOf, argumentEvents, callIdOf, nameOf, reportsFrontendCall } from './calls.js';
+import { activityOf, argumentEvents, CallIds, nameOf, reportsFrontendCall } from './calls.js';
 import { addedText, resultOf, textOf } from './content.js';
 
 export interface TimelineView {
@@ -35,6 +35,9 @@ interface SentCall {
 export interface Sent {
   /** Entries before this index are history. */
   readonly from: number;
+  /** The timeline as it was last compared. */
+  timeline: readonly Entry[];
+  readonly callIds: CallIds;
   readonly messages: Map<string, SentMessage>;
   /** Those of `messages` that have not been closed. */
   readonly open: Map<string, SentMessage>;
@@ -49,6 +52,8 @@ export const sentAll = ({
   apps,
 }: Pick<TimelineView, 'conversation' | 'apps'>): Sent => ({
   from: conversation.timeline.length,
+  timeline: conversation.timeline,
+  callIds: new CallIds(),
   messages: new Map(),
   open: new Map(),
   calls: new Map(),
@@ -117,7 +122,7 @@ export function translate(sent: Sent, view: TimelineView, moment: Moment): Event
   }
 
   function start(call: ToolCall): SentCall {
-    const id = callIdOf(call, conversation);
+    const id = sent.callIds.of(call, conversation);
     if (reportsFrontendCall(call, view.frontendTools)) return { id, stage: 'hidden' };
     sent.open.forEach(close);
     events.push({
@@ -196,7 +201,13 @@ export function translate(sent: Sent, view: TimelineView, moment: Moment): Event
     }
   }
 
-  for (const entry of conversation.timeline.slice(sent.from)) visit(entry);
+  // Only these make events of an entry that has not changed.
+  const visitsAll = moment !== 'live' || unsentApps.length > 0 || view.asking.length > 0;
+  const { timeline } = conversation;
+  for (let index = sent.from; index < timeline.length; index++) {
+    if (visitsAll || timeline[index] !== sent.timeline[index]) visit(timeline[index]!);
+  }
+  sent.timeline = timeline;
   if (moment !== 'live') sent.open.forEach(close);
   // An App that matched no tool call is shown all the same.
   if (moment === 'end') view.apps.forEach(activity);

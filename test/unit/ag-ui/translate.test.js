@@ -105,6 +105,17 @@ test('the arguments are the last input, however often it was replaced', () => {
   assert.deepEqual(ofType(events, 'TOOL_CALL_ARGS')[0].delta, '{"path":"b"}');
 });
 
+test('a call whose id the agent uses again gets one of its own, in events and in history', () => {
+  const done = call({ status: 'completed' });
+  const { events, conversation } = play([done, 'end', done]);
+  const ids = ofType(events, 'TOOL_CALL_START').map(({ toolCallId }) => toolCallId);
+  assert.deepEqual(ids, ['a', `a:${conversation.toolCalls[1].id}`]);
+  assert.deepEqual(
+    messagesOf(conversation).flatMap(({ toolCallId }) => toolCallId ?? []),
+    ids,
+  );
+});
+
 test('an agent’s own tool does not take the name of a frontend tool', () => {
   const { events } = play([call({ name: 'read' })], { frontendTools: ['read'] });
   assert.equal(ofType(events, 'TOOL_CALL_START')[0].toolCallName, 'agent:read');
