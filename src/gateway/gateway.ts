@@ -27,6 +27,7 @@ import type { Edge } from './http/requests.js';
 import { refuseSocket } from './http/respond.js';
 import { socketProbes, Sockets } from './http/sockets.js';
 import { statusRoutes } from './http/status-routes.js';
+import { endLauncher } from './launcher.js';
 import { isolate } from './isolation/sandbox.js';
 import { UserFiles } from './isolation/user-files.js';
 import { instrumentStore } from './metrics/instrument-store.js';
@@ -179,6 +180,7 @@ export function assembleGateway(
     await Promise.allSettled([socketsClosed, services.connections.close(), ...routesClosed]);
     await guests?.close();
     await conversations.close();
+    endLauncher();
     await store.close().catch((err: unknown) => settings.log.error({ err }, 'store not closed'));
     server?.closeAllConnections();
   }

@@ -1,6 +1,5 @@
 // Bounds on the work that users cause on their files: each piece has a git process, or a file in memory.
 import pLimit, { type LimitFunction } from 'p-limit';
-import { nextSlice } from './time-slices.js';
 
 const RUNNING_PER_USER = 2;
 const SLOT_MS = 3000;
@@ -40,9 +39,7 @@ export function sharedSlots(
     new Promise((resolve, reject) => {
       const start = (free: () => void): void => {
         const timer = setTimeout(free, slotMs);
-        // Starting a process blocks the event loop for milliseconds.
-        void nextSlice()
-          .then(work)
+        void work()
           .then(resolve, reject)
           .finally(() => (clearTimeout(timer), free()));
       };

@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { relative, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import { confined, type AgUiExchange } from '../http/call.js';
 import { badField, fieldTooLarge, problem } from '../../gateway/http/problems.js';
+import { runCommand } from '../../gateway/launcher.js';
 import { sharedSlots } from '../../gateway/work-queues.js';
 import { entryAt, PARALLEL_LOOKUPS } from './paths.js';
 
@@ -39,35 +38,21 @@ export async function openRepository(
 
   const run: Repository['git'] = async (args, { field = 'dir', input } = {}) => {
     // A repository's config can name commands, and an agent can write that config.
-    const { command, ...launch } = call.core.isolate(call.user, {
+    const launch = call.core.isolate(call.user, {
       command: 'git',
       args: [...SAFEGUARDS, ...args],
       env: { ...env, LC_ALL: 'C' },
       cwd,
     });
-    const running = promisify(execFile)(command, launch.args, {
-      cwd: launch.cwd,
-      env: launch.env,
-      signal,
-      maxBuffer: limits.maxMessageBytes,
-      timeout: limits.startMs,
-    });
-    running.child.stdin?.on('error', () => {}).end(input);
-    try {
-      return (await running).stdout;
-    } catch (error) {
-      const { code, stderr, stdout } = error as Record<string, string>;
-      if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
-        throw fieldTooLarge(field, limits.maxMessageBytes);
-      if (code === 'ENOENT')
-        throw problem('git-not-found', 'The gateway has no git.', 'Install it.');
-      const said = (stderr || stdout || 'it was stopped').trim();
-      throw problem(
-        'git-failed',
-        `${field}: git ${args[0]} failed: ${said}`,
-        'Correct that first.',
-      );
-    }
+    const maxBytes = limits.maxMessageBytes;
+    const options = { input, signal, maxBytes, timeoutMs: limits.startMs };
+    const { failure, stdout, stderr } = await runCommand(launch, options);
+    if (!failure) return String(stdout);
+    if (failure === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') throw fieldTooLarge(field, maxBytes);
+    if (failure === 'ENOENT')
+      throw problem('git-not-found', 'The gateway has no git.', 'Install it.');
+    const said = (stderr || String(stdout) || 'it was stopped').trim();
+    throw problem('git-failed', `${field}: git ${args[0]} failed: ${said}`, 'Correct that first.');
   };
   const git: Repository['git'] = (...command) => inSlot(() => run(...command));
 

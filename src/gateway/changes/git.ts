@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
-import { promisify } from 'node:util';
 import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import { isolate } from '../isolation/sandbox.js';
+import { runCommand } from '../launcher.js';
 import { sharedSlots, UserQueues } from '../work-queues.js';
 import { noSnapshot } from './problems.js';
 
@@ -30,22 +29,12 @@ export function gitFor(settings: GatewaySettings, user: User, folder: string, gi
     };
     const given = { command: 'git', args, env, cwd: folder };
     const launch = isolate(settings, user, given, { write: [gitDir] });
-    const running = promisify(execFile)(launch.command, launch.args, {
-      cwd: launch.cwd,
-      env: launch.env,
-      encoding: 'buffer',
-      maxBuffer: MAX_OUTPUT_BYTES,
-      timeout: settings.limits.startMs,
-    });
-    running.child.stdin?.on('error', () => {}).end(input);
-    try {
-      return (await running).stdout;
-    } catch (error) {
-      const { code, stderr } = error as { code?: string; stderr?: Buffer };
-      if (code === 'ENOENT') throw noSnapshot('the gateway has no git', 'Install git there.');
-      const said = String(stderr).trim().slice(0, 500) || 'it was stopped';
-      throw noSnapshot(`git ${args[0]} failed (${said})`, 'Correct that, and try again.');
-    }
+    const limits = { maxBytes: MAX_OUTPUT_BYTES, timeoutMs: settings.limits.startMs };
+    const { failure, stdout, stderr } = await runCommand(launch, { input, ...limits });
+    if (!failure) return stdout;
+    if (failure === 'ENOENT') throw noSnapshot('the gateway has no git', 'Install git there.');
+    const said = stderr.trim().slice(0, 500) || 'it was stopped';
+    throw noSnapshot(`git ${args[0]} failed (${said})`, 'Correct that, and try again.');
   };
   return (...command) => queues.add(user.id, () => inSlot(() => run(...command)));
 }

@@ -40,10 +40,12 @@ async function memory() {
   return (await once(gateway.child, 'message'))[0];
 }
 
+/** Apart from the launcher of git, which stays for a minute. */
 const children = () =>
-  execFileSync('ps', ['-A', '-o', 'ppid='], { encoding: 'utf8' })
+  execFileSync('ps', ['-A', '-o', 'ppid=,args='], { encoding: 'utf8' })
     .split('\n')
-    .filter((parent) => Number(parent) === gateway.child.pid).length;
+    .filter((line) => parseInt(line) === gateway.child.pid)
+    .filter((line) => !line.includes('acp-elements-launcher')).length;
 
 /** Each turn streams, stops at a permission so that all are open at once, and streams again. */
 async function round() {
