@@ -9,11 +9,11 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
+import { lowerPriority } from './priority.js';
+import { guardGroup, PATIENCE_MS } from './process-guard.js';
 
 const WINDOWS = process.platform === 'win32';
 const TAIL_LENGTH = 4096;
-/** How long a group has between SIGTERM and SIGKILL. */
-const PATIENCE_MS = 2000;
 
 export interface Command {
   command: string;
@@ -50,7 +50,10 @@ export interface ProcessGroup {
 }
 
 /** Starts a command in a process group of its own, which never outlives this process. */
-export function spawnGroup({ command, args = [], env, cwd, ipc }: Command): ProcessGroup {
+export function spawnGroup(
+  { command, args = [], env, cwd, ipc }: Command,
+  lowPriority = false,
+): ProcessGroup {
   const stdio: StdioOptions = ipc ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
   const options = { env, cwd, stdio, detached: !WINDOWS, windowsHide: true };
   const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
@@ -61,7 +64,9 @@ export function spawnGroup({ command, args = [], env, cwd, ipc }: Command): Proc
   });
   const { pid, stdin, stdout, stderr } = child;
   if (!stdout) throw new Error(`There are too many open files to start ${command}.`);
-  const dismissGuard = pid === undefined || WINDOWS ? undefined : guard(pid);
+  const isRunning = (): boolean => (child.exitCode ?? child.signalCode) === null;
+  if (pid !== undefined && lowPriority) void lowerPriority(pid, isRunning);
+  const dismissGuard = pid === undefined || WINDOWS ? undefined : guardGroup(pid);
 
   let tail = '';
   stderr.setEncoding('utf8').on('data', (text) => (tail = (tail + text).slice(-TAIL_LENGTH)));
@@ -120,21 +125,4 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   } catch {
     return false;
   }
-}
-
-/**
- * Starts a shell that ends the group when its pipe from this process breaks. Unlike a signal
- * handler, that covers SIGKILL, and leaves the signals of a host application alone.
- */
-function guard(pid: number): () => void {
-  const script = `read _ || { kill -TERM "-$1" && sleep ${PATIENCE_MS / 1000} && kill -KILL "-$1"; }`;
-  const shell = spawnPlain('/bin/sh', ['-c', script, 'acp-elements-guard', String(pid)], {
-    detached: true,
-    env: { PATH: process.env.PATH },
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  shell.on('error', () => {});
-  // Without a shell, or a descriptor for its pipe, the group just has no guard.
-  shell.stdin?.on('error', () => {});
-  return () => void shell.stdin?.end('\n');
 }

@@ -54,6 +54,7 @@ export class AgentPeer {
       {
         name: `The agent "${agent.title}"`,
         maxMessageBytes: limits.maxMessageBytes,
+        lowPriority: Boolean(settings.authenticate ?? settings.guests),
         log,
         congestion: handlers.congestion,
         receive: (received) => {

@@ -24,6 +24,8 @@ export interface StdioOptions {
   /** The subject of a problem's sentence, such as `The agent "Claude"`. */
   name: string;
   maxMessageBytes: number;
+  /** It gets the CPU after the gateway. */
+  lowPriority?: boolean;
   log: Logger;
   receive(received: Received): void;
   /** Holds back the next message until it resolves. */
@@ -46,7 +48,7 @@ export class StdioProcess {
   #stop!: (reason: ProblemError) => void;
 
   constructor(command: Command, options: StdioOptions) {
-    const group = (this.#group = spawnGroup(command));
+    const group = (this.#group = spawnGroup(command, options.lowPriority));
     this.#options = options;
     this.log = options.log.child({ pid: group.pid });
     this.closed = new Promise((resolve) => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -61,6 +62,17 @@ describe('processes and limits', { concurrency: 4 }, () => {
       );
     });
   }
+
+  it('lowers the priority of agents only where users share the gateway', async (t) => {
+    for (const [options, niceness] of [
+      [{}, getPriority()],
+      [{ authenticate: (_, id) => ({ id }) }, Math.max(10, getPriority())],
+    ]) {
+      const { gateway, agent } = await start(t, {}, undefined, options);
+      await Wire.open(gateway, { token: gateway.token ?? 'ann' });
+      assert.equal(getPriority(agent.pids()[0]), niceness);
+    }
+  });
 
   it('fails the turn of a page that stays away past the grace period', async (t) => {
     const { gateway, agent } = await start(t, { graceMs: 50 });
