@@ -13,13 +13,16 @@ type Evict = (reason: ProblemError) => void;
 
 /**
  * Keeps open connections within `limits.maxConnections`. One is in use while it carries a user's
- * request, or is a WebSocket that has sent a message. Of the others, the longest idle is closed to make room.
+ * request, or is a WebSocket that has sent a message. The others are closed to make room: the longest
+ * idle of the HTTP connections or of the WebSockets, whichever are more, so that a flood of one
+ * kind leaves the newcomers of the other alone.
  */
 export class ConnectionLimit {
   readonly #max: number;
   readonly #maxPerUser: number;
-  /** The longest idle first. */
-  readonly #idle = new Map<Duplex, Evict>();
+  /** Each has its longest idle first. */
+  readonly #idleHttp = new Map<Duplex, Evict>();
+  readonly #idleWebSockets = new Map<Duplex, Evict>();
   readonly #inUseBy = new Map<string, number>();
   #inUse = 0;
 
@@ -28,11 +31,12 @@ export class ConnectionLimit {
     this.#maxPerUser = authenticate ? Math.ceil(this.#max / 2) : Infinity;
   }
 
-  /** Counts a socket as idle until it is used or closes. Called again, it replaces `evict`. */
-  add(socket: Duplex, evict: Evict = (reason) => evictHttp(socket, reason)): void {
+  /** Counts a socket as idle until it is used or closes. `evict` makes it a WebSocket from now on. */
+  add(socket: Duplex, evict?: Evict): void {
     if (socket.destroyed) return;
-    if (!this.#idle.delete(socket)) socket.once('close', () => this.#idle.delete(socket));
-    this.#idle.set(socket, evict);
+    if (!this.#takeIdle(socket)) socket.once('close', () => this.#takeIdle(socket));
+    if (evict) this.#idleWebSockets.set(socket, evict);
+    else this.#idleHttp.set(socket, (reason) => evictHttp(socket, reason));
     // One more is let in, so that it can be told of the limit in answer to its request.
     this.#makeRoom(Math.max(1, this.#max - this.#inUse));
   }
@@ -48,13 +52,12 @@ export class ConnectionLimit {
   /** Counts the socket as in use until the returned function is called. Throws as `check` does. */
   use(socket: Duplex, user: User): () => void {
     this.check(user);
-    const evict = this.#idle.get(socket);
-    this.#idle.delete(socket);
+    const putBack = this.#takeIdle(socket);
     this.#count(user.id, 1);
     this.#makeRoom(this.#max - this.#inUse);
     return () => {
       this.#count(user.id, -1);
-      if (evict && !socket.destroyed) this.#idle.set(socket, evict);
+      if (!socket.destroyed) putBack?.();
     };
   }
 
@@ -65,10 +68,20 @@ export class ConnectionLimit {
     else this.#inUseBy.delete(id);
   }
 
+  /** If the socket was idle, returns the function that makes it so again. */
+  #takeIdle(socket: Duplex): (() => void) | undefined {
+    const idle = this.#idleHttp.has(socket) ? this.#idleHttp : this.#idleWebSockets;
+    const evict = idle.get(socket);
+    idle.delete(socket);
+    return evict && (() => void idle.set(socket, evict));
+  }
+
   #makeRoom(maxIdle: number): void {
-    for (const [socket, evict] of this.#idle) {
-      if (this.#idle.size <= maxIdle) return;
-      this.#idle.delete(socket);
+    const [http, webSockets] = [this.#idleHttp, this.#idleWebSockets];
+    while (http.size + webSockets.size > Math.max(0, maxIdle)) {
+      const idle = http.size > webSockets.size ? http : webSockets;
+      const [socket, evict] = idle.entries().next().value!;
+      idle.delete(socket);
       evict(tooManyConnections(this.#max));
     }
   }

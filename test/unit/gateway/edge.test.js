@@ -132,6 +132,15 @@ describe('connections', () => {
     assert.match(String((await closed)[1]), /limits\.maxConnections/);
   });
 
+  it('a flood of idle ones leaves a new WebSocket time to speak', async (t) => {
+    const gateway = await start(t, { limits: { maxConnections: 5 } });
+    const wire = await new Wire(gateway).opened;
+    const idle = [];
+    while (idle.length < 30) idle.push(await open(gateway));
+    await until(() => idle.slice(0, 26).every(({ destroyed }) => destroyed));
+    assert.equal(await Promise.race([wire.closed, wire.initialize().then(() => 'open')]), 'open');
+  });
+
   it('one user holds at most half, and gets them back', async (t) => {
     const authenticate = (_, id) => ({ id });
     const gateway = await start(t, { authenticate, limits: { maxConnections: 4 } });
