@@ -1,28 +1,46 @@
-// Shares the event loop, so that one user's burst of work does not hold up the others' messages.
-import { setImmediate } from 'node:timers/promises';
+// Shares the event loop, so that one user's bulk work does not hold up the others' messages.
+import { performance } from 'node:perf_hooks';
+import { setImmediate, setTimeout as delay } from 'node:timers/promises';
 
 const SLICE_MS = 0.5;
 /** Those who wait get at least this much time for each unit that other work takes. */
 const LEAST_SHARE = 0.25;
+/** The system gives a core at once to a thread that mostly sleeps, and makes a busy one wait its turn. */
+const REST_FACTOR = 2;
+const [LEAST_REST_MS, MOST_REST_MS] = [3, 20];
+/** Work that comes after the event loop has been idle for this long is not part of a burst. */
+const PAUSE_MS = 5;
 
 const waiting: (() => void)[] = [];
 let isServing = false;
+let othersAreActive = false;
 
 async function serve(): Promise<void> {
   isServing = true;
-  while (waiting.length > 0) {
-    const left = performance.now();
-    await setImmediate();
+  for (let restMs = 0; waiting.length > 0;) {
+    othersAreActive = false;
+    const before = performance.eventLoopUtilization();
+    await (restMs ? delay(restMs) : setImmediate());
+    const { active } = performance.eventLoopUtilization(before);
     const start = performance.now();
-    const end = start + Math.max(SLICE_MS, LEAST_SHARE * (start - left));
+    const end = start + Math.max(SLICE_MS, LEAST_SHARE * active);
     for (let count = waiting.length; count > 0; count--) {
       waiting.shift()!();
       // A tick comes after all the promise callbacks that this has set off.
       await new Promise((resolve) => process.nextTick(resolve));
       if (performance.now() >= end) break;
     }
+    // What the slice has left to store and to send counts as its work.
+    await setImmediate();
+    const earnedMs = REST_FACTOR * (performance.now() - start);
+    restMs = othersAreActive ? Math.min(Math.max(earnedMs, LEAST_REST_MS), MOST_REST_MS) : 0;
   }
   isServing = false;
+}
+
+/** Says that someone waits for an answer, or reads a reply. Bulk work then rests between its slices. */
+export function noteActivity(): void {
+  othersAreActive = true;
 }
 
 /**
@@ -39,18 +57,26 @@ export function nextSlice(): Promise<void> {
 export class TimeSlicer {
   readonly #maxSteps: number;
   #steps = 0;
-  #end = performance.now() + SLICE_MS;
+  #end = 0;
+  #idleAtStart = 0;
 
   /** `maxSteps` also ends a slice, for steps that leave work to be done after it. */
   constructor(maxSteps = Infinity) {
     this.#maxSteps = maxSteps;
+    this.#start();
   }
 
   /** Await it after each step. */
   async step(): Promise<void> {
     if (++this.#steps < this.#maxSteps && performance.now() < this.#end) return;
-    await nextSlice();
+    if (performance.nodeTiming.idleTime - this.#idleAtStart >= PAUSE_MS) noteActivity();
+    else await nextSlice();
+    this.#start();
+  }
+
+  #start(): void {
     this.#steps = 0;
     this.#end = performance.now() + SLICE_MS;
+    this.#idleAtStart = performance.nodeTiming.idleTime;
   }
 }

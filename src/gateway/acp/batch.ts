@@ -11,6 +11,8 @@ export class UpdateBatch {
   #lines: string[] = [];
   #characters = 0;
   #timer: NodeJS.Timeout | undefined;
+  /** It goes out at the end of this task, in which the other updates of the same commit follow. */
+  #isDue = false;
 
   constructor(send: (text: string) => void) {
     this.#send = send;
@@ -22,9 +24,9 @@ export class UpdateBatch {
     this.#lines.push(line);
     this.#characters += line.length;
     const holdMs = Math.round(HOLD_MS - waitedMs);
-    // The others of the same commit follow in this task.
-    if (holdMs < 1) process.nextTick(() => this.flush());
-    else this.#timer ??= setTimeout(() => this.flush(), holdMs);
+    if (holdMs >= 1) this.#timer ??= setTimeout(() => this.flush(), holdMs);
+    else if (!this.#isDue) process.nextTick(() => this.flush());
+    this.#isDue ||= holdMs < 1;
   }
 
   /** Call it before any other message is sent, to keep the order. */
@@ -34,6 +36,7 @@ export class UpdateBatch {
     this.#lines = [];
     this.#characters = 0;
     this.#timer = undefined;
+    this.#isDue = false;
     if (lines.length > 1) {
       this.#send(`{"jsonrpc":"2.0","method":"${BATCH}","params":{"messages":[${lines.join()}]}}`);
     } else if (lines[0]) this.#send(lines[0]);

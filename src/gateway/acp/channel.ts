@@ -1,6 +1,7 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import type { WebSocket } from 'ws';
 import type { Limits } from '../config/types.js';
+import { noteActivity } from '../time-slices.js';
 import { closeSocket, writerOf } from './socket.js';
 
 /** A message that takes longer than this holds up every other client. */
@@ -37,19 +38,20 @@ class Gate {
 
 export function socketChannel(socket: WebSocket, limits: Limits): Channel {
   const gate = new Gate();
-  const isBehind = (): boolean =>
-    socket.readyState === socket.OPEN && socket.bufferedAmount > limits.maxBufferedBytes;
-  const sent = (): void => void (isBehind() || gate.open());
   const writer = writerOf(socket);
+  const isBehind = (): boolean =>
+    socket.readyState === socket.OPEN && writer.unsent > limits.maxBufferedBytes;
+  const sent = (): void => void (isBehind() || gate.open());
   // Pausing the agent does not stop a client that keeps asking, or pinging, and never reads.
   const dropIfUnread = (): void => {
     const limit = limits.maxBufferedBytes + 2 * limits.maxMessageBytes;
-    if (socket.bufferedAmount > limit) socket.terminate();
+    if (writer.unsent > limit) socket.terminate();
   };
   socket.once('close', gate.open).on('ping', dropIfUnread);
   return {
     listen(onMessage, onClose) {
       socket.once('close', onClose).on('message', (data) => {
+        noteActivity();
         const started = performance.now();
         onMessage(String(data));
         const spentMs = performance.now() - started;

@@ -36,5 +36,7 @@ export async function readText(
     return bytes.toString();
   } finally {
     await file.close();
+    // Sending it is as much work again.
+    await nextSlice();
   }
 }

@@ -57,7 +57,7 @@ export function createRelay(options: RelayOptions): Relay {
     const writer = writerOf(socket);
 
     const dropIfUnread = (): void => {
-      if (socket.bufferedAmount > BACKLOG * maxMessageBytes) socket.terminate();
+      if (writer.unsent > BACKLOG * maxMessageBytes) socket.terminate();
     };
     const write = (frame: RelayFrame): void => {
       dropIfUnread();

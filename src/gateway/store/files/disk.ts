@@ -28,6 +28,16 @@ export const readText = (path: string): string | undefined =>
 
 export const namesIn = (folder: string): string[] => ifExists(() => fs.readdirSync(folder)) ?? [];
 
+/** Reads the folder only as fast as the names are taken. */
+export function* eachNameIn(folder: string): Generator<string> {
+  const entries = ifExists(() => fs.opendirSync(folder));
+  try {
+    for (let entry; (entry = entries?.readSync());) yield entry.name;
+  } finally {
+    entries?.closeSync();
+  }
+}
+
 export const statOf = (path: string): fs.Stats | undefined =>
   fs.statSync(path, { throwIfNoEntry: false });
 

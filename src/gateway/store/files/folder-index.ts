@@ -3,7 +3,7 @@ import { listedStatus } from '../records.js';
 import type { Metadata, Listing, ListQuery, Summary } from '../types.js';
 import { ChangeReader } from './change-log.js';
 import { CONVERSATION_FILE, ConversationFiles } from './conversation-files.js';
-import { namesIn, statOf } from './disk.js';
+import { eachNameIn, statOf } from './disk.js';
 import { lockedNames } from './locks.js';
 import type { SearchCache } from './search-cache.js';
 
@@ -132,7 +132,7 @@ export class FolderIndex {
     this.#folderChangedAt = changedAt;
     this.#stale = false;
 
-    const names = new Set(rescan ? this.#allNames() : [...locked, ...logged]);
+    const names = rescan ? await this.#allNames() : new Set([...locked, ...logged]);
     if (names.size === 0) return this.#sorted;
     const fresh: Entry[] = [];
     for (const name of names) {
@@ -144,8 +144,13 @@ export class FolderIndex {
     return (this.#sorted = fresh.concat(unchanged).sort(latestFirst));
   }
 
-  #allNames(): string[] {
-    const found = namesIn(this.#folder).flatMap((file) => CONVERSATION_FILE.exec(file)?.[1] ?? []);
-    return found.concat(this.#sorted.map(({ name }) => name));
+  async #allNames(): Promise<Set<string>> {
+    const names = new Set(this.#sorted.map(({ name }) => name));
+    for (const file of eachNameIn(this.#folder)) {
+      const name = CONVERSATION_FILE.exec(file)?.[1];
+      if (name) names.add(name);
+      await this.#slicer.step();
+    }
+    return names;
   }
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { nextSlice, TimeSlicer } from '../../../src/gateway/time-slices.ts';
+import { nextSlice, noteActivity, TimeSlicer } from '../../../src/gateway/time-slices.ts';
 
 /** Counts the iterations of the event loop until the test ends. */
 function countIterations(t) {
@@ -42,4 +42,17 @@ it('ends a loop’s slice after its time, or after its steps', async (t) => {
     for (let step = 0; step < 12; step++) await (work(ms), slicer.step());
     assert.ok(loop.iterations - before >= slices);
   }
+});
+
+it('lets the event loop sleep between slices only while others are active', async () => {
+  async function idleMsOf(beside) {
+    await nextSlice();
+    const [slicer, before] = [new TimeSlicer(1), performance.nodeTiming.idleTime];
+    const others = beside && setInterval(beside, 1);
+    for (let step = 0; step < 20; step++) await (work(1), slicer.step());
+    clearInterval(others);
+    return performance.nodeTiming.idleTime - before;
+  }
+  assert.equal(await idleMsOf(), 0);
+  assert.ok((await idleMsOf(noteActivity)) > 0);
 });
