@@ -14,12 +14,14 @@ import { storeConversations } from './stored.js';
 
 const [USERS, CONVERSATIONS] = [20, 100];
 const ROUNDS = Number(process.env.LOAD_ROUNDS ?? 5);
-const [CHUNKS, CHUNK_MS] = [20, 100];
+/** The pace of memory.js. */
+const CHUNK_MS = Number(process.env.LOAD_CHUNK_MS ?? 20);
+const CHUNKS = 2000 / CHUNK_MS;
 const PING_MS = 5;
 const [MIN_PERIOD_MS, MAX_QUIET_MS] = [5000, 15_000];
 const MAX_RATIO = 3;
 const MAX_LOG_BYTES = 2_000_000;
-const DEADLINE_MS = 15 * 60_000;
+const DEADLINE_MS = (ROUNDS + 1) * 4 * 60_000;
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const badPeer = { command: process.execPath, args: [here('bad-peer.js')] };
