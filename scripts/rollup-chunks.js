@@ -16,6 +16,10 @@ const CHUNKS = {
   connected: [CONNECTED],
 };
 
+/** Chromium then compiles a whole file off the main thread, not each function at its first call. */
+const COMPILE_HINT = '//# allFunctionsCalledOnLoad\n';
+const RUN_AT_START = ['base', 'elements', 'client', 'connected'];
+
 function importedBy(files, getModuleInfo) {
   const ids = new Set(files.map((file) => resolve(file)));
   for (const id of ids) for (const next of getModuleInfo(id).importedIds) ids.add(next);
@@ -47,6 +51,11 @@ export function chunksByStage() {
   return {
     name: 'chunks-by-stage',
     outputOptions: (options) => ({ ...options, manualChunks, onlyExplicitManualChunks: true }),
+    /** After the minifier, which drops comments. */
+    renderChunk: {
+      order: 'post',
+      handler: (code, { name }) => (RUN_AT_START.includes(name) ? COMPILE_HINT + code : null),
+    },
     /** A browser would learn of the chunks that `connected` imports a round trip later. */
     renderDynamicImport({ targetModuleId, getTargetChunkImports }) {
       if (targetModuleId !== resolve(CONNECTED[0])) return null;
