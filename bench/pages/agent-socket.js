@@ -1,7 +1,12 @@
 /** The least that reaches the same agent through the same gateway, for a peer that has no client. */
 export function connectAgent(gateway, token) {
   const bearer = btoa(token).replace(/=/g, '').replace(/\+/g, '-').replace(/\//g, '_');
-  const socket = new WebSocket(`${gateway.replace('http', 'ws')}/acp`, ['acp', `bearer.${bearer}`]);
+  // Its agent starts with the socket, as the element's does.
+  const query = `connection=${crypto.randomUUID()}&start=early`;
+  const socket = new WebSocket(`${gateway.replace('http', 'ws')}/acp?${query}`, [
+    'acp',
+    `bearer.${bearer}`,
+  ]);
   const answers = [];
   let onText;
   function take({ id, method, params, result }) {

@@ -2,6 +2,7 @@ import type { Session } from '../session/types.js';
 import { messageOf, ProblemError, type Problem } from '../transport/problem.js';
 import type { AgentSessions } from './connection/agent-sessions.js';
 import type { Owner } from './owner.js';
+import { openEarly } from './socket-options.js';
 
 const CLOSED: Problem = {
   code: 'closed',
@@ -87,6 +88,7 @@ export class Connector {
   ): Promise<AgentSessions> {
     const owner = this.#owner;
     await previous?.then((connection) => connection.leave()).catch(() => undefined);
+    const early = isWanted() ? openEarly(owner) : undefined;
     try {
       const [{ AgentSessions, openSource }] = await Promise.all([
         import('./connection/agent-sessions.js'),
@@ -94,7 +96,7 @@ export class Connector {
       ]);
       // Evaluating that code was work enough for one task.
       await new Promise((resolve) => setTimeout(resolve));
-      const source = isWanted() ? await openSource(owner) : undefined;
+      const source = isWanted() ? await openSource(owner, early) : undefined;
       if (source && isWanted()) {
         const connection = (this.connection = new AgentSessions(owner, source));
         this.busy = false;
@@ -103,6 +105,7 @@ export class Connector {
       }
       source?.close();
     } catch (error) {
+      early?.close();
       const problem = (error as Partial<ProblemError>).problem ?? {
         code: 'load-failed',
         message: 'The chat’s code could not be loaded.',
@@ -118,6 +121,7 @@ export class Connector {
       }
       throw new ProblemError(problem, { cause: error });
     }
+    early?.close();
     throw new ProblemError(CLOSED);
   }
 }

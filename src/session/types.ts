@@ -9,7 +9,9 @@ import type {
   Stream,
   WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import type { GuestAccess, Token } from '../transport/acp-address.js';
+import type { GuestAccess } from '../transport/acp-address.js';
+import type { EarlySocket } from '../transport/early-socket.js';
+import type { Token } from '../transport/socket-address.js';
 import type { ConversationStatus, GatewayHello, PromptOrigin } from '../transport/extensions.js';
 import type { McpHandler } from '../transport/mcp.js';
 import type { Problem } from '../transport/problem.js';
@@ -176,6 +178,8 @@ export interface ClientOptions {
   reconnectMs?: number;
   /** @internal */
   guest?: GuestAccess;
+  /** @internal */
+  early?: EarlySocket;
   policy?: Policy;
   fs?: FileSystemCallbacks;
   terminal?: TerminalCallback;

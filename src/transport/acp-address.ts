@@ -4,11 +4,11 @@ import {
   type WebSocketConstructor,
 } from '@agentclientprotocol/sdk/experimental/ws-client';
 import { diagnose, type Diagnosis } from './diagnosis.js';
-import { RELAY_PATH, SUBPROTOCOL, TOKEN_PREFIX } from './extensions.js';
+import type { EarlySocket } from './early-socket.js';
+import { RELAY_PATH } from './extensions.js';
 import type { ClientHello } from './extensions.js';
 import { messageOf, ProblemError, type Problem } from './problem.js';
-
-export type Token = string | (() => string | Promise<string>);
+import { readToken, socketUrl, subprotocols, type SocketOptions } from './socket-address.js';
 
 /** How a client behaves where a gateway takes it for a guest. */
 export interface GuestAccess {
@@ -19,13 +19,9 @@ export interface GuestAccess {
   wait?(problem: Problem): Promise<boolean>;
 }
 
-export interface AcpAddressOptions {
+export interface AcpAddressOptions extends SocketOptions {
   guest?: GuestAccess;
-  url: string;
-  agent?: string;
-  connectionId: string;
-  token?: Token;
-  WebSocket?: new (url: string, protocols?: string[]) => unknown;
+  early?: EarlySocket;
 }
 
 const [CONNECTING, OPEN] = [0, 1];
@@ -39,13 +35,6 @@ const TOKEN_REFUSED: Problem = {
   message: 'The agent’s endpoint refused the token.',
   remedy: 'Check the token, or sign in again.',
 };
-
-function base64url(text: string): string {
-  return btoa(String.fromCharCode(...new TextEncoder().encode(text)))
-    .replaceAll('+', '-')
-    .replaceAll('/', '_')
-    .replaceAll('=', '');
-}
 
 /**
  * Drops writes to a socket that has closed. The SDK ends a connection at a failed write, without
@@ -103,7 +92,7 @@ export class AcpAddress {
   }
 
   async open(): Promise<Stream> {
-    const url = this.#url();
+    const url = socketUrl(this.#options);
     const protocols = await this.#protocols();
     const http = this.#http;
     if (http) {
@@ -124,11 +113,12 @@ export class AcpAddress {
       });
     }
     try {
-      const socket = new Socket(url.href, protocols);
+      const socket = this.#options.early?.take(url, protocols) ?? new Socket(url.href, protocols);
       // In Node, closing a socket that is still opening raises an error after the SDK stops listening.
       socket.addEventListener('error', () => undefined);
       this.#stalled = undefined;
       // Once the address is known to be right, a slow socket is the network's or the browser's delay.
+      this.#hasOpened ||= socket.readyState === OPEN;
       if (!this.#hasOpened) this.#watch(socket, url);
       const adopt = function (): WebSocket {
         return socket;
@@ -148,7 +138,7 @@ export class AcpAddress {
   }
 
   async relay(): Promise<{ url: string; protocols: string[] }> {
-    const url = this.#url();
+    const url = socketUrl(this.#options);
     url.pathname = url.pathname.replace(/\/?$/, RELAY_PATH);
     return { url: url.href, protocols: await this.#protocols() };
   }
@@ -159,7 +149,7 @@ export class AcpAddress {
     if (http?.latest === 401) return TOKEN_REFUSED;
     if (http && http.first !== 200) return http.cause;
     if (this.#stalled) return this.#stalled;
-    const { problem, answer } = await diagnose(this.#url(), this.#lastToken);
+    const { problem, answer } = await diagnose(socketUrl(this.#options), this.#lastToken);
     this.#answer = answer;
     return problem;
   }
@@ -199,29 +189,10 @@ export class AcpAddress {
     });
   }
 
-  #url(): URL {
-    const { url: given, agent, connectionId } = this.#options;
-    const base = (globalThis as { location?: Location }).location?.href;
-    const url = URL.canParse(given, base) ? new URL(given, base) : undefined;
-    if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
-      throw new ProblemError({
-        code: 'bad-url',
-        message: `“${given}” is not the address of an agent.`,
-        remedy: 'Give a ws:, http: or relative URL, such as ws://localhost:8787/acp.',
-      });
-    }
-    url.protocol = url.protocol.replace('http', 'ws');
-    url.hash = '';
-    if (agent) url.searchParams.set('agent', agent);
-    url.searchParams.set('connection', connectionId);
-    return url;
-  }
-
   async #protocols(): Promise<string[]> {
     const { token } = this.#options;
     try {
-      this.#lastToken =
-        (typeof token === 'function' ? await token() : token)?.trim() || this.guest.token;
+      this.#lastToken = (await readToken(token)) || this.guest.token;
     } catch (error) {
       throw new ProblemError({
         code: 'token-failed',
@@ -229,6 +200,6 @@ export class AcpAddress {
         remedy: 'Check that you are signed in to this site, then try again.',
       });
     }
-    return this.#lastToken ? [SUBPROTOCOL, TOKEN_PREFIX + base64url(this.#lastToken)] : [];
+    return subprotocols(this.#lastToken);
   }
 }

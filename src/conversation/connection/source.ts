@@ -3,8 +3,10 @@ import type { AppHost } from '../../apps/types.js';
 import type { Player } from '../../replay/player.js';
 import { createClient } from '../../session/client.js';
 import type { Client } from '../../session/types.js';
+import type { EarlySocket } from '../../transport/early-socket.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Owner } from '../owner.js';
+import { socketOptions } from '../socket-options.js';
 import { GuestVisit } from './guest-visit.js';
 
 /** Where conversations come from: an endpoint, the page's client, or a recording. */
@@ -21,11 +23,11 @@ export interface Source {
 /** A client offers one set of servers, so stores that share a client share its App host. */
 const shared = new WeakMap<Client, { apps: AppHost; users: number }>();
 
-export async function openSource(owner: Owner): Promise<Source> {
+export async function openSource(owner: Owner, early?: EarlySocket): Promise<Source> {
   const { replay, client, src } = owner.options;
   if (replay && owner.replaying) return recorded(owner, replay);
   if (client) return borrowed(owner, client);
-  if (src) return remote(owner, src);
+  if (src) return remote(owner, src, early);
   throw new ProblemError({
     code: 'no-source',
     message: 'The chat has no agent to talk to.',
@@ -33,25 +35,15 @@ export async function openSource(owner: Owner): Promise<Source> {
   });
 }
 
-function remote(owner: Owner, url: string): Source {
-  const { options, records, agent } = owner;
-  const record = records.unclaimed ?? records.current;
+function remote(owner: Owner, url: string, early?: EarlySocket): Source {
+  const { options } = owner;
   const guest = new GuestVisit(owner, url);
-  const client = createClient({
-    url,
-    guest,
-    agent: options.agent || agent || undefined,
-    connectionId: agent === (record.agent ?? '') ? record.connectionId : undefined,
-    WebSocket: options.WebSocket,
-    token() {
-      const { token } = owner.options;
-      return typeof token === 'function' ? token() : (token ?? '');
-    },
-  });
+  const client = createClient({ ...socketOptions(owner, url, early?.connectionId), guest, early });
   const { workerUrl, WebSocket, storage } = options;
   const apps = createAppHost({ client, workerUrl, WebSocket, storage: storage && url });
   const close = (): void => {
     client.close();
+    early?.close();
     guest.close();
     apps.close();
   };

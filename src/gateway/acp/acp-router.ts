@@ -213,10 +213,11 @@ export class AcpRouter {
     try {
       if (!this.#process) {
         connection = connections.claim(this.#address);
-        this.#process = connection.admit(page, withSafeMeta(params, settings));
+        this.#process = connection.admit(page);
       }
-      const { agent, initialized, asks } = this.#process;
-      reply(greet(await initialized, agent, this.#address.user, settings));
+      const { agent, asks } = this.#process;
+      const answer = await this.#process.initialize(withSafeMeta(params, settings));
+      reply(greet(answer, agent, this.#address.user, settings));
       page.present = !page.closed;
       asks.deliver();
     } catch (error) {

@@ -69,7 +69,8 @@ export class AgentProcess {
   readonly asks: PageRequests;
   readonly mcp: McpRouter;
   readonly conversations = new Set<HostedConversation>();
-  readonly initialized: Promise<InitializeResponse>;
+  /** The agent's answer, once a client has asked. */
+  initialized: Promise<InitializeResponse> | undefined;
   capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
   readonly #host: ProcessHost;
   /** By the agent's own session ids, those of subagents included. */
@@ -85,7 +86,7 @@ export class AgentProcess {
   #tunnel: Tunnel | undefined;
   #ended: ProblemError | undefined;
 
-  constructor(host: ProcessHost, initialize: Params) {
+  constructor(host: ProcessHost) {
     this.#host = host;
     this.agent = host.agent;
     this.user = host.user;
@@ -99,11 +100,18 @@ export class AgentProcess {
       congestion: () => this.#congestion(),
       broke: (reason) => this.stop(reason),
     });
-    const params = { ...initialize, protocolVersion: PROTOCOL_VERSION };
-    this.initialized = this.stdio.timed<InitializeResponse>('initialize', params).then((answer) => {
-      this.capabilities = answer.agentCapabilities ?? {};
-      return answer;
-    });
+  }
+
+  /** Only the first client's request reaches the agent. */
+  initialize(given: Params): Promise<InitializeResponse> {
+    const params = { ...given, protocolVersion: PROTOCOL_VERSION };
+    this.initialized ??= this.stdio
+      .timed<InitializeResponse>('initialize', params)
+      .then((answer) => {
+        this.capabilities = answer.agentCapabilities ?? {};
+        return answer;
+      });
+    return this.initialized;
   }
 
   /** The method that brings a conversation from an earlier process into this one. */

@@ -15,7 +15,6 @@ import { AgentProcess } from './agent-process.js';
 import { closeCodeOf, closeSocket } from './socket.js';
 import type { Page } from './page.js';
 import { unattendedTooLong } from './unattended.js';
-import type { Params } from '../../transport/json-rpc.js';
 
 /** How long a process that holds no prompt waits for a reload. */
 const LINGER_MS = 30_000;
@@ -117,28 +116,30 @@ export class Connection {
   }
 
   /** Serves `page` in place of the one before it, with a new process if there is none. */
-  admit(page: Page, initialize: Params): AgentProcess {
-    const { agent } = this.#address;
-    if (!agent) throw unknownAgent(undefined, []);
+  admit(page: Page): AgentProcess {
+    const process = this.start();
     const before = this.#page;
     this.#page = page;
     before?.dismiss(takenOver());
     this.#attendedAt = this.activeAt = Date.now();
-    return (this.#process ??= new AgentProcess(
-      {
-        agent,
-        user: this.#address.user,
-        allowance: this.#allowance,
-        settings: this.#settings,
-        log: this.#log,
-        enforcer: this.enforcer,
-        servers: Object.keys(this.#address.user.mcpServers),
-        relay: () => this.relay,
-        page: () => (this.#page?.present ? this.#page : undefined),
-        broke: (reason) => this.endProcess(reason),
-      },
-      initialize,
-    ));
+    return process;
+  }
+
+  start(): AgentProcess {
+    const { agent } = this.#address;
+    if (!agent) throw unknownAgent(undefined, []);
+    return (this.#process ??= new AgentProcess({
+      agent,
+      user: this.#address.user,
+      allowance: this.#allowance,
+      settings: this.#settings,
+      log: this.#log,
+      enforcer: this.enforcer,
+      servers: Object.keys(this.#address.user.mcpServers),
+      relay: () => this.relay,
+      page: () => (this.#page?.present ? this.#page : undefined),
+      broke: (reason) => this.endProcess(reason),
+    }));
   }
 
   attachRelay(socket: WebSocket): void {

@@ -70,6 +70,20 @@ export class Connections {
     return connection;
   }
 
+  /** Starts an agent ahead of `initialize`, if that takes no one's place. It is spare until then. */
+  startEarly(address: Address): void {
+    const { user, anonymous, visitor } = address;
+    const own = user.limits.maxProcessesPerUser || Infinity;
+    const fits = this.size < this.#settings.limits.maxProcesses && this.#of(user.id).length < own;
+    if (!fits || user.guest || anonymous || visitor || this.find(address)) return;
+    try {
+      this.claim(address).start();
+    } catch (err) {
+      // `initialize` tries again, and tells the client.
+      logFor(address, this.#settings).debug({ err }, 'agent not started early');
+    }
+  }
+
   hasRoomFor(guest: User): boolean {
     return this.room > this.#line.aheadOf(guest.id);
   }

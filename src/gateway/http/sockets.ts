@@ -77,6 +77,7 @@ export class Sockets {
         if (!address) return;
         this.#server.handleUpgrade(request, raw, head, (socket) => {
           this.#serve(socket, request, address, relay);
+          if (!relay && query.start === 'early') this.#services.connections.startEarly(address);
         });
       })
       .catch((error: unknown) => {

@@ -2,3 +2,4 @@
 import './unsent.js';
 import './users.js';
 import './history.js';
+import './early-start.js';

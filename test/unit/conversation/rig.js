@@ -34,11 +34,10 @@ export const textsOf = (prompts) => prompts.map(({ content }) => textOf(content)
 
 export class Tab {
   items = new Map();
-  #sockets = [];
+  sockets = [];
 
   constructor(gateway, options = {}) {
-    const { items } = this;
-    const sockets = this.#sockets;
+    const { items, sockets } = this;
     this.options = {
       src: gateway?.acpUrl,
       token: `${randomUUID()}.1`,
@@ -127,10 +126,10 @@ export class Tab {
 
   /** What the gateway sends no longer arrives. */
   deafen() {
-    for (const socket of this.#sockets) socket.pause();
+    for (const socket of this.sockets) socket.pause();
   }
 
   cut() {
-    for (const socket of this.#sockets.splice(0)) socket.terminate();
+    for (const socket of this.sockets.splice(0)) socket.terminate();
   }
 }

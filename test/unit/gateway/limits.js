@@ -74,6 +74,30 @@ describe('processes and limits', { concurrency: 4 }, () => {
     }
   });
 
+  it('starts an agent with its socket if asked, but in no one’s place', async (t) => {
+    const { gateway, agent } = await start(t, { maxProcesses: 1 });
+    const early = () => new Wire(gateway, { query: { start: 'early' } }).opened;
+    const first = await early();
+    await until(() => agent.pids().length === 1);
+    const second = await early();
+    await second.request('_acp-elements/ping');
+    await first.initialize();
+    assert.equal(agent.pids().length, 1);
+    await assert.rejects(second.initialize(), hasProblem('too-many-processes'));
+  });
+
+  it('stops an early agent that nobody initializes, or whose place is needed', async (t) => {
+    for (const limits of [{ graceMs: 50 }, { maxProcesses: 1 }]) {
+      const lines = [];
+      const log = pino({}, { write: (line) => lines.push(JSON.parse(line)) });
+      const { gateway } = await start(t, limits, undefined, { log });
+      await new Wire(gateway, { query: { start: 'early' } }).opened;
+      if (limits.maxProcesses) await Wire.open(gateway);
+      const { pid } = await until(() => lines.find(({ msg }) => msg === 'agent started'));
+      await ended(pid);
+    }
+  });
+
   it('fails the turn of a page that stays away past the grace period', async (t) => {
     const { gateway, agent } = await start(t, { graceMs: 50 });
     const wire = await Wire.open(gateway);
