@@ -85,6 +85,8 @@ export interface GatewayCore {
    * Rejects with the problem `outside-roots`.
    */
   confine(user: User, path: string): Promise<string>;
+  /** Counts a request's body until the returned function is called. Throws `too-many-requests`. */
+  hold(user: User, body: unknown): () => void;
   /** For every operation on a path from `confine`. */
   files(user: User): UserFiles;
   /** The command as it must be spawned to work on the user's files. */

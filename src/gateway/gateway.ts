@@ -38,6 +38,7 @@ import { signedOut } from './operator/problems.js';
 import { signInRoutes } from './oauth/routes.js';
 import { signInsOf } from './oauth/sign-ins.js';
 import { gatewayStopped } from './problems.js';
+import { RequestMemory } from './request-memory.js';
 import { FileStore } from './store/files/file-store.js';
 import { PostgresStore } from './store/postgres/postgres-store.js';
 
@@ -108,6 +109,7 @@ export function assembleGateway(
     guests,
     access: new AccessChecks(settings, (request) => authenticator.admit(request)),
     limit: new ConnectionLimit(settings),
+    memory: new RequestMemory(Boolean(settings.authenticate ?? settings.guests)),
     logRefusal: createRefusalLog(settings.log, (code) => metrics.refusedAtEdge(code)),
     signal: shutdown.signal,
   };
@@ -207,7 +209,7 @@ export function assembleGateway(
   };
 }
 
-function createCore(services: Services, { cluster, drain, signal }: Edge): GatewayCore {
+function createCore(services: Services, { cluster, drain, memory, signal }: Edge): GatewayCore {
   const { settings, store, connections } = services;
   const { path, limits, workspace, env, log } = settings;
   return {
@@ -219,6 +221,7 @@ function createCore(services: Services, { cluster, drain, signal }: Edge): Gatew
     log,
     signal,
     confine,
+    hold: (user, body) => memory.hold(user.id, body),
     files: (user) => new UserFiles(settings, user),
     isolate: (...command) => isolate(settings, ...command),
     async forward(exchange, resident) {

@@ -15,10 +15,14 @@ export type Handler = router.Handler<AgUiExchange>;
 /** By path, then by method. */
 export type RouteTable = Record<string, Record<string, Handler>>;
 
-export const readBody = async <Schema extends z.ZodType>(
-  { request, core }: AgUiExchange,
+export async function readBody<Schema extends z.ZodType>(
+  { request, core, user, signal }: AgUiExchange,
   schema: Schema,
-): Promise<z.output<Schema>> => check(schema, await readJson(request, core.limits.maxMessageBytes));
+): Promise<z.output<Schema>> {
+  const body = await readJson(request, core.limits.maxMessageBytes);
+  if (!signal.aborted) signal.addEventListener('abort', core.hold(user, body));
+  return check(schema, body);
+}
 
 /** An id, a name or a title: text that is kept, or quoted in a refusal. */
 export const ShortText = z.string().max(4096);

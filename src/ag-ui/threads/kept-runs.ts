@@ -37,10 +37,10 @@ export class KeptRuns {
   #trim(newest: Run): void {
     const ended = [...this.#runs].filter(([, run]) => run.ended && run !== newest);
     for (const [id] of ended.splice(0, ended.length + 1 - MAX_RUNS)) this.#drop(id);
-    let size = ended.reduce((sum, [, run]) => sum + run.size, 0);
-    for (const [id, run] of ended.sort(([, a], [, b]) => b.size - a.size)) {
+    let size = ended.reduce((sum, [, run]) => sum + run.events.size, 0);
+    for (const [id, run] of ended.sort(([, a], [, b]) => b.events.size - a.events.size)) {
       if (size <= this.#limits.maxRunBytes) break;
-      size -= run.size;
+      size -= run.events.size;
       this.#drop(id);
     }
   }

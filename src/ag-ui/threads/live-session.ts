@@ -162,6 +162,7 @@ export class LiveSession {
 
   #detach({ run }: Reader, moment: Moment): Run {
     this.#send(moment);
+    this.#pacer.reset();
     clearTimeout(this.#gathering);
     this.#reader = this.#gathering = undefined;
     return run;

@@ -26,6 +26,13 @@ export class Pacer {
     else this.#run();
   }
 
+  /** Drops a request that waits, and makes the next one run at once. */
+  reset(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#nextAt = 0;
+  }
+
   #run(): void {
     this.#timer = undefined;
     const start = performance.now();

@@ -3,20 +3,14 @@ import { EventType, omitOptionalNulls, PROTOCOL_VERSION } from '@ag-ui/core';
 import type { Event, RunFinishedOutcome } from '@ag-ui/core';
 import { given } from '../../session/timeline.js';
 import type { Problem } from '../../transport/problem.js';
-
-/** Kept as text: a delta is a slice of its message, and would keep every version of that alive. */
-interface StoredEvent {
-  readonly type: EventType;
-  readonly json: string;
-}
+import { EventLog, type StoredEvent } from './event-log.js';
 
 /** The events of one run, from its start to its one end. Any number of readers join at any time. */
 export class Run {
-  readonly events: StoredEvent[] = [];
+  readonly events = new EventLog();
   readonly done: Promise<unknown>;
   ended = false;
-  /** The length of all its events. */
-  size = 0;
+  failed = false;
   readers = 0;
   readonly #ids: { threadId: string; runId: string };
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -31,16 +25,11 @@ export class Run {
     return this.#ids.runId;
   }
 
-  get failed(): boolean {
-    return this.events.at(-1)?.type === EventType.RUN_ERROR;
-  }
-
   add(events: readonly Event[]): void {
     if (this.ended || events.length === 0) return;
     for (const event of events) {
       const json = JSON.stringify(omitOptionalNulls({ ...event, timestamp: Date.now() }, 'Event'));
-      this.events.push({ type: event.type, json });
-      this.size += json.length;
+      this.events.add({ type: event.type, json });
     }
     this.#changes.emit('events');
   }
@@ -59,9 +48,9 @@ export class Run {
     this.readers++;
     try {
       while (!signal.aborted && (seen < this.events.length || !this.ended)) {
-        const event = this.events[seen];
-        if (event) yield [++seen, event];
-        else await once(this.#changes, 'events', { signal }).catch(() => {});
+        const events = this.events.from(seen);
+        for (const event of events) if (!signal.aborted) yield [++seen, event];
+        if (events.length === 0) await once(this.#changes, 'events', { signal }).catch(() => {});
       }
     } finally {
       this.readers--;
@@ -69,6 +58,7 @@ export class Run {
   }
 
   #end(event: Event): void {
+    this.failed ||= !this.ended && event.type === EventType.RUN_ERROR;
     this.add([event]);
     this.ended = true;
     this.#changes.emit('end');

@@ -7,10 +7,11 @@ import { problem } from '../../gateway/http/problems.js';
 import { createClient } from '../../session/client.js';
 import type { TurnOutcome } from '../../session/fold.js';
 import type { Client, Policy } from '../../session/types.js';
-import { toProblem } from '../../transport/problem.js';
+import { ProblemError, toProblem, type Problem } from '../../transport/problem.js';
 import { FrontendTools } from './frontend-tools.js';
 import { isAsking } from './interrupts.js';
 import { LiveSession, type RunOptions } from './live-session.js';
+import { heapEstimator, threadMemory } from './memory-budget.js';
 import type { ThreadRecord, ThreadRecords } from './records.js';
 import type { Run } from './run.js';
 
@@ -30,11 +31,19 @@ const runTooLarge = (limit: number): Error =>
     'Ask for less at once, or raise the limit.',
   );
 
+const THREAD_TOO_LARGE = problem(
+  'thread-too-large',
+  'The agent was stopped, because the threads in use filled a third of the gateway’s heap, and this one held most.',
+  'Try again, start a new thread, or give the gateway a larger --max-old-space-size.',
+).problem;
+
 interface Process {
   readonly connection: LocalConnection;
   readonly client: Client;
   readonly host: AppHost;
   readonly opened: Promise<LiveSession>;
+  /** Why it was ended, which is also why it fails to open. */
+  problem?: Problem;
 }
 
 /** One ACP session of one user. It has a process while it is in use, and gets a new one when it is used again. */
@@ -73,6 +82,10 @@ export class Thread {
 
   get running(): boolean {
     return this.#run?.ended === false || this.live?.busy === true;
+  }
+
+  get inUse(): boolean {
+    return this.#holds > 0 || this.running;
   }
 
   get hasProcess(): boolean {
@@ -138,6 +151,9 @@ export class Thread {
       live.attach(run, options);
     }).catch((error) => run.fail(toProblem(error, 'run-failed', 'Start the run again.')));
     void run.done.then(() => {
+      // From here on its events count towards the limit on kept runs.
+      if (this.#run === run) this.#run = undefined;
+      if (this.#cancelled === run) this.#cancelled = undefined;
       this.#resetIdleTimer();
       const title = this.live?.session.getSnapshot().title;
       void this.note({ failed: run.failed, ...(this.record.title === undefined && { title }) });
@@ -157,16 +173,22 @@ export class Thread {
   async release(outcome: TurnOutcome = { stopReason: 'cancelled' }): Promise<boolean> {
     const [process, live] = [this.#process, this.live];
     this.#process = this.live = undefined;
+    threadMemory.free(this);
     live?.interrupt(outcome);
     if (outcome.problem) this.#run?.fail(outcome.problem);
     else this.#run?.finish({ type: 'cancelled' });
     if (process) {
+      process.problem = outcome.problem;
       process.client.close();
       process.host.close();
       this.#released = process.connection.end();
     }
     await this.#released;
     return process !== undefined;
+  }
+
+  evict(): void {
+    void this.release({ problem: THREAD_TOO_LARGE });
   }
 
   /** Lets go of the session, so that the thread's next run opens a new one. The present run is left open. */
@@ -214,9 +236,16 @@ export class Thread {
     };
     client.on('update', ({ update, replay }) => replay || count(update));
     client.on('extension', count);
-    const opened = this.#openSession(client, host, frontend, lost);
+    const estimate = heapEstimator();
+    client.on('wire', ({ direction, message }) => {
+      if (direction === 'in' && this.#process?.client === client)
+        threadMemory.add(this, estimate(message));
+    });
+    const opened = this.#openSession(client, host, frontend, lost).catch((error: unknown) => {
+      throw process.problem ? new ProblemError(process.problem) : error;
+    });
     opened.catch(lost);
-    this.#process = { connection, client, host, opened };
+    const process: Process = (this.#process = { connection, client, host, opened });
     return opened;
   }
 
@@ -253,7 +282,7 @@ export class Thread {
   /** Starts the wait after which an unused thread gives up its process. */
   #resetIdleTimer(since = Date.now()): void {
     clearTimeout(this.#timer);
-    this.#process?.connection.setSpare(this.#holds === 0 && !this.running);
+    this.#process?.connection.setSpare(!this.inUse);
     if (this.#holds > 0) return;
     const { graceMs, idleMs } = this.#core.limits;
     const waitMs = this.#process ? graceMs : Math.min(graceMs, UNUSED_MS);

@@ -44,6 +44,7 @@ const STATUS: Record<string, number> = {
   'internal-error': 500,
   'journal-failed': 500,
   'too-many-processes': 503,
+  'thread-too-large': 503,
   'gateway-stopped': 503,
   'owner-unreachable': 503,
   'database-unavailable': 503,

@@ -109,9 +109,9 @@ export class Sockets {
   }
 
   readonly #intercept: Interceptor = (handlers, address, page) => {
-    const { cluster, drain } = this.#edge;
+    const { cluster, drain, memory } = this.#edge;
     const local = drain.attach(handlers, address, page);
-    return cluster?.attach(local, address, page) ?? local;
+    return memory.attach(cluster?.attach(local, address, page) ?? local, address.user.id);
   };
 
   #serve(socket: WebSocket, request: IncomingMessage, address: Address, relay: boolean): void {

@@ -15,4 +15,11 @@ it('runs cheap work at once, and merges the requests that follow a large copy', 
   assert.equal(runs, 6);
   t.mock.timers.tick(1000);
   assert.equal(runs, 7);
+
+  pacer.request();
+  pacer.reset();
+  t.mock.timers.tick(10_000);
+  assert.equal(runs, 7);
+  pacer.request();
+  assert.equal(runs, 8);
 });

@@ -1,0 +1,82 @@
+// Against the build. Each part stays within its own limit, and together they are more than the heap.
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { it } from 'node:test';
+import * as ag from '../../fixtures/ag-ui/harness.js';
+import { script, scriptedAgent, serve, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import { until } from '../../support/until.js';
+
+const MB = 1_000_000;
+
+async function start(t) {
+  const config = join(tempFolder(), 'config.json');
+  const agents = { a: scriptedAgent('--store', tempFolder()).config };
+  writeFileSync(config, JSON.stringify({ agents }));
+  const gateway = await serve(['--config', config], { nodeArgs: ['--max-old-space-size=96'] });
+  t.after(() => (gateway.child.kill(), gateway.exited));
+  return gateway;
+}
+
+let count = 0;
+function post(gateway, threadId, steps, state) {
+  const messages = [{ id: `m${++count}`, role: 'user', content: script(...steps) }];
+  return ag.send(gateway, 'POST', '/ag-ui', { threadId, runId: 'r', messages, state });
+}
+const run = async (...given) => ag.readUntil(ag.eventsOf(await post(...given)));
+
+it('lets go of idle AG-UI threads, and stops one that outgrows the heap alone', async (t) => {
+  const gateway = await start(t);
+  const say = (megabytes) => [['count', '', megabytes * 2, { padding: MB / 2 }]];
+  await run(gateway, 'small', [['say', 'Hello']]);
+  for (let thread = 0; thread < 7; thread++) {
+    assert.equal((await run(gateway, `t${thread}`, say(10))).at(-1).type, 'RUN_FINISHED');
+  }
+  const { code, message } = (await run(gateway, 'large', say(60))).at(-1);
+  assert.equal(code, 'thread-too-large');
+  assert.match(message, /--max-old-space-size/);
+  for (const thread of ['small', 't0']) {
+    assert.equal(ag.textIn(await run(gateway, thread, [['report', 'prompts']])), '2');
+  }
+});
+
+it('refuses prompts once those that wait, on sockets long gone, have their share', async (t) => {
+  const gateway = await start(t);
+  const first = await Wire.open(gateway);
+  const parked = [];
+  let wire, refusal;
+  while (!refusal && parked.length < 100) {
+    wire = await Wire.open(gateway, { id: first.id });
+    parked.push(await wire.create());
+    refusal = await Promise.race([
+      wire.prompt([['ask'], ['say', 'x'.repeat(3 * MB)]]).catch((error) => error),
+      until(() => refusal ?? wire.all('session/request_permission')[0]).then(() => undefined),
+    ]);
+  }
+  assert.equal(refusal.data.problem.code, 'too-many-requests');
+  assert.equal((await post(gateway, 't', [['say', 'x'.repeat(MB)]])).status, 429);
+
+  for (const sessionId of parked) {
+    await wire.request('session/resume', { sessionId, cwd: '.' });
+    await wire.request('session/close', { sessionId });
+  }
+  await wire.create();
+  assert.equal((await wire.prompt([['say', 'x'.repeat(MB)]])).stopReason, 'end_turn');
+});
+
+it('counts the body of an AG-UI run until its stream ends', async (t) => {
+  const gateway = await start(t);
+  const gate = join(tempFolder(), 'open');
+  const state = { values: Array(200_000).fill({}) };
+  const responses = [];
+  for (const thread of ['a', 'b', 'c']) {
+    responses.push(await post(gateway, thread, [['await', gate]], state));
+  }
+  assert.deepEqual(
+    responses.map(({ status }) => status),
+    [200, 200, 429],
+  );
+  writeFileSync(gate, '');
+  await Promise.all(responses.map((response) => response.text()));
+  assert.equal((await run(gateway, 'c', [['say', 'Now']], state)).at(-1).type, 'RUN_FINISHED');
+});
