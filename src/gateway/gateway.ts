@@ -87,7 +87,8 @@ export function assembleGateway(
     ? new Guests(settings, settings.guests, store, endUser)
     : undefined;
   const connections = new Connections({ settings, store, events, guests });
-  const services = { settings, store, events, guests, conversations, connections };
+  const memory = new RequestMemory(Boolean(settings.authenticate ?? settings.guests));
+  const services = { settings, store, events, guests, conversations, connections, memory };
   const authenticator = new Authenticator(settings, guests);
   const drain = new Drain(connections);
   const cluster =
@@ -109,7 +110,6 @@ export function assembleGateway(
     guests,
     access: new AccessChecks(settings, (request) => authenticator.admit(request)),
     limit: new ConnectionLimit(settings),
-    memory: new RequestMemory(Boolean(settings.authenticate ?? settings.guests)),
     logRefusal: createRefusalLog(settings.log, (code) => metrics.refusedAtEdge(code)),
     signal: shutdown.signal,
   };
@@ -209,8 +209,8 @@ export function assembleGateway(
   };
 }
 
-function createCore(services: Services, { cluster, drain, memory, signal }: Edge): GatewayCore {
-  const { settings, store, connections } = services;
+function createCore(services: Services, { cluster, drain, signal }: Edge): GatewayCore {
+  const { settings, store, connections, memory } = services;
   const { path, limits, workspace, env, log } = settings;
   return {
     store,

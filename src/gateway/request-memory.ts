@@ -13,8 +13,8 @@ const OVERHEAD_BYTES = 2048;
 const refusal = (whose: string, limit: number): ProblemError =>
   problem(
     'too-many-requests',
-    `${whose} open requests and waiting prompts are at their limit of ${Math.round(limit / 2 ** 20)} MiB.`,
-    'Wait for them, stop their turns, or give the gateway a larger --max-old-space-size.',
+    `${whose} open requests, prompts and conversations are at their limit of ${Math.round(limit / 2 ** 20)} MiB.`,
+    'Wait for them, close conversations, or give the gateway a larger --max-old-space-size.',
   );
 
 /** Bounds all open requests together. Limits on each connection alone multiply, since work outlives its socket. */
@@ -36,8 +36,12 @@ export class RequestMemory {
     if (isOwnFull && (isPrompt || bytes > CONTROL_BYTES)) throw refusal('Your', this.#userLimit);
     if (this.#total >= this.#limit && bytes > SMALL_BYTES)
       throw refusal('The gateway’s', this.#limit);
-    this.#count(userId, bytes + OVERHEAD_BYTES);
-    return () => this.#count(userId, -bytes - OVERHEAD_BYTES);
+    return this.#add(userId, bytes);
+  }
+
+  /** Counts a request that has been admitted for longer than it is open. */
+  keep(userId: string, content: unknown): () => void {
+    return this.#add(userId, heapSize(content));
   }
 
   attach(handlers: PageHandlers, userId: string): PageHandlers {
@@ -52,6 +56,11 @@ export class RequestMemory {
         }
       },
     };
+  }
+
+  #add(userId: string, bytes: number): () => void {
+    this.#count(userId, bytes + OVERHEAD_BYTES);
+    return () => this.#count(userId, -bytes - OVERHEAD_BYTES);
   }
 
   #count(userId: string, change: number): void {

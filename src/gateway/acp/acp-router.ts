@@ -17,6 +17,7 @@ import type { GatewayEvents } from '../operator/events.js';
 import { startInMode } from '../operator/session-start.js';
 import { greetGuest } from '../guests/greet-guest.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
+import type { RequestMemory } from '../request-memory.js';
 import type { Scope, RecordStore } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
@@ -55,7 +56,7 @@ const ON_SESSION = ['session/set_mode', 'session/set_config_option', 'session/se
 
 const clientHello = z
   .object({
-    instance: z.string(),
+    instance: z.string().max(4096),
     batch: z.boolean().optional(),
     parts: z.boolean().optional(),
     standby: z.enum(['always', 'resume']).optional(),
@@ -80,6 +81,7 @@ export interface Services {
   readonly store: RecordStore;
   readonly events: GatewayEvents;
   readonly conversations: OpenConversations;
+  readonly memory: RequestMemory;
 }
 
 /** Wraps the router's handlers. `page` may be called once the router has been constructed. */
@@ -239,7 +241,7 @@ export class AcpRouter {
         this.#scope,
         { agentSessionId, cwd: setup.cwd },
         (conversation) => {
-          conversation.pageServers = ownServersOf(params);
+          this.#keepSetup(conversation, params);
           conversation.begin(this.page, process, setup, answer);
           const _meta = { ...(answer._meta as object), [META]: this.#opened(setup.cwd, 0) };
           reply({ ...answer, sessionId: conversation.id, _meta });
@@ -268,11 +270,18 @@ export class AcpRouter {
       const { metadata } = conversation;
       const { cwd = user.cwd } = metadata;
       const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
-      conversation.pageServers = ownServersOf(incoming.params);
+      this.#keepSetup(conversation, incoming.params);
       const answer = (revision: number): void =>
         incoming.reply({ ...settingsOf(metadata), _meta: { [META]: this.#opened(cwd, revision) } });
       return conversation.open(this.page, way, from, answer);
     });
+  }
+
+  /** A conversation keeps the request that opened it, to open it again in a new process. */
+  #keepSetup(conversation: OpenConversation, params: Params): void {
+    conversation.pageServers = ownServersOf(params);
+    conversation.freeSetup?.();
+    conversation.freeSetup = this.#services.memory.keep(this.#address.user.id, params);
   }
 
   async #save(params: Params): Promise<void> {

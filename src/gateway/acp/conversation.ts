@@ -54,6 +54,8 @@ export class OpenConversation {
   readonly subagents = new Set<unknown>();
   /** The servers that its last page runs itself. */
   pageServers: readonly string[] = [];
+  /** Stops counting the request that opened it against its user's memory. */
+  freeSetup?: () => void;
   /** When its last page disconnected. */
   releasedAt = Date.now();
   process: AgentProcess | undefined;
@@ -120,6 +122,7 @@ export class OpenConversation {
   }
 
   closeJournal(): Promise<void> {
+    this.freeSetup?.();
     return this.#journal.close();
   }
 

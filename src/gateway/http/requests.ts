@@ -6,7 +6,6 @@ import type { Drain } from '../drain.js';
 import type { Guests } from '../guests/guests.js';
 import type { AccessChecks } from '../operator/access-checks.js';
 import { nextSlice } from '../time-slices.js';
-import type { RequestMemory } from '../request-memory.js';
 import type { Authenticator } from './authenticator.js';
 import type { ConnectionLimit } from './connection-limit.js';
 import { responseAccess } from './open-access.js';
@@ -26,7 +25,6 @@ export interface Edge {
   readonly guests: Guests | undefined;
   readonly access: AccessChecks;
   readonly limit: ConnectionLimit;
-  readonly memory: RequestMemory;
   readonly logRefusal: RefusalLog;
   readonly drain: Drain;
   /** Present if the config has a `database`. */

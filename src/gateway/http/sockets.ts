@@ -109,7 +109,8 @@ export class Sockets {
   }
 
   readonly #intercept: Interceptor = (handlers, address, page) => {
-    const { cluster, drain, memory } = this.#edge;
+    const { cluster, drain } = this.#edge;
+    const { memory } = this.#services;
     const local = drain.attach(handlers, address, page);
     return memory.attach(cluster?.attach(local, address, page) ?? local, address.user.id);
   };

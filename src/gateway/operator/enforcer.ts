@@ -43,7 +43,7 @@ export class Enforcer {
   user: User;
   readonly permissions: Permissions;
   readonly #services: OperatorServices;
-  /** The latest turn of each conversation. */
+  /** The running turn of each conversation. It holds the prompt. */
   readonly #turns = new WeakMap<object, MeteredTurn>();
 
   constructor(user: User, services: OperatorServices, log: Logger) {
@@ -71,7 +71,10 @@ export class Enforcer {
     };
     return async ({ send, outcome, note }) => {
       const turn = new MeteredTurn(this.#services, user, controls, bytes);
+      const forget = (): unknown =>
+        this.#turns.get(conversation) === turn && this.#turns.delete(conversation);
       this.#turns.set(conversation, turn);
+      outcome.then(forget, forget);
       const pending = process.takesSystemPrompt
         ? undefined
         : pendingInstructions(user, conversation.metadata, prompt);

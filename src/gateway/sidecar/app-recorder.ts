@@ -3,9 +3,12 @@ import { fit, matchCalls } from '../../mcp/match.js';
 import type { Candidate, McpCall } from '../../mcp/match.js';
 import type { SidecarEvent, StoredCall } from '../../mcp/types.js';
 import { given } from '../../session/timeline.js';
+import { heapSize } from '../heap.js';
 
 /** Beyond this many unfinished tool calls or unplaced calls, the oldest is no longer matched. */
 const MAX_OPEN = 256;
+/** A tool call with a larger input is matched by its name and its order alone. */
+const MAX_INPUT_BYTES = 256 * 1024;
 
 interface Announced extends Candidate {
   readonly status?: string;
@@ -42,6 +45,7 @@ export class AppRecorder {
     if (typeof toolCallId !== 'string') return;
     this.#forgetEndedTurn();
     const changes = given({ title: text(title), name: text(name), status, input });
+    if (heapSize(input) > MAX_INPUT_BYTES) changes.input = undefined;
     this.#announced.set(toolCallId, { ...this.#announced.get(toolCallId), ...changes, toolCallId });
     const [oldest] = this.#announced.size > MAX_OPEN ? this.#announced.keys() : [];
     if (oldest !== undefined) this.#announced.delete(oldest);

@@ -9,6 +9,12 @@ import type {
 import { titleOfPrompt } from '../../transport/title.js';
 import type { Metadata, JournalRecord } from './types.js';
 
+const MAX_TITLE_LENGTH = 1000;
+
+/** A copy, because a slice would keep the whole text alive. */
+const shortened = (title: string): string =>
+  [...title.slice(0, 2 * MAX_TITLE_LENGTH)].slice(0, MAX_TITLE_LENGTH).join('');
+
 export function toRecord(seq: number, method: string, given: object): JournalRecord {
   const { sessionId, _meta } = given as { sessionId: string; _meta?: object };
   const own = { [META]: { seq } satisfies RecordMeta };
@@ -23,7 +29,7 @@ export function metadataOfUpdate(
 ): Partial<Metadata> {
   switch (update.sessionUpdate) {
     case 'session_info_update':
-      return typeof update.title === 'string' && !renamed ? { title: update.title } : {};
+      return typeof update.title === 'string' && !renamed ? { title: shortened(update.title) } : {};
     case 'current_mode_update':
       return modes ? { modes: { ...modes, currentModeId: update.currentModeId } } : {};
     case 'config_option_update':

@@ -1,6 +1,8 @@
 // Each part starts its own gateway on loopback, and fails by its exit status.
 import { choose } from '../../support/requirements.js';
 
+const PARTS = { heap: 'small-heap.test.js', memory: 'memory.js', hostile: 'hostile.js' };
+
 export default (names) => ({
-  files: choose(names, ['memory', 'hostile']).map((part) => `test/heavy/load/${part}.js`),
+  files: choose(names, Object.keys(PARTS)).map((part) => `test/heavy/load/${PARTS[part]}`),
 });

@@ -64,6 +64,32 @@ it('refuses prompts once those that wait, on sockets long gone, have their share
   assert.equal((await wire.prompt([['say', 'x'.repeat(MB)]])).stopReason, 'end_turn');
 });
 
+it('keeps no ended prompt, long title or large input of its open conversations', async (t) => {
+  const wire = await Wire.open(await start(t));
+  const long = 'x'.repeat(2 * MB);
+  const call = { sessionUpdate: 'tool_call', toolCallId: 'c', title: 'Write', rawInput: { long } };
+  for (let count = 0; count < 20; count++) {
+    await wire.create();
+    const steps = [{ sessionUpdate: 'session_info_update', title: long }, call];
+    await Promise.race([wire.prompt(steps.map((update) => ['update', update])), wire.closed]);
+    assert.equal(wire.socket.readyState, wire.socket.OPEN);
+    wire.messages.length = 0;
+  }
+  const { sessions } = await wire.request('session/list');
+  assert.deepEqual(new Set(sessions.map(({ title }) => title.length)), new Set([1000]));
+});
+
+it('counts the request that opened a conversation until that is closed', async (t) => {
+  const wire = await Wire.open(await start(t));
+  const setup = { mcpServers: [{ type: 'acp', name: 'page', serverId: 'x'.repeat(4 * MB) }] };
+  const opened = [];
+  await assert.rejects(async () => {
+    while (opened.length < 40) opened.push(await wire.create(setup));
+  }, /at their limit of/);
+  for (const sessionId of opened) await wire.request('session/close', { sessionId });
+  assert.ok(await wire.create(setup));
+});
+
 it('counts the body of an AG-UI run until its stream ends', async (t) => {
   const gateway = await start(t);
   const gate = join(tempFolder(), 'open');
