@@ -144,6 +144,20 @@ describe('Markdown', () => {
     fc.assert(property, { seed: 7, numRuns: 100 });
   });
 
+  it('settles a block as soon as another starts after a blank line, unless it could go on', () => {
+    for (const [block, settles] of [
+      ['Some text.', true],
+      ['> A quote', true],
+      ['```\ncode\n```', true],
+      ['- An item', false],
+      ['    indented', false],
+    ]) {
+      const stream = new MarkdownStream(context);
+      stream.write(`${block}\n\nN`);
+      assert.equal(stream.unsettled === 1, settles, block);
+    }
+  });
+
   const mixed = (count) => '## Part\n\nSome text.\n\n- a\n- b\n\n'.repeat(count);
   for (const [name, make] of Object.entries({ ...LONG, mixed })) {
     it(`reads again only a bounded end of one long ${name}`, () => {
