@@ -3,8 +3,12 @@ import { performance } from 'node:perf_hooks';
 import { setImmediate, setTimeout as delay } from 'node:timers/promises';
 
 const SLICE_MS = 0.5;
+/** How long one loop runs before it queues again, behind every busy stream. */
+const TURN_MS = 1;
 /** Those who wait get at least this much time for each unit that other work takes. */
-const LEAST_SHARE = 0.25;
+const LEAST_SHARE = 0.3;
+/** A slice causes other work, which would earn it a longer one without end. */
+const LONGEST_SLICE_MS = 2.5;
 /** The system gives a core at once to a thread that mostly sleeps, and makes a busy one wait its turn. */
 const REST_FACTOR = 2;
 const [LEAST_REST_MS, MOST_REST_MS] = [3, 20];
@@ -23,12 +27,14 @@ async function serve(): Promise<void> {
     await (restMs ? delay(restMs) : setImmediate());
     const { active } = performance.eventLoopUtilization(before);
     const start = performance.now();
-    const end = start + Math.max(SLICE_MS, LEAST_SHARE * active);
-    for (let count = waiting.length; count > 0; count--) {
+    const owedUntil = start + Math.min(LEAST_SHARE * active, LONGEST_SLICE_MS);
+    const end = Math.max(start + SLICE_MS, owedUntil);
+    // Each has one turn in a slice, or more where its share is not used up.
+    for (let count = waiting.length; waiting.length > 0;) {
       waiting.shift()!();
       // A tick comes after all the promise callbacks that this has set off.
       await new Promise((resolve) => process.nextTick(resolve));
-      if (performance.now() >= end) break;
+      if (performance.now() >= (--count > 0 ? end : owedUntil)) break;
     }
     // What the slice has left to store and to send counts as its work.
     await setImmediate();
@@ -66,9 +72,9 @@ export class TimeSlicer {
     this.#start();
   }
 
-  /** Await it after each step. */
-  async step(): Promise<void> {
-    if (++this.#steps < this.#maxSteps && performance.now() < this.#end) return;
+  /** Await it after each step. One that leaves no work counts as 0 `steps`. */
+  async step(steps = 1): Promise<void> {
+    if ((this.#steps += steps) < this.#maxSteps && performance.now() < this.#end) return;
     if (performance.nodeTiming.idleTime - this.#idleAtStart >= PAUSE_MS) noteActivity();
     else await nextSlice();
     this.#start();
@@ -76,7 +82,7 @@ export class TimeSlicer {
 
   #start(): void {
     this.#steps = 0;
-    this.#end = performance.now() + SLICE_MS;
+    this.#end = performance.now() + TURN_MS;
     this.#idleAtStart = performance.nodeTiming.idleTime;
   }
 }

@@ -6,7 +6,7 @@ import { readLines } from '../lines.js';
 import { TimeSlicer } from '../time-slices.js';
 
 /** Storing and sending a message comes after its slice, and costs more than reading it. */
-const SLICE_MESSAGES = 16;
+const SLICE_MESSAGES = 32;
 /** Bounds the search of a line, which would otherwise be quadratic. */
 const MAX_FALSE_STARTS = 16;
 
@@ -26,7 +26,7 @@ export async function* readMessages(
     for (const part of whole && !whole.refusal ? [whole] : split(line)) {
       if (typeof part === 'string') noise(part);
       else yield part;
-      await slicer.step();
+      await slicer.step(typeof part === 'string' ? 0 : 1);
     }
   }
 }

@@ -12,7 +12,8 @@ import { until } from '../../support/until.js';
 
 const HOST = '127.0.0.1';
 const DEEP = '['.repeat(6000) + ']'.repeat(6000);
-const PATIENCE_MS = 180_000;
+/** Only to find a case that hangs. Bulk work is slow beside the honest users, by design. */
+const PATIENCE_MS = 300_000;
 
 process.on('disconnect', () => process.exit());
 const [{ port, sitePort, secondPort, honest }] = await once(process, 'message');

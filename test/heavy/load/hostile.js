@@ -21,7 +21,7 @@ const PING_MS = 5;
 const [MIN_PERIOD_MS, MAX_QUIET_MS] = [5000, 15_000];
 const MAX_RATIO = 3;
 const MAX_LOG_BYTES = 2_000_000;
-const DEADLINE_MS = (ROUNDS + 1) * 4 * 60_000;
+const DEADLINE_MS = (ROUNDS + 1) * 6 * 60_000;
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const badPeer = { command: process.execPath, args: [here('bad-peer.js')] };
@@ -125,6 +125,9 @@ while (rounds.length < ROUNDS) {
   const tookMs = performance.now() - started;
   const quiet = await pingsDuring(delay(Math.min(tookMs, MAX_QUIET_MS)));
   rounds.push({ quiet, hostile, tookMs, ratio: hostile.p99 / quiet.p99 });
+  console.log(
+    `Round ${rounds.length}: ${rounds.at(-1).ratio.toFixed(1)}× in ${Math.round(tookMs / 1000)} s`,
+  );
 }
 note(await clients.ask('finish'));
 talking = false;

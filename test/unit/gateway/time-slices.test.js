@@ -32,15 +32,20 @@ it('spreads a burst of costly work over the event loop, in the order that it cam
   assert.ok(seen.size > 1);
 });
 
-it('ends a loop’s slice after its time, or after its steps', async (t) => {
-  const loop = countIterations(t);
-  for (const [slicer, ms, slices] of [
-    [new TimeSlicer(), 1, 12],
-    [new TimeSlicer(3), 0, 4],
+it('ends a loop’s turn after its time, or after its steps', async () => {
+  for (const [maxSteps, ms, longest] of [
+    [Infinity, 2, 1],
+    [3, 0, 3],
   ]) {
-    const before = loop.iterations;
-    for (let step = 0; step < 12; step++) await (work(ms), slicer.step());
-    assert.ok(loop.iterations - before >= slices);
+    let order = '';
+    async function loop(name) {
+      const slicer = new TimeSlicer(maxSteps);
+      await nextSlice();
+      for (let step = 0; step < 12; step++) await ((order += name), work(ms), slicer.step());
+    }
+    await Promise.all([loop('a'), loop('b')]);
+    const turns = order.match(/a+|b+/g).slice(0, -1);
+    assert.ok(turns.length > 2 && turns.every(({ length }) => length <= longest), order);
   }
 });
 
@@ -55,4 +60,14 @@ it('lets the event loop sleep between slices only while others are active', asyn
   }
   assert.equal(await idleMsOf(), 0);
   assert.ok((await idleMsOf(noteActivity)) > 0);
+});
+
+it('gives a loop several turns in a slice after other work has taken long', async (t) => {
+  let immediate;
+  const busy = () => (work(40), (immediate = setImmediate(busy)));
+  const [loop, slicer] = [countIterations(t), new TimeSlicer(1)];
+  immediate = setImmediate(busy);
+  t.after(() => clearImmediate(immediate));
+  for (let step = 0; step < 50; step++) await slicer.step();
+  assert.ok(loop.iterations < 50, `${loop.iterations} iterations`);
 });
