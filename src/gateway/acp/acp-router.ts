@@ -4,17 +4,14 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { LIST_CHANGES, READ_CHANGE, REVERT } from '../../transport/changes.js';
 import { FIND_FILES, FORK, READ_FILE } from '../../transport/extensions.js';
-import { END_AGENT, META, ownMeta, PING, USER } from '../../transport/extensions.js';
-import { READ, RENAME, STOP, TAKEN_OVER, WATCH } from '../../transport/extensions.js';
-import type { LoadMeta } from '../../transport/extensions.js';
+import { END_AGENT, ownMeta, PING, USER } from '../../transport/extensions.js';
+import { READ, RENAME, STOP, WATCH } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
-import { SAVE, type OpenedMeta } from '../../transport/saved.js';
-import { conversationMoved } from '../cluster/problems.js';
+import { SAVE } from '../../transport/saved.js';
 import type { GatewaySettings } from '../config/settings.js';
 import type { GatewayEvents } from '../operator/events.js';
-import { startInMode } from '../operator/session-start.js';
 import { greetGuest } from '../guests/greet-guest.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
 import type { RequestMemory } from '../request-memory.js';
@@ -28,15 +25,7 @@ import type { Address } from './connection.js';
 import { logFor } from './connections.js';
 import type { Connections } from './connections.js';
 import type { OpenConversation } from './conversation.js';
-import {
-  checked,
-  confineSetup,
-  ownServersOf,
-  readSetup,
-  vendorMeta,
-  withApiKey,
-  withSafeMeta,
-} from './guards.js';
+import { checked, ofSession, vendorMeta, withApiKey, withSafeMeta } from './guards.js';
 import { findFiles, readFile, type FileContext } from './file-requests.js';
 import { fork } from './fork.js';
 import { greet } from './hello.js';
@@ -46,7 +35,7 @@ import { listSessions } from './list-sessions.js';
 import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
 import type { PageHandlers } from './page.js';
-import { settingsOf } from './session-settings.js';
+import { SessionOpener } from './session-opener.js';
 import { StorageBudget } from './storage-budget.js';
 
 /** Passed to the agent as they are, like vendors' methods. Any other must name an open session. */
@@ -63,10 +52,8 @@ const clientHello = z
     saved: z.boolean().optional(),
   })
   .optional();
-const ofSession = z.object({ sessionId: z.string() });
-const loadMeta = z
-  .object({ after: z.int().min(0).default(0), revision: z.int().min(0).optional() })
-  .prefault({});
+/** A conversation keeps the id of its mode. */
+const settingParams = z.object({ modeId: z.string().max(4096).optional() });
 const promptParams = ofSession.extend({ prompt: z.array(z.looseObject({ type: z.string() })) });
 const promptMeta = z
   .object({
@@ -99,6 +86,7 @@ export class AcpRouter {
   readonly #scope: Scope;
   readonly #log: Logger;
   readonly #budget: StorageBudget;
+  readonly #opener: SessionOpener;
   /** The process of its own connection, from `initialize` on. */
   #process: AgentProcess | undefined;
 
@@ -123,6 +111,7 @@ export class AcpRouter {
       settings,
       this.#log,
     );
+    this.#opener = new SessionOpener(this.page, address, this.#scope, services, this.#log);
   }
 
   get #history(): HistoryAccess {
@@ -146,11 +135,11 @@ export class AcpRouter {
     switch (method) {
       case 'session/new':
         if (!process) throw methodNotAllowed(method);
-        return this.#create(incoming, process);
+        return this.#opener.create(incoming, process);
       case 'session/load':
-        return this.#open(incoming, process, checked(loadMeta, ownMeta(params)));
+        return this.#opener.load(incoming, process);
       case 'session/resume':
-        return this.#open(incoming, process, {});
+        return this.#opener.resume(incoming, process);
       case 'session/prompt':
         return this.#prompt(incoming);
       case 'session/list':
@@ -232,66 +221,10 @@ export class AcpRouter {
     }
   }
 
-  async #create({ params, reply }: Incoming, process: AgentProcess): Promise<void> {
-    const { settings, conversations } = this.#services;
-    const setup = await confineSetup(readSetup(params, settings), this.#address.user);
-    await process.create(setup, async (agentSessionId, given) => {
-      const answer = await startInMode(this.#address.user.mode, given, process.stdio, this.#log);
-      return conversations.create(
-        this.#scope,
-        { agentSessionId, cwd: setup.cwd },
-        (conversation) => {
-          this.#keepSetup(conversation, params);
-          conversation.begin(this.page, process, setup, answer);
-          const _meta = { ...(answer._meta as object), [META]: this.#opened(setup.cwd, 0) };
-          reply({ ...answer, sessionId: conversation.id, _meta });
-        },
-      );
-    });
-  }
-
-  async #open(
-    incoming: Incoming,
-    own: AgentProcess | undefined,
-    from: Partial<LoadMeta>,
-  ): Promise<void> {
-    const { settings, conversations } = this.#services;
-    const { sessionId } = checked(ofSession, incoming.params);
-    const given = readSetup(incoming.params, settings);
-    const { user } = this.#address;
-    await conversations.use(this.#scope, sessionId, (conversation) => {
-      const process = own ?? conversation.process;
-      if (!process) {
-        // With no process to keep it here, it goes to the visitor's gateway.
-        conversation.holder?.tell(TAKEN_OVER, { sessionId });
-        conversation.release();
-        throw conversationMoved();
-      }
-      const { metadata } = conversation;
-      const { cwd = user.cwd } = metadata;
-      const way = { process, setup: () => confineSetup({ ...given, cwd }, user) };
-      this.#keepSetup(conversation, incoming.params);
-      const answer = (revision: number): void =>
-        incoming.reply({ ...settingsOf(metadata), _meta: { [META]: this.#opened(cwd, revision) } });
-      return conversation.open(this.page, way, from, answer);
-    });
-  }
-
-  /** A conversation keeps the request that opened it, to open it again in a new process. */
-  #keepSetup(conversation: OpenConversation, params: Params): void {
-    conversation.pageServers = ownServersOf(params);
-    conversation.freeSetup?.();
-    conversation.freeSetup = this.#services.memory.keep(this.#address.user.id, params);
-  }
-
   async #save(params: Params): Promise<void> {
     const counting = this.#budget.pending();
     if (counting) await counting;
     await this.#root(params).saved.save(params, this.page, this.#budget.spend);
-  }
-
-  #opened(cwd: string, revision: number): OpenedMeta {
-    return this.page.takesValues ? { cwd, revision } : { cwd };
   }
 
   #prompt({ params, signal }: Incoming): Promise<unknown> {
@@ -323,6 +256,7 @@ export class AcpRouter {
   #pass({ method, params, signal }: Incoming, process?: AgentProcess): Promise<unknown> {
     const safe = withSafeMeta(params, this.#services.settings);
     const vendor = method.startsWith('_');
+    if (ON_SESSION.includes(method)) checked(settingParams, params);
     if (ON_SESSION.includes(method) || (vendor && params.sessionId !== undefined)) {
       const conversation = this.#holding(params.sessionId);
       if (!conversation) throw sessionNotOpen(String(params.sessionId));

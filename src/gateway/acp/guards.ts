@@ -1,7 +1,7 @@
 // What a client may say to an agent. It never chooses a command, an environment or a URL.
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { asItems } from '../../mcp/protocol.js';
+import { asItems, asJson } from '../../mcp/protocol.js';
 import { META, ownMeta } from '../../transport/extensions.js';
 import type { ServerMeta } from '../../transport/saved.js';
 import type { Params } from '../../transport/json-rpc.js';
@@ -47,6 +47,8 @@ const setup = z.object({
   configOptions: z.unknown().optional(),
 });
 
+export const ofSession = z.object({ sessionId: z.string() });
+
 /** The params with which a session is opened. */
 export type Setup = z.output<typeof setup>;
 
@@ -86,7 +88,7 @@ export async function confineSetup(given: Setup, user: User): Promise<Setup> {
 /** Agents read commands, environments and URLs from `_meta`, so it passes only if the config says so. */
 export function vendorMeta(params: Params, settings: GatewaySettings): { _meta?: Params } {
   if (!settings.allowFromClients.includes('meta')) return {};
-  const entries = Object.entries(params._meta ?? {}).filter(([key]) => key !== META);
+  const entries = Object.entries(asJson(params._meta)).filter(([key]) => key !== META);
   return entries.length > 0 ? { _meta: Object.fromEntries(entries) } : {};
 }
 
