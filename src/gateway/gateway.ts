@@ -86,8 +86,8 @@ export function assembleGateway(
   const guests = settings.guests
     ? new Guests(settings, settings.guests, store, endUser)
     : undefined;
-  const connections = new Connections({ settings, store, events, guests });
-  const memory = new RequestMemory(Boolean(settings.authenticate ?? settings.guests));
+  const memory = new RequestMemory(settings.hasUsers);
+  const connections = new Connections({ settings, store, events, guests, memory });
   const services = { settings, store, events, guests, conversations, connections, memory };
   const authenticator = new Authenticator(settings, guests);
   const drain = new Drain(connections);

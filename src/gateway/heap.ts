@@ -13,3 +13,40 @@ export function heapSize(value: unknown): number {
   else for (const key in value) bytes += key.length + heapSize(Reflect.get(value, key));
   return bytes;
 }
+
+const LONG_TEXT = 65_536;
+
+/** Text as a string, or as UTF-8 outside the heap. `String()` reads either. */
+export type Text = string | Buffer;
+
+export const toBytes = (text: Text): Buffer =>
+  typeof text === 'string' ? Buffer.from(text) : text;
+
+/**
+ * For JSON that may have to wait. Messages are parsed one at a time, so the heap then holds only
+ * one long message, however many are on their way. A suspended function keeps every value that it
+ * has had, so one that reads a long text must not be async or a generator.
+ */
+export const offHeap = (text: string): Text => (text.length > LONG_TEXT ? Buffer.from(text) : text);
+
+/** A JSON value that is kept as text, and so outside the heap if it is large. */
+export class Kept<Value> {
+  readonly #json: Text;
+
+  constructor(value: Value) {
+    this.#json = offHeap(JSON.stringify(value));
+  }
+
+  get length(): number {
+    return this.#json.length;
+  }
+
+  /** A new copy at each reading. */
+  get value(): Value {
+    return JSON.parse(String(this.#json)) as Value;
+  }
+}
+
+/** The first `length` characters. A slice would keep the whole text alive. */
+export const copyOfStart = (text: string, length: number): string =>
+  text.length <= length ? text : [...text.slice(0, 2 * length)].slice(0, length).join('');

@@ -1,13 +1,16 @@
-import type { Readable } from 'node:stream';
 import { tooLarge } from './problems.js';
 
 const NEWLINE = 0x0a;
 
 /** The lines of a stream, read only as fast as they are taken. Throws at one above `maxBytes`. */
-export async function* readLines(stream: Readable, maxBytes = Infinity): AsyncGenerator<string> {
-  let parts: Buffer[] = [];
+export async function* readLines(
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
+  maxBytes = Infinity,
+): AsyncGenerator<Buffer> {
+  const parts: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  const takeLine = (): Buffer => (parts.length > 1 ? Buffer.concat(parts.splice(0)) : parts.pop()!);
+  for await (const chunk of chunks) {
     for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(NEWLINE, start);
       const end = newline < 0 ? chunk.length : newline;
@@ -15,9 +18,9 @@ export async function* readLines(stream: Readable, maxBytes = Infinity): AsyncGe
       size += end - start;
       if (size > maxBytes) throw tooLarge(maxBytes);
       if (newline < 0) break;
-      yield Buffer.concat(parts).toString();
-      [parts, size, start] = [[], 0, end + 1];
+      yield takeLine();
+      [size, start] = [0, end + 1];
     }
   }
-  if (size > 0) yield Buffer.concat(parts).toString();
+  if (size > 0) yield takeLine();
 }

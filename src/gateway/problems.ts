@@ -112,6 +112,13 @@ export const tooLarge = (limit: number): ProblemError =>
     'Send less at once, or raise the limit.',
   );
 
+export const tooLargeToKeep = (mebibytes: number): ProblemError =>
+  problem(
+    'message-too-large',
+    `An agent’s answer, or an update of its options, commands or usage, is over the limit of ${mebibytes} MiB.`,
+    'Configure the agent with fewer models, options or commands.',
+  );
+
 export const tooManyProcesses = (limit: number): ProblemError =>
   problem(
     'too-many-processes',

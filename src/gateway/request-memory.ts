@@ -44,18 +44,27 @@ export class RequestMemory {
     return this.#add(userId, heapSize(content));
   }
 
+  /** Counts a request while it is served. Rejects with `too-many-requests`. */
+  async during(
+    userId: string,
+    content: unknown,
+    serve: () => unknown,
+    isPrompt = false,
+  ): Promise<unknown> {
+    const free = this.hold(userId, content, isPrompt);
+    try {
+      return await serve();
+    } finally {
+      free();
+    }
+  }
+
   attach(handlers: PageHandlers, userId: string): PageHandlers {
-    return {
-      ...handlers,
-      request: async (incoming) => {
-        const free = this.hold(userId, incoming.params, incoming.method === 'session/prompt');
-        try {
-          return await handlers.request(incoming);
-        } finally {
-          free();
-        }
-      },
+    const request: PageHandlers['request'] = (incoming) => {
+      const isPrompt = incoming.method === 'session/prompt';
+      return this.during(userId, incoming.params, () => handlers.request(incoming), isPrompt);
     };
+    return { ...handlers, request };
   }
 
   #add(userId: string, bytes: number): () => void {

@@ -126,7 +126,8 @@ function isMessage(value: unknown): value is Message {
   return value.method === undefined && isId(value.id) && ('result' in value || 'error' in value);
 }
 
-function refused(value: unknown, refusal: ProblemError): Received {
+/** Keeps only as much of a message as it takes to answer. */
+export function refused(value: unknown, refusal: ProblemError): Received {
   const { id, method, params } = Object(value) as Params;
   const { sessionId } = Object(params) as Params;
   const message: Message = {

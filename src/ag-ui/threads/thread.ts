@@ -11,9 +11,9 @@ import { ProblemError, toProblem, type Problem } from '../../transport/problem.j
 import { FrontendTools } from './frontend-tools.js';
 import { isAsking } from './interrupts.js';
 import { LiveSession, type RunOptions } from './live-session.js';
-import { heapEstimator, threadMemory } from './memory-budget.js';
 import type { ThreadRecord, ThreadRecords } from './records.js';
 import type { Run } from './run.js';
+import { heapEstimator, threadMemory, toolBytes } from './thread-memory.js';
 
 /** A frontend decides for itself whether to run its tools, so their calls need no permission. */
 const POLICY: Policy = [{ source: 'page-tool', decision: 'allow' }];
@@ -62,6 +62,7 @@ export class Thread {
   #holds = 0;
   /** What the agent has sent since the last run started. All of it stays in memory. */
   #received = 0;
+  #toolBytes = 0;
   #timer: NodeJS.Timeout | undefined;
   #removed = false;
 
@@ -146,7 +147,7 @@ export class Thread {
       const live = await this.#open(options.tools);
       if (run.ended) return;
       if (this.#cancelled === run) return run.finish({ type: 'cancelled' });
-      if (options.tools) live.declare(options.tools);
+      if (options.tools) this.#declare(live, options.tools);
       begin(live);
       live.attach(run, options);
     }).catch((error) => run.fail(toProblem(error, 'run-failed', 'Start the run again.')));
@@ -174,6 +175,7 @@ export class Thread {
     const [process, live] = [this.#process, this.live];
     this.#process = this.live = undefined;
     threadMemory.free(this);
+    this.#toolBytes = 0;
     live?.interrupt(outcome);
     if (outcome.problem) this.#run?.fail(outcome.problem);
     else this.#run?.finish({ type: 'cancelled' });
@@ -207,6 +209,12 @@ export class Thread {
     clearTimeout(this.#timer);
     this.#forget();
     await this.release(outcome);
+  }
+
+  #declare(live: LiveSession, tools: readonly Tool[]): void {
+    live.declare(tools);
+    threadMemory.free(this, this.#toolBytes);
+    threadMemory.add(this, (this.#toolBytes = toolBytes(tools)));
   }
 
   #open(tools: readonly Tool[] = []): Promise<LiveSession> {

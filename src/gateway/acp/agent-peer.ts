@@ -1,6 +1,8 @@
 import type { Logger } from 'pino';
+import { asJson } from '../../mcp/protocol.js';
 import { ModelOption } from '../../session/model-option.js';
-import type { Params } from '../../transport/json-rpc.js';
+import { refused } from '../../transport/json-rpc.js';
+import type { Params, Received } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
 import { ProblemError } from '../../transport/problem.js';
@@ -9,8 +11,11 @@ import type { Agent } from '../config/types.js';
 import { AgentSandbox } from '../isolation/agent-sandbox.js';
 import type { Occupant } from '../isolation/agent-sandbox.js';
 import { withSandboxHint } from '../isolation/problems.js';
-import { agentEnded, agentSilent } from '../problems.js';
+import { agentEnded, agentSilent, tooLargeToKeep } from '../problems.js';
 import { StdioProcess } from '../stdio/stdio-process.js';
+import { isState } from './session-settings.js';
+
+const MAX_KEPT_MIB = 2;
 
 export interface AgentPeerHandlers extends PeerHandlers {
   /** A notification was over a limit. Its params hold only the session's id. */
@@ -34,6 +39,8 @@ export class AgentPeer {
   readonly #agent: Agent;
   readonly #startMs: number;
   readonly #process: StdioProcess;
+  /** The open requests whose answers are only passed on. */
+  readonly #vendorRequests = new Set<unknown>();
 
   constructor(launch: AgentLaunch, handlers: AgentPeerHandlers) {
     const { agent, settings, log } = launch;
@@ -46,6 +53,8 @@ export class AgentPeer {
       ...handlers,
       send: (message) => {
         models.outgoing(message);
+        const { id, method } = message;
+        if (id !== undefined && method?.startsWith('_')) this.#vendorRequests.add(id);
         return this.#process.send(message);
       },
     });
@@ -54,10 +63,11 @@ export class AgentPeer {
       {
         name: `The agent "${agent.title}"`,
         maxMessageBytes: limits.maxMessageBytes,
-        lowPriority: Boolean(settings.authenticate ?? settings.guests),
+        lowPriority: settings.hasUsers,
         log,
         congestion: handlers.congestion,
-        receive: (received) => {
+        receive: (given) => {
+          const received = this.#limitKept(given);
           const { message, refusal } = received;
           models.incoming(message);
           if (refusal && message.id === undefined)
@@ -84,7 +94,7 @@ export class AgentPeer {
       const late = (): void =>
         reject(agentSilent(this.#agent, method, this.#startMs, this.#process.stderrTail()));
       const timer = setTimeout(late, this.#startMs);
-      const answer = this.peer.request<Result>(method, params);
+      const answer = this.peer.request(method, params).then(asJson) as Promise<Result>;
       answer.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
@@ -95,5 +105,14 @@ export class AgentPeer {
     await this.#process.end();
     const { code, detail } = reason.problem;
     this.#process.log.info({ reason: code, detail }, 'agent ended');
+  }
+
+  /** Capabilities, a session's state and the outcomes of turns stay in memory with their conversation. */
+  #limitKept(received: Received): Received {
+    const { id, method, params } = received.message;
+    const isAnswer = method === undefined && !this.#vendorRequests.delete(id);
+    if ((received.length ?? 0) <= MAX_KEPT_MIB * 2 ** 20) return received;
+    const isKept = isAnswer || isState(Object(Object(params).update));
+    return isKept ? refused(received.message, tooLargeToKeep(MAX_KEPT_MIB)) : received;
   }
 }

@@ -12,6 +12,7 @@ import type { Enforcer } from '../operator/enforcer.js';
 import type { Asking } from '../operator/permissions.js';
 import { systemPromptFor } from '../operator/session-start.js';
 import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
+import type { RequestMemory } from '../request-memory.js';
 import { McpRouter } from '../sidecar/mcp-router.js';
 import type { McpCaller } from '../sidecar/mcp-router.js';
 import { createTunnel } from '../tunnel/tunnel.js';
@@ -49,6 +50,7 @@ export interface HostedConversation extends McpCaller {
 
 export interface ProcessHost extends AgentLaunch {
   readonly enforcer: Enforcer;
+  readonly memory: RequestMemory;
   /** The names of the gateway's MCP servers, and their relay. */
   readonly servers: readonly string[];
   relay(): Relay;
@@ -281,6 +283,10 @@ export class AgentProcess {
   };
 
   #forward(ask: PageRequest): Promise<unknown> {
+    return this.#host.memory.during(this.user.id, ask.params, () => this.#judge(ask));
+  }
+
+  #judge(ask: PageRequest): Promise<unknown> {
     return this.#afterRecords(() => {
       if (this.#ended) throw this.#ended;
       const conversation = this.#sessions.get(ask.params.sessionId);

@@ -1,8 +1,10 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import type { WebSocket } from 'ws';
 import type { Limits } from '../config/types.js';
+import type { Text } from '../heap.js';
 import { noteActivity } from '../time-slices.js';
-import { closeSocket, writerOf } from './socket.js';
+import { writerOf } from './socket-writer.js';
+import { closeSocket } from './socket.js';
 
 /** A message that takes longer than this holds up every other client. */
 const COSTLY_MS = 50;
@@ -13,7 +15,7 @@ const PAUSE_FACTOR = 4;
 export interface Channel {
   /** Call it once, before anything else. */
   listen(onMessage: (text: string) => void, onClose: () => void): void;
-  send(text: string): void;
+  send(text: Text): void;
   /** Backpressure: resolves when it has caught up, or gone. */
   congestion(): Promise<void> | undefined;
   /** Long messages may go in parts from now on. */
@@ -64,7 +66,7 @@ export function socketChannel(socket: WebSocket, limits: Limits): Channel {
     },
     send(text) {
       dropIfUnread();
-      if (socket.readyState === socket.OPEN) writer.send(text, sent);
+      writer.send(text, sent);
     },
     allowParts: () => void (writer.takesParts = true),
     congestion: () => (isBehind() ? gate.wait() : undefined),
@@ -104,7 +106,7 @@ export function localChannel(): { channel: Channel; stream: Stream } {
   });
   const channel: Channel = {
     listen: (onMessage, onClose) => void (listener = { onMessage, onClose }),
-    send: (text) => void (open && output.enqueue(JSON.parse(text) as AnyMessage)),
+    send: (text) => void (open && output.enqueue(JSON.parse(String(text)) as AnyMessage)),
     congestion: () => (open && (output.desiredSize ?? 0) <= 0 ? gate.wait() : undefined),
     close: () => end(true),
   };

@@ -11,6 +11,7 @@ import type { OperatorServices } from '../operator/events.js';
 import { abandoned, idle, takenOver, unknownAgent } from '../problems.js';
 import { signInsOf, type SignIns } from '../oauth/sign-ins.js';
 import { createRelay } from '../relay/relay.js';
+import type { RequestMemory } from '../request-memory.js';
 import { AgentProcess } from './agent-process.js';
 import { closeCodeOf, closeSocket } from './socket.js';
 import type { Page } from './page.js';
@@ -41,6 +42,7 @@ export class Connection {
   readonly enforcer: Enforcer;
   readonly #address: Address;
   readonly #settings: GatewaySettings;
+  readonly #memory: RequestMemory;
   readonly #signIns: SignIns;
   readonly #allowance: GuestAllowances | undefined;
   readonly #log: Logger;
@@ -60,6 +62,7 @@ export class Connection {
     this.enforcer = new Enforcer(address.user, services, log);
     this.#address = address;
     this.#settings = services.settings;
+    this.#memory = services.memory;
     this.#signIns = signInsOf(services);
     this.#allowance = address.user.guest && services.guests?.allowances;
     this.#log = log;
@@ -135,6 +138,7 @@ export class Connection {
       settings: this.#settings,
       log: this.#log,
       enforcer: this.enforcer,
+      memory: this.#memory,
       servers: Object.keys(this.#address.user.mcpServers),
       relay: () => this.relay,
       page: () => (this.#page?.present ? this.#page : undefined),

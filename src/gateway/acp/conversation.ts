@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { TAKEN_OVER, TURN } from '../../transport/extensions.js';
-import type { LoadMeta, TurnNotification } from '../../transport/extensions.js';
+import type { LoadMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { ChangeTracker } from '../changes/change-tracker.js';
@@ -128,8 +128,8 @@ export class OpenConversation {
 
   /** Restores the turns and saved values from the store, and fails a turn that was left open. */
   async restore(): Promise<void> {
-    for await (const { method, params } of this.#journal.seq > 0 ? this.#journal.read() : []) {
-      if (method === TURN) this.turns.restore(params as TurnNotification);
+    for await (const record of this.#journal.seq > 0 ? this.#journal.read() : []) {
+      if (record.method === TURN) this.turns.restore(record);
     }
     await this.saved.restore();
     this.turns.end(gatewayStopped());

@@ -39,10 +39,10 @@ export class Feed<Reader extends Page> {
     caughtUp();
   }
 
-  #send({ method, params, line }: JournalRecord, replayed: boolean, waitedMs = 0): void {
-    if (method !== TURN) return this.page.sendUpdate(line, waitedMs);
-    if (this.page.instance !== undefined) return this.page.send(line);
-    const turn = params as TurnNotification;
+  #send(record: JournalRecord, replayed: boolean, waitedMs = 0): void {
+    if (record.method !== TURN) return this.page.sendUpdate(record.line, waitedMs);
+    if (this.page.instance !== undefined) return this.page.send(record.line);
+    const turn = record.params as TurnNotification;
     if (!replayed || turn.phase !== 'start') return;
     for (const content of turn.prompt) {
       const update = { sessionUpdate: 'user_message_chunk', content, messageId: turn.promptId };

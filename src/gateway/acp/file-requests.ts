@@ -15,6 +15,7 @@ import { FileIndex } from '../files/file-index.js';
 import { fileNotShown, readText } from '../files/read-text.js';
 import { UserFiles } from '../isolation/user-files.js';
 import { UserQueues } from '../work-queues.js';
+import type { JournalRecord } from '../store/types.js';
 import type { OpenConversation } from './conversation.js';
 import { checked } from './guards.js';
 
@@ -92,13 +93,14 @@ async function wasNamed(
   cwd: string,
   file: string,
 ): Promise<boolean> {
-  for await (const { params } of conversation.records()) {
+  const names = ({ params }: JournalRecord): boolean => {
     const { locations, content } = Object(params.update) as ToolCallUpdate;
-    for (const item of [locations, content].flat()) {
+    return [locations, content].flat().some((item) => {
       const { path } = Object(item) as { path?: unknown };
-      if (typeof path === 'string' && resolve(cwd, path) === file) return true;
-    }
-  }
+      return typeof path === 'string' && resolve(cwd, path) === file;
+    });
+  };
+  for await (const record of conversation.records()) if (names(record)) return true;
   return false;
 }
 

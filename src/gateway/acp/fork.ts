@@ -39,13 +39,14 @@ async function copyTurns(
   const { sessionId } = lease.metadata;
   const batch: JournalRecord[] = [];
   let [seq, started, characters] = [0, 0, 0];
+  const startsTurn = (record: JournalRecord): boolean => promptOf(record) !== undefined;
+  const copy = ({ method, params }: JournalRecord): JournalRecord =>
+    toRecord(++seq, method, params.sessionId === source.id ? { ...params, sessionId } : params);
   for await (const record of source.records()) {
-    if (promptOf(record) && ++started > turns) break;
-    const { method, params } = record;
-    if (method !== TURN && method !== 'session/update') continue;
-    const own = params.sessionId === source.id ? { sessionId } : {};
+    if (startsTurn(record) && ++started > turns) break;
+    if (record.method !== TURN && record.method !== 'session/update') continue;
     spend(Buffer.byteLength(record.line));
-    batch.push(toRecord(++seq, method, { ...params, ...own }));
+    batch.push(copy(record));
     if ((characters += record.line.length) < BATCH_CHARACTERS) continue;
     await lease.write(batch.splice(0));
     characters = 0;

@@ -6,6 +6,7 @@ import { Peer } from '../../transport/peer.js';
 import type { PeerHandlers } from '../../transport/peer.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { GatewaySettings } from '../config/settings.js';
+import type { Text } from '../heap.js';
 import { tooLarge } from '../problems.js';
 import { Quota } from '../quota.js';
 import { UpdateBatch } from './batch.js';
@@ -77,15 +78,15 @@ export class Page<Held = unknown> {
     if (hello?.parts) this.#channel.allowParts?.();
   }
 
-  send(text: string): void {
+  send(text: Text): void {
     this.#batch.flush();
     this.#write(text);
   }
 
   /** A `session/update` may wait a moment for the next ones. */
-  sendUpdate(text: string, waitedMs: number): void {
-    if (this.#takesBatches) this.#batch.add(text, waitedMs);
-    else this.#write(text);
+  sendUpdate(text: Text, waitedMs: number): void {
+    if (this.#takesBatches && typeof text === 'string') this.#batch.add(text, waitedMs);
+    else this.send(text);
   }
 
   congestion(): Promise<void> | undefined {
@@ -110,7 +111,7 @@ export class Page<Held = unknown> {
     this.#channel.close(code);
   }
 
-  #write(text: string): void {
+  #write(text: Text): void {
     if (!this.closed) this.#channel.send(text);
   }
 

@@ -1,6 +1,7 @@
 import type { ContentBlock, PromptResponse } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { withContext } from '../../session/prompts.js';
+import { Kept } from '../heap.js';
 import type { Prompt, TurnRunner } from './turn-runner.js';
 
 const content = z.array(z.looseObject({ type: z.string() })).transform((b) => b as ContentBlock[]);
@@ -26,7 +27,7 @@ interface QueueHost {
 
 /** The prompts that a page has queued. It sends them itself while it is there. */
 export class SavedQueue {
-  prompts: Queue = [];
+  prompts = new Kept<Queue>([]);
   readonly #host: QueueHost;
   #draining = false;
 
@@ -51,12 +52,14 @@ export class SavedQueue {
   /** From now on each waits for the user to send it. */
   hold(): void {
     if (!this.#next()) return;
-    const waiting = this.prompts.filter(({ id }) => !this.#host.turns.has(id));
-    this.#host.save((this.prompts = waiting.map((prompt) => ({ ...prompt, held: true }))));
+    const waiting = this.prompts.value.filter(({ id }) => !this.#host.turns.has(id));
+    const held = waiting.map((prompt) => ({ ...prompt, held: true }));
+    this.prompts = new Kept<Queue>(held);
+    this.#host.save(held);
   }
 
   #next(): Queue[number] | undefined {
-    return this.prompts.find(({ id, held }) => !held && !this.#host.turns.has(id));
+    return this.prompts.value.find(({ id, held }) => !held && !this.#host.turns.has(id));
   }
 
   async #run(): Promise<void> {

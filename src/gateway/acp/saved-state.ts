@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { asJson } from '../../mcp/protocol.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { APP_PREFIX, CONTEXT_KEY, QUEUE_KEY, VIEW_PREFIX } from '../../transport/saved.js';
+import { Kept } from '../heap.js';
 import { AppRecorder } from '../sidecar/app-recorder.js';
 import type { Journal } from '../store/journal.js';
 import { metadataOfApp } from '../store/records.js';
@@ -56,16 +57,16 @@ export class SavedState {
 
   restore(): Promise<void> {
     return this.values.restore((key, value) => {
-      if (key === QUEUE_KEY) this.queue.prompts = Queue.safeParse(value).data ?? [];
+      if (key === QUEUE_KEY) this.queue.prompts = new Kept(Queue.safeParse(value).data ?? []);
     });
   }
 
   /** Answers `_acp-elements/save`. */
   save(params: Params, page: Page, spend: (bytes: number) => void): Promise<void> {
     const { key, value } = checked(saveParams, params);
-    const prompts = key === QUEUE_KEY ? checked(queueParams, params).value : this.queue.prompts;
+    const prompts = key === QUEUE_KEY ? checked(queueParams, params).value : undefined;
     const stored = this.values.set(key, value, page, spend);
-    this.queue.prompts = prompts;
+    if (prompts) this.queue.prompts = new Kept(prompts);
     if (key.startsWith(APP_PREFIX)) {
       this.#journal.note(metadataOfApp(asJson(asJson(value).tool), this.#journal.metadata));
     }

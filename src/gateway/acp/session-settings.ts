@@ -1,5 +1,6 @@
 // A session's mode and options, as answers and updates carry them.
 import type { SessionConfigOption, SessionUpdate } from '@agentclientprotocol/sdk';
+import { isRecord } from '../../transport/checks.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { messageOf, ProblemError } from '../../transport/problem.js';
 import type { Metadata } from '../store/types.js';
@@ -7,7 +8,7 @@ import type { Metadata } from '../store/types.js';
 type ModesAndOptions = Pick<Metadata, 'modes' | 'configOptions'>;
 
 export function settingsOf({ modes, configOptions }: ModesAndOptions): ModesAndOptions {
-  return { ...(modes ? { modes } : {}), ...(configOptions ? { configOptions } : {}) };
+  return { ...(isRecord(modes) && { modes }), ...(configOptions ? { configOptions } : {}) };
 }
 
 /** The updates that take a client from one set of settings to another. */

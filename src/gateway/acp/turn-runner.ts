@@ -5,10 +5,14 @@ import { AUTH_REQUIRED, RpcError } from '../../transport/json-rpc.js';
 import { describeError } from '../../transport/error-cause.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Problem } from '../../transport/problem.js';
+import { copyOfStart, heapSize } from '../heap.js';
 import { tooManyPrompts } from '../problems.js';
+import type { JournalRecord } from '../store/types.js';
 
 const MAX_WAITING = 256;
 const MAX_WAITING_MIB = 32;
+/** Of a larger outcome, a repeated prompt gets only the stop reason or the start of the error. */
+const MAX_OUTCOME_BYTES = 4096;
 
 export interface Prompt extends PromptMeta {
   prompt: ContentBlock[];
@@ -62,12 +66,14 @@ export class TurnRunner {
   }
 
   /** Takes a record from the journal. A turn that it leaves open must be ended with {@link end}. */
-  restore(turn: TurnNotification): void {
-    this.#open = turn.phase === 'start' ? turn : undefined;
+  restore({ params }: JournalRecord): void {
+    const turn = params as TurnNotification;
+    this.#open = turn.phase === 'start' ? { promptId: turn.promptId, prompt: [] } : undefined;
     if (turn.phase !== 'start') this.ended++;
     this.hasFailed = turn.phase === 'failed';
     if (turn.phase === 'end') this.#outcomes.set(turn.promptId, { stopReason: turn.stopReason });
-    if (turn.phase === 'failed') this.#outcomes.set(turn.promptId, new ProblemError(turn.problem));
+    if (turn.phase === 'failed')
+      this.#outcomes.set(turn.promptId, shortened(new ProblemError(turn.problem)));
   }
 
   /** If `prepare` fails there is no turn, and the same prompt can be tried again. */
@@ -127,7 +133,7 @@ export class TurnRunner {
       () => outcome,
       (error: Error) => error,
     );
-    this.#outcomes.set(promptId, stored);
+    this.#outcomes.set(promptId, stored.then(shortened));
     settle?.(stored);
   }
 
@@ -162,6 +168,17 @@ export class TurnRunner {
 
 export function needsSignIn(error: unknown): boolean {
   return error instanceof RpcError && error.code === AUTH_REQUIRED;
+}
+
+/** Every turn's outcome is kept, so that its prompt is answered again without running. */
+function shortened(outcome: Outcome): Outcome {
+  if (!(outcome instanceof Error)) {
+    return heapSize(outcome) > MAX_OUTCOME_BYTES ? { stopReason: outcome.stopReason } : outcome;
+  }
+  const problem = problemOf(outcome);
+  if (heapSize(problem) <= MAX_OUTCOME_BYTES) return outcome;
+  const message = copyOfStart(problem.message, MAX_OUTCOME_BYTES / 4);
+  return new ProblemError({ code: problem.code, message, remedy: problem.remedy });
 }
 
 function problemOf(error: Error): Problem {

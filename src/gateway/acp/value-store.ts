@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { SAVED } from '../../transport/saved.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { SavedValue } from '../../transport/saved.js';
+import type { Text } from '../heap.js';
 import type { Journal } from '../store/journal.js';
 import type { Page } from './page.js';
 
@@ -26,9 +27,9 @@ const conversationFull = (): ProblemError =>
   });
 
 /** Undefined for a damaged value. The page shows that its App is gone. */
-function parseStored(json: string): Stored | undefined {
+function parseStored(json: Text): Stored | undefined {
   try {
-    return Stored.parse(JSON.parse(json));
+    return Stored.parse(JSON.parse(String(json)));
   } catch {
     return undefined;
   }
@@ -50,13 +51,14 @@ export class ValueStore {
 
   /** Reads what is stored, and calls `found` with each value. */
   async restore(found: (key: string, value: unknown) => void): Promise<void> {
-    for await (const [key, json] of this.#journal.values()) {
+    const take = (key: string, json: Text): void => {
       const stored = parseStored(json);
-      if (!stored) continue;
+      if (!stored) return;
       this.revision = Math.max(this.revision, stored.revision);
-      this.#count(key, json.length);
+      this.#count(key, String(json).length);
       found(key, stored.value);
-    }
+    };
+    for await (const [key, json] of this.#journal.values()) take(key, json);
   }
 
   /**
@@ -88,13 +90,16 @@ export class ValueStore {
     const { revision } = this;
     if (!page.takesValues || revision === (known ?? 0)) return revision;
     await this.#journal.flush();
-    for await (const [key, json] of this.#journal.values()) {
-      if (page !== this.#holder()) break;
+    const offer = (key: string, json: Text): void => {
       const stored = parseStored(json);
       if (stored && (known === undefined || known > revision || stored.revision > known)) {
         // A client that starts from nothing has forgotten its own writes too.
         this.#send(page, key, known === undefined ? { ...stored, by: undefined } : stored);
       }
+    };
+    for await (const [key, json] of this.#journal.values()) {
+      if (page !== this.#holder()) break;
+      offer(key, json);
       await page.congestion();
     }
     return revision;

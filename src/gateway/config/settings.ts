@@ -25,6 +25,8 @@ export interface GatewaySettings
   dataDir: string;
   /** For `/metrics`. With `authenticate` it lets no one in. */
   operatorToken: string | undefined;
+  /** Several people share it, through `authenticate` or `guests`. */
+  hasUsers: boolean;
   /** For child processes. */
   env: Record<string, string>;
   log: Logger;
@@ -52,6 +54,7 @@ export function toSettings(options: GatewayOptions): GatewaySettings {
     onTurnEnd,
     token,
     operatorToken: token ?? config.token,
+    hasUsers: Boolean(authenticate ?? config.guests),
     cwd,
     roots: config.roots ?? [cwd],
     dataDir: config.dataDir ?? join(userDataFolder(), 'acp-elements'),

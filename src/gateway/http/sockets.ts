@@ -54,6 +54,8 @@ export class Sockets {
       noServer: true,
       // One message in each turn of the event loop, so that a flood on one socket starves no other.
       allowSynchronousEvents: false,
+      // The socket's writer answers, and counts the pongs that are not read.
+      autoPong: false,
       // Above the limit itself, so that most refusals can be an answer that names it.
       maxPayload: 2 * services.settings.limits.maxMessageBytes,
       handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,

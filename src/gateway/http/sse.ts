@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { Limits } from '../config/types.js';
+import { offHeap } from '../heap.js';
 import { nextSlice } from '../time-slices.js';
 import { closeSignal } from './respond.js';
 
@@ -72,6 +73,6 @@ export class EventStream {
     this.open();
     const { maxBufferedBytes, maxMessageBytes } = this.#limits;
     if (response.writableLength > maxBufferedBytes + maxMessageBytes) response.destroy();
-    else response.write(text);
+    else response.write(offHeap(text));
   }
 }

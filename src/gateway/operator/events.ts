@@ -3,6 +3,7 @@ import type { Problem } from '../../transport/problem.js';
 import type { GatewaySettings } from '../config/settings.js';
 import type { User } from '../core.js';
 import type { Guests } from '../guests/guests.js';
+import type { RequestMemory } from '../request-memory.js';
 import type { RecordStore } from '../store/types.js';
 
 /** Raised on every route, for the metrics. */
@@ -17,5 +18,6 @@ export interface OperatorServices {
   readonly settings: GatewaySettings;
   readonly store: RecordStore;
   readonly events: GatewayEvents;
+  readonly memory: RequestMemory;
   readonly guests?: Guests;
 }

@@ -1,28 +1,35 @@
+import { createHash } from 'node:crypto';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { asJson } from '../../mcp/protocol.js';
 import { isRecord } from '../../transport/checks.js';
 import type { ToolCall } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
+import { Kept } from '../heap.js';
 
 const MAX_CALLS = 1000;
+const MAX_NAME_LENGTH = 4096;
 const MAX_LENGTH = 32 * 2 ** 20;
 
 export type ReportedCall = ToolCall & { readonly meta: Record<string, unknown> };
 
 const records = <Item>(list: readonly Item[] | null | undefined): Item[] | undefined =>
   Array.isArray(list) ? (list.filter(isRecord) as Item[]) : undefined;
-const text = <Text>(value: Text): Text | undefined =>
+const text = <Value>(value: Value): Value | undefined =>
   typeof value === 'string' ? value : undefined;
 
 /** An agent's unfinished tool calls. A permission request may give no more than the id of one. */
 export class OpenToolCalls {
-  readonly #calls = new Map<string, { call: ReportedCall; length: number }>();
+  readonly #calls = new Map<string, Kept<ReportedCall>>();
   #length = 0;
 
   /** Returns the call with `update` merged in. */
   merge(sessionId: unknown, update: ToolCallUpdate): ReportedCall {
     const { toolCallId, status, rawInput: input } = update;
-    const key = JSON.stringify([sessionId, toolCallId]);
-    const before = this.#take(key);
+    // A digest, because an id may be as long as its message.
+    const key = createHash('sha256')
+      .update(JSON.stringify([sessionId, toolCallId]))
+      .digest('hex');
+    const before = this.#take(key)?.value;
     const call = {
       ...(before ?? {
         type: 'tool',
@@ -39,12 +46,12 @@ export class OpenToolCalls {
         locations: records(update.locations)?.filter(({ path }) => text(path)),
         input,
       }),
-      meta: { ...before?.meta, ...update._meta },
+      meta: { ...before?.meta, ...asJson(update._meta) },
     } as ReportedCall;
     if (status === 'completed' || status === 'failed') return call;
-    const { length } = JSON.stringify(call);
-    this.#calls.set(key, { call, length });
-    this.#length += length;
+    const kept = new Kept(call);
+    this.#calls.set(key, kept);
+    this.#length += kept.length;
     for (const oldest of this.#calls.keys()) {
       if (this.#calls.size <= MAX_CALLS && this.#length <= MAX_LENGTH) break;
       this.#take(oldest);
@@ -52,11 +59,11 @@ export class OpenToolCalls {
     return call;
   }
 
-  #take(key: string): ReportedCall | undefined {
-    const entry = this.#calls.get(key);
+  #take(key: string): Kept<ReportedCall> | undefined {
+    const kept = this.#calls.get(key);
     this.#calls.delete(key);
-    this.#length -= entry?.length ?? 0;
-    return entry?.call;
+    this.#length -= kept?.length ?? 0;
+    return kept;
   }
 }
 
@@ -66,7 +73,8 @@ export interface McpTool {
 }
 
 /** Agents replace the punctuation in the names of servers and tools. */
-export const plainName = (name: string): string => name.replace(/[^a-z0-9]/gi, '_');
+export const plainName = (name: string): string =>
+  name.slice(0, MAX_NAME_LENGTH).replace(/[^a-z0-9]/gi, '_');
 
 /** Which tool of `servers` a call is. Each agent says it in its own way. */
 export function mcpToolOf(call: ReportedCall, servers: readonly string[]): McpTool | undefined {

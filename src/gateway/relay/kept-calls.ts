@@ -4,6 +4,7 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
 import type { RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { REPEAT_KEY, REPEAT_MS, resultLost } from '../../mcp/upstream/repeat.js';
+import { Kept } from '../heap.js';
 
 /** Past either limit the oldest results are dropped. Their ids stay, so that none runs again. */
 const MAX_RESULTS = 256;
@@ -24,7 +25,8 @@ interface RunningCall {
 }
 
 interface EndedCall {
-  readonly result: Promise<Json>;
+  /** Its result, or the promise that it rejected. */
+  readonly outcome: Kept<Json> | Promise<Json>;
   readonly length: number;
   readonly expiry: NodeJS.Timeout;
 }
@@ -50,8 +52,8 @@ export class KeptCalls {
   ): Promise<Json> {
     const repeat = mcp.asJson(mcp.asJson(params._meta)[REPEAT_KEY]);
     const id = String(repeat.id).slice(0, MAX_ID_LENGTH);
-    const ended = this.#results.get(id);
-    if (ended) return ended.result;
+    const outcome = this.#results.get(id)?.outcome;
+    if (outcome) return outcome instanceof Promise ? outcome : outcome.value;
     if (!this.#running.has(id) && (repeat.joinOnly || this.#endedIds.has(id))) throw resultLost();
     caller.signal?.throwIfAborted();
     const run = this.#running.get(id) ?? this.#start(id, params, caller, send);
@@ -86,18 +88,19 @@ export class KeptCalls {
     result.then(
       (value) => {
         stop();
-        this.#keep(id, result, JSON.stringify(value).length);
+        this.#keep(id, new Kept(value));
       },
       (error: unknown) => {
         stop();
         // A call that needs a sign-in has not run, and its page sends it again afterwards.
-        if (!needsSignIn(error)) this.#keep(id, result, 0);
+        if (!needsSignIn(error)) this.#keep(id, result);
       },
     );
     return run;
   }
 
-  #keep(id: string, result: Promise<Json>, length: number): void {
+  #keep(id: string, outcome: EndedCall['outcome']): void {
+    const length = outcome instanceof Promise ? 0 : outcome.length;
     if (this.#endedIds.size >= MAX_IDS) {
       this.#endedIds.clear();
       this.epoch = randomUUID();
@@ -108,7 +111,7 @@ export class KeptCalls {
       this.#dropResult(oldest);
     }
     const expiry = setTimeout(() => this.#dropResult(id), REPEAT_MS).unref();
-    this.#results.set(id, { result, length, expiry });
+    this.#results.set(id, { outcome, length, expiry });
     this.#length += length;
   }
 

@@ -5,7 +5,8 @@ import { Disconnected, unknownServer } from '../../mcp/upstream/problems.js';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
 import { checkMessage } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
-import { closeSocket, writerOf } from '../acp/socket.js';
+import { writerOf } from '../acp/socket-writer.js';
+import { closeSocket } from '../acp/socket.js';
 import type { Relay, RelayOptions } from '../mcp-types.js';
 import { parseFrame } from './frames.js';
 import { SharedServer, type ClientEnd, type ServerEnd } from './shared-server.js';
@@ -61,7 +62,7 @@ export function createRelay(options: RelayOptions): Relay {
     };
     const write = (frame: RelayFrame): void => {
       dropIfUnread();
-      if (socket.readyState === socket.OPEN) writer.send(JSON.stringify(frame));
+      writer.send(JSON.stringify(frame));
     };
     const end = (channel: number): void => {
       channels.get(channel)?.close(new Disconnected());

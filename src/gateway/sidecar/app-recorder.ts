@@ -3,12 +3,14 @@ import { fit, matchCalls } from '../../mcp/match.js';
 import type { Candidate, McpCall } from '../../mcp/match.js';
 import type { SidecarEvent, StoredCall } from '../../mcp/types.js';
 import { given } from '../../session/timeline.js';
-import { heapSize } from '../heap.js';
+import { heapSize, Kept } from '../heap.js';
 
 /** Beyond this many unfinished tool calls or unplaced calls, the oldest is no longer matched. */
 const MAX_OPEN = 256;
 /** A tool call with a larger input is matched by its name and its order alone. */
 const MAX_INPUT_BYTES = 256 * 1024;
+/** A longer id, name or title is not kept. Gemini's titles hold the input. */
+const MAX_LABEL_BYTES = 64 * 1024;
 
 interface Announced extends Candidate {
   readonly status?: string;
@@ -16,7 +18,7 @@ interface Announced extends Candidate {
 
 /** A `tools/call` of the running turn, and the Apps that it has shown. */
 interface Tracked extends McpCall {
-  readonly apps: Map<string, StoredCall>;
+  readonly apps: Map<string, Kept<StoredCall>>;
   matched?: string;
 }
 
@@ -25,6 +27,8 @@ const isFinished = ({ status }: Announced): boolean =>
 
 const text = (value: unknown): string | undefined =>
   typeof value === 'string' ? value : undefined;
+const label = (value: unknown): string | undefined =>
+  heapSize(value) > MAX_LABEL_BYTES ? undefined : text(value);
 
 /** Stores the Apps of one conversation's calls to the gateway's servers, each at its tool call. */
 export class AppRecorder {
@@ -42,9 +46,9 @@ export class AppRecorder {
 
   /** Takes what an update or a permission request says of a tool call. */
   announce({ toolCallId, title, name, status, rawInput: input }: ToolCallUpdate): void {
-    if (typeof toolCallId !== 'string') return;
+    if (label(toolCallId) === undefined) return;
     this.#forgetEndedTurn();
-    const changes = given({ title: text(title), name: text(name), status, input });
+    const changes = given({ title: label(title), name: label(name), status: label(status), input });
     if (heapSize(input) > MAX_INPUT_BYTES) changes.input = undefined;
     this.#announced.set(toolCallId, { ...this.#announced.get(toolCallId), ...changes, toolCallId });
     const [oldest] = this.#announced.size > MAX_OPEN ? this.#announced.keys() : [];
@@ -71,7 +75,8 @@ export class AppRecorder {
   /** Gives the call its tool call. Returns the listener for its sidecar's events. */
   track(call: McpCall): (event: SidecarEvent) => void {
     this.#forgetEndedTurn();
-    const tracked: Tracked = { ...call, apps: new Map() };
+    const matchable = heapSize(call.arguments) > MAX_INPUT_BYTES ? {} : call.arguments;
+    const tracked: Tracked = { ...call, arguments: matchable, apps: new Map() };
     const turn = this.#turn();
     this.#tracked = [...this.#tracked.slice(1 - MAX_OPEN), tracked];
     this.#place();
@@ -91,8 +96,8 @@ export class AppRecorder {
   }
 
   #change({ apps }: Tracked, id: string, changes: Partial<StoredCall>): void {
-    const call = { ...apps.get(id), ...changes } as StoredCall;
-    apps.set(id, call);
+    const call = { ...apps.get(id)?.value, ...changes } as StoredCall;
+    apps.set(id, new Kept(call));
     this.#save(id, call);
   }
 

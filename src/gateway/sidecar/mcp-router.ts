@@ -11,6 +11,7 @@ import type { Params } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
 import { MCP_MESSAGE } from '../acp/page-requests.js';
 import type { Asker, PageRequest, PageRequests } from '../acp/page-requests.js';
+import { heapSize, Kept } from '../heap.js';
 import type { Relay } from '../mcp-types.js';
 import type { AppRecorder } from './app-recorder.js';
 import { GatewaySidecar } from './gateway-sidecar.js';
@@ -21,6 +22,9 @@ import type { PageAnswer } from './server-call.js';
 const ATTRIBUTION_MS = 1000;
 const POLL_MS = 20;
 const MAX_LISTS = 1024;
+const MAX_LISTS_LENGTH = 8 * 2 ** 20;
+/** A request whose server, tool and ids take more goes to the page, and nothing of it is kept. */
+const MAX_NAMES_BYTES = 4096;
 const LISTED = ['server/discover', ...mcp.LIST_FIELDS.keys()];
 
 /** What the router needs of a conversation. */
@@ -53,7 +57,8 @@ export class McpRouter {
   /** The calls that wait for the agent to bring an answer, by `requestState`. */
   readonly #parked = new Map<unknown, ServerCall>();
   /** A page's last answer to each list request, served while no page is connected. */
-  readonly #lists = new Map<string, unknown>();
+  readonly #lists = new Map<string, Kept<unknown>>();
+  #listsLength = 0;
 
   constructor(host: McpRouterHost) {
     this.#host = host;
@@ -64,10 +69,11 @@ export class McpRouter {
   }
 
   handle(ask: McpAsk): Promise<unknown> {
-    const { serverId, method } = ask.params;
-    if (typeof serverId !== 'string' || method === 'subscriptions/listen') {
-      return this.#host.asks.add(ask);
-    }
+    const request = ask.params as unknown as McpRequest;
+    const { serverId, method, requestId } = request;
+    const names = [serverId, requestId, toolCallIdOf(request), mcp.asJson(request.params).name];
+    const isPlain = typeof serverId === 'string' && heapSize(names) <= MAX_NAMES_BYTES;
+    if (!isPlain || method === 'subscriptions/listen') return this.#host.asks.add(ask);
     return method === 'tools/call' ? this.#callTool(ask) : this.#request(ask);
   }
 
@@ -96,11 +102,17 @@ export class McpRouter {
     if (!LISTED.includes(method) || request.params?.cursor) return asks.add(ask);
     const key = `${method} ${serverId}`;
     const last = this.#lists.get(key);
-    const outcome = last ? ((await asks.offer(ask))?.result ?? last) : await asks.add(ask);
-    if (mcp.asJson(outcome).result && (last || this.#lists.size < MAX_LISTS)) {
-      this.#lists.set(key, outcome);
-    }
+    const outcome = last ? ((await asks.offer(ask))?.result ?? last.value) : await asks.add(ask);
+    if (mcp.asJson(outcome).result) this.#keepList(key, new Kept(outcome));
     return outcome;
+  }
+
+  #keepList(key: string, list: Kept<unknown>): void {
+    const last = this.#lists.get(key);
+    const length = this.#listsLength - (last?.length ?? 0) + list.length;
+    if (length > MAX_LISTS_LENGTH || (!last && this.#lists.size >= MAX_LISTS)) return;
+    this.#lists.set(key, list);
+    this.#listsLength = length;
   }
 
   async #callTool(ask: McpAsk): Promise<unknown> {

@@ -10,47 +10,63 @@ const SLICE_MESSAGES = 32;
 /** Bounds the search of a line, which would otherwise be quadratic. */
 const MAX_FALSE_STARTS = 16;
 
+export interface MessageSink {
+  /** The next message waits for the promise, if there is one. */
+  message(received: Received): Promise<unknown> | void;
+  /** Whatever is not a message. */
+  noise(bytes: Buffer): void;
+}
+
 /**
- * The JSON-RPC messages of a stream of lines, read only as fast as they are taken. Whatever else
- * it holds goes to `noise`. Throws a `ProblemError` at a line above `maxBytes`.
+ * Reads the JSON-RPC messages of a stream of lines, as fast as `sink` takes them. Rejects with a
+ * `ProblemError` at a line above `maxBytes`.
  */
-export async function* readMessages(
+export async function readMessages(
   input: Readable,
   maxBytes: number,
-  noise: (text: string) => void,
-): AsyncGenerator<Received> {
+  sink: MessageSink,
+): Promise<void> {
   const slicer = new TimeSlicer(SLICE_MESSAGES);
+  /** False for anything but one message. A refusal does not show that the rest of a line is JSON. */
+  const offer = (bytes: Buffer, isWholeLine = false): Promise<unknown> | void | false => {
+    const received = parseMessage(bytes.toString());
+    return received && !(isWholeLine && received.refusal) ? sink.message(received) : false;
+  };
   for await (const line of readLines(input, maxBytes)) {
-    const whole = parseMessage(line);
-    // Most lines are one message. A refusal does not show that the rest of the line is JSON.
-    for (const part of whole && !whole.refusal ? [whole] : split(line)) {
-      if (typeof part === 'string') noise(part);
-      else yield part;
-      await slicer.step(typeof part === 'string' ? 0 : 1);
+    if ((await offer(line, true)) !== false) await slicer.step();
+    else {
+      for (const { bytes, isMessage } of split(line)) {
+        await (isMessage ? offer(bytes) : sink.noise(bytes));
+        await slicer.step(isMessage ? 1 : 0);
+      }
     }
   }
 }
 
 /** Finds messages among escape sequences, progress bars and other text that lacks a newline. */
-function* split(line: string): Generator<Received | string> {
+function* split(bytes: Buffer): Generator<{ bytes: Buffer; isMessage?: boolean }> {
+  // Its indexes are those of the bytes, and Node keeps a long Latin-1 string outside the heap.
+  const line = bytes.toString('latin1');
   const starts = /\{\s*"/g;
   let [taken, falseStarts] = [0, 0];
   for (let match; falseStarts < MAX_FALSE_STARTS && (match = starts.exec(line));) {
     const start = match.index;
     const text = line.slice(start, endOfObject(line, start));
-    const received = parseMessage(text);
-    if (!received) {
+    const end = start + text.length;
+    if (!isMessage(text)) {
       falseStarts++;
       // A JSON log record may quote a message, which must not be taken for a real one.
-      if (isJson(text)) starts.lastIndex = start + text.length;
+      if (isJson(text)) starts.lastIndex = end;
       continue;
     }
-    if (start > taken) yield line.slice(taken, start);
-    yield received;
-    starts.lastIndex = taken = start + text.length;
+    if (start > taken) yield { bytes: bytes.subarray(taken, start) };
+    yield { bytes: bytes.subarray(start, end), isMessage: true };
+    starts.lastIndex = taken = end;
   }
-  if (taken === 0 || taken < line.length) yield line.slice(taken);
+  if (taken === 0 || taken < line.length) yield { bytes: bytes.subarray(taken) };
 }
+
+const isMessage = (text: string): boolean => parseMessage(text) !== undefined;
 
 /** The index after the brace that closes the one at `start`, or `start` if none does. */
 function endOfObject(line: string, start: number): number {

@@ -74,7 +74,8 @@ export class StdioProcess {
   send(message: object): void {
     const { stdin } = this.#group;
     const limit = 2 * this.#options.maxMessageBytes;
-    if (stdin.writableLength <= limit) return void stdin.write(`${JSON.stringify(message)}\n`);
+    if (stdin.writableLength <= limit)
+      return void stdin.write(Buffer.from(`${JSON.stringify(message)}\n`));
     this.#stop(
       new ProblemError({
         code: 'input-unread',
@@ -105,14 +106,20 @@ export class StdioProcess {
     let exited = false;
     let wake: (() => void) | undefined;
     void group.stopped.then(() => ((exited = true), wake?.()));
+    const pause = async (isAnswer: boolean): Promise<void> => {
+      // Whoever awaits an answer acts on it before the next message is looked at.
+      if (isAnswer) await nextTask();
+      const congested = exited ? undefined : congestion?.();
+      if (congested) await new Promise<void>((go) => void congested.then((wake = go), go));
+    };
     try {
-      for await (const received of readMessages(group.stdout, maxMessageBytes, this.#noise)) {
-        this.#receive(received);
-        // Whoever awaits an answer acts on it before the next message is looked at.
-        if (received.message.method === undefined) await nextTask();
-        const congested = exited ? undefined : congestion?.();
-        if (congested) await new Promise<void>((go) => void congested.then((wake = go), go));
-      }
+      await readMessages(group.stdout, maxMessageBytes, {
+        message: (received) => {
+          this.#receive(received);
+          return pause(received.message.method === undefined);
+        },
+        noise: (bytes) => this.#noise(bytes),
+      });
     } catch (error) {
       // Anything else is the pipe breaking as the process ends, which its exit explains better.
       if (error instanceof ProblemError) this.#stop(error);
@@ -133,16 +140,17 @@ export class StdioProcess {
     }
   }
 
-  readonly #noise = (text: string): void => {
-    const line = (): string => this.#redact(text.slice(0, REDACTED_LENGTH)).slice(0, LOGGED_LENGTH);
+  #noise(bytes: Buffer): void {
+    const text = bytes.toString('utf8', 0, REDACTED_LENGTH);
+    const line = (): string => this.#redact(text).slice(0, LOGGED_LENGTH);
     const lines = this.#freeNoise-- > 0 ? 0 : 1;
-    if (!this.#noiseLines.take(lines) || !this.#noiseLength.take(text.length)) {
+    if (!this.#noiseLines.take(lines) || !this.#noiseLength.take(bytes.length)) {
       const limit = `${NOISE_LINES_A_MINUTE} lines or ${NOISE_MIB_A_MINUTE} MiB that are not JSON-RPC on stdout`;
       throw this.#flood(limit, line());
     }
     if (!text.trim()) return;
     this.warn(this.#warnings.left > 0 ? { line: line() } : {}, 'noise on stdout skipped');
-  };
+  }
 
   #flood(limit: string, detail: string): ProblemError {
     return new ProblemError({

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ProblemError } from '../../transport/problem.js';
+import { offHeap, type Text } from '../heap.js';
 import { journalFailed, sessionNotFound } from './problems.js';
 import { toRecord } from './records.js';
 import type { Metadata, JournalRecord, Lease } from './types.js';
@@ -17,7 +18,7 @@ export interface JournalListener {
 interface Batch {
   readonly openedAt: number;
   readonly records: JournalRecord[];
-  readonly values: Map<string, string>;
+  readonly values: Map<string, Text>;
   changes?: Partial<Metadata>;
   characters: number;
 }
@@ -69,11 +70,12 @@ export class Journal {
   put(key: string, json: string): void {
     const batch = this.#openBatch();
     if (!batch) return;
-    batch.characters += json.length - (batch.values.get(key)?.length ?? 0);
-    batch.values.set(key, json);
+    const text = offHeap(json);
+    batch.characters += text.length - (batch.values.get(key)?.length ?? 0);
+    batch.values.set(key, text);
   }
 
-  values(): AsyncIterable<[key: string, json: string]> {
+  values(): AsyncIterable<[key: string, json: Text]> {
     return this.#lease.values();
   }
 

@@ -1,5 +1,6 @@
 // Making records, and what they say about their conversation. The same for every store.
 import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
+import { isRecord } from '../../transport/checks.js';
 import { META, TURN } from '../../transport/extensions.js';
 import type {
   ConversationStatus,
@@ -7,20 +8,35 @@ import type {
   TurnNotification,
 } from '../../transport/extensions.js';
 import { titleOfPrompt } from '../../transport/title.js';
+import { copyOfStart, offHeap } from '../heap.js';
 import type { Metadata, JournalRecord } from './types.js';
 
 const MAX_TITLE_LENGTH = 1000;
 
-/** A copy, because a slice would keep the whole text alive. */
-const shortened = (title: string): string =>
-  [...title.slice(0, 2 * MAX_TITLE_LENGTH)].slice(0, MAX_TITLE_LENGTH).join('');
+class LongRecord implements JournalRecord {
+  constructor(
+    readonly seq: number,
+    readonly method: string,
+    readonly line: Buffer,
+  ) {}
+
+  get params(): JournalRecord['params'] {
+    return (JSON.parse(this.line.toString()) as JournalRecord).params;
+  }
+}
+
+/** The record in a form that can wait: a long one takes no heap. */
+export function compact(record: JournalRecord & { line: string }): JournalRecord {
+  const line = offHeap(record.line);
+  return typeof line === 'string' ? record : new LongRecord(record.seq, record.method, line);
+}
 
 export function toRecord(seq: number, method: string, given: object): JournalRecord {
-  const { sessionId, _meta } = given as { sessionId: string; _meta?: object };
+  const { sessionId, _meta } = given as { sessionId: string; _meta?: unknown };
   const own = { [META]: { seq } satisfies RecordMeta };
   // On Node 20, a literal that starts with a spread and adds a key makes a new hidden class each time.
-  const params = { sessionId, ...given, _meta: _meta ? { ..._meta, ...own } : own };
-  return { seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) };
+  const params = { sessionId, ...given, _meta: isRecord(_meta) ? { ..._meta, ...own } : own };
+  return compact({ seq, method, params, line: JSON.stringify({ jsonrpc: '2.0', method, params }) });
 }
 
 export function metadataOfUpdate(
@@ -29,7 +45,9 @@ export function metadataOfUpdate(
 ): Partial<Metadata> {
   switch (update.sessionUpdate) {
     case 'session_info_update':
-      return typeof update.title === 'string' && !renamed ? { title: shortened(update.title) } : {};
+      return typeof update.title === 'string' && !renamed
+        ? { title: copyOfStart(update.title, MAX_TITLE_LENGTH) }
+        : {};
     case 'current_mode_update':
       return modes ? { modes: { ...modes, currentModeId: update.currentModeId } } : {};
     case 'config_option_update':
@@ -71,9 +89,9 @@ export function metadataOfApp(
 }
 
 /** The prompt of a record that starts a turn. */
-export function promptOf({ method, params }: JournalRecord): ContentBlock[] | undefined {
-  const turn = params as TurnNotification;
-  return method === TURN && turn.phase === 'start' ? turn.prompt : undefined;
+export function promptOf(record: JournalRecord): ContentBlock[] | undefined {
+  const turn = record.method === TURN ? (record.params as TurnNotification) : undefined;
+  return turn?.phase === 'start' ? turn.prompt : undefined;
 }
 
 const textOf = (block: ContentBlock | undefined): string =>

@@ -1,6 +1,7 @@
 // What the gateway needs of storage. test/unit/gateway/store/contract.js holds every store to it.
 import type { SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
 import type { ConversationStatus } from '../../transport/extensions.js';
+import type { Text } from '../heap.js';
 
 /** Whose conversations: those of one user with one agent. */
 export interface Scope {
@@ -35,8 +36,9 @@ export interface Metadata {
 export interface JournalRecord {
   readonly seq: number;
   readonly method: string;
+  /** A long record parses its line at each reading. */
   readonly params: Record<string, unknown>;
-  readonly line: string;
+  readonly line: Text;
 }
 
 /**
@@ -58,9 +60,9 @@ export interface Lease {
   /** The records above `after`, in order. */
   read(after?: number): AsyncIterable<JournalRecord>;
   /** Sets a value that changes in place, such as an App's state. It goes with the conversation. */
-  put(key: string, json: string): Promise<void>;
+  put(key: string, json: Text): Promise<void>;
   /** The latest JSON of each key, in any order. */
-  values(): AsyncIterable<[key: string, json: string]>;
+  values(): AsyncIterable<[key: string, json: Text]>;
   /** Deletes the conversation, and ends the lease. */
   remove(): Promise<void>;
   /** Harmless on a lease that has ended. */

@@ -56,13 +56,15 @@ function pass(message: Json): void {
 
 tunnel.onmessage = write;
 await tunnel.start();
-const noise = (text: string): void => {
-  if (text.trim()) fail(null, PARSE_ERROR, 'The line is not JSON-RPC.');
-};
 // The tunnel applies the size limit, and names it in its answer.
-for await (const { message, refusal } of readMessages(process.stdin, Infinity, noise)) {
-  if (refusal) write({ ...errorResponse(message.id, refusal) });
-  else pass({ ...message });
-}
+await readMessages(process.stdin, Infinity, {
+  message({ message, refusal }) {
+    if (refusal) write({ ...errorResponse(message.id, refusal) });
+    else pass({ ...message });
+  },
+  noise(bytes) {
+    if (bytes.toString().trim()) fail(null, PARSE_ERROR, 'The line is not JSON-RPC.');
+  },
+});
 await tunnel.terminateSession().catch(() => undefined);
 await tunnel.close();

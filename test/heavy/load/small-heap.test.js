@@ -4,19 +4,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 import * as ag from '../../fixtures/ag-ui/harness.js';
-import { script, scriptedAgent, serve, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
+import { script, tempFolder, Wire } from '../../fixtures/gateway/harness.js';
 import { until } from '../../support/until.js';
+import { startSmall } from './small-gateway.js';
 
 const MB = 1_000_000;
 
-async function start(t) {
-  const config = join(tempFolder(), 'config.json');
-  const agents = { a: scriptedAgent('--store', tempFolder()).config };
-  writeFileSync(config, JSON.stringify({ agents }));
-  const gateway = await serve(['--config', config], { nodeArgs: ['--max-old-space-size=96'] });
-  t.after(() => (gateway.child.kill(), gateway.exited));
-  return gateway;
-}
+const start = async (t) => (await startSmall(t, {}, 96)).gateway;
 
 let count = 0;
 function post(gateway, threadId, steps, state) {

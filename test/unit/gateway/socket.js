@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { describe, it } from 'node:test';
 import { WebSocket, WebSocketServer } from 'ws';
-import { closeSocket, writerOf } from '../../../src/gateway/acp/socket.ts';
+import { writerOf } from '../../../src/gateway/acp/socket-writer.ts';
+import { closeSocket } from '../../../src/gateway/acp/socket.ts';
 import { until } from '../../support/until.js';
 
 const LONG = 'é😀x'.repeat(300_000);

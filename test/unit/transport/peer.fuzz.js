@@ -109,9 +109,8 @@ fuzz(
       const chunks = [];
       for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size));
       const found = [];
-      for await (const { message } of readMessages(Readable.from(chunks), Infinity, () => {})) {
-        found.push(message);
-      }
+      const sink = { message: ({ message }) => void found.push(message), noise() {} };
+      await readMessages(Readable.from(chunks), Infinity, sink);
       assert.deepEqual(found, messages);
     },
   ),

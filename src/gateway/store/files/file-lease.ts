@@ -1,3 +1,4 @@
+import type { Text } from '../../heap.js';
 import { journalFailed, journalTooNew, sessionNotFound } from '../problems.js';
 import type { Metadata, JournalRecord, Lease } from '../types.js';
 import { VERSION } from './conversation-files.js';
@@ -70,11 +71,11 @@ export class FileLease implements Lease {
     }
   }
 
-  put(key: string, json: string): Promise<void> {
+  put(key: string, json: Text): Promise<void> {
     return this.#guarded(() => this.#files.values.put(key, json));
   }
 
-  async *values(): AsyncGenerator<[key: string, json: string]> {
+  async *values(): AsyncGenerator<[key: string, json: Text]> {
     try {
       yield* this.#files.values.read();
     } catch (error) {

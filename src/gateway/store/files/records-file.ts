@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { isRecord } from '../../../transport/checks.js';
 import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
+import type { Text } from '../../heap.js';
 import { readLines } from '../../lines.js';
 import { TimeSlicer } from '../../time-slices.js';
 import { journalFailed } from '../problems.js';
-import { toRecord } from '../records.js';
+import { compact, toRecord } from '../records.js';
 import type { JournalRecord } from '../types.js';
 import { parseJson, readText, statOf } from './disk.js';
 
@@ -24,7 +25,10 @@ const Turn = z.discriminatedUnion('phase', [
   }),
 ]);
 
-function parseRecord(line: string): JournalRecord | undefined {
+/** Null for a blank line, and undefined for a damaged one. */
+function parseRecord(text: Text): JournalRecord | null | undefined {
+  const line = String(text).trim();
+  if (!line) return null;
   const message = parseJson(line);
   if (!isRecord(message) || message.jsonrpc !== '2.0' || 'id' in message) return undefined;
   const { method, params } = message;
@@ -33,8 +37,11 @@ function parseRecord(line: string): JournalRecord | undefined {
   if (seq === undefined || !Number.isInteger(seq) || seq > MAX_SEQ) return undefined;
   if (method !== 'session/update' && method !== TURN) return undefined;
   if (method === TURN && !Turn.safeParse(params).success) return undefined;
-  return { seq, method, params, line };
+  return compact({ seq, method, params, line });
 }
+
+const renumber = (record: JournalRecord, seq: number): JournalRecord =>
+  seq === record.seq ? record : toRecord(seq, record.method, record.params);
 
 export function damageNotice(seq: number, sessionId: string, description: string): JournalRecord {
   const title = 'Part of this conversation could not be read';
@@ -54,16 +61,15 @@ export async function* readRecords(path: string, sessionId: string): AsyncGenera
   const notice = (): JournalRecord =>
     damageNotice(seq + 1, sessionId, 'Its stored history is damaged here. The rest is shown.');
   try {
-    for await (const text of readLines(createReadStream(path))) {
+    for await (const line of readLines(createReadStream(path))) {
       await slicer.step();
-      const line = text.trim();
-      if (!line) continue;
       const record = parseRecord(line);
+      if (record === null) continue;
       endsInDamage = !record;
       if (!record) continue;
       if (record.seq > seq + 1) yield notice();
       seq = Math.max(seq + 1, record.seq);
-      yield seq === record.seq ? record : toRecord(seq, record.method, record.params);
+      yield renumber(record, seq);
     }
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw journalFailed(error);
@@ -72,9 +78,9 @@ export async function* readRecords(path: string, sessionId: string): AsyncGenera
 }
 
 /** Most of a file is tool output, which is not parsed. */
-function messagesIn(line: string): JournalRecord[] {
+function messagesIn(line: Text): JournalRecord[] {
   const isWanted = line.includes('"agent_message_chunk"') || line.includes('"prompt"');
-  const record = isWanted ? parseRecord(line.trim()) : undefined;
+  const record = isWanted ? parseRecord(line) : undefined;
   return record ? [record] : [];
 }
 

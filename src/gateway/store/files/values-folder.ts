@@ -2,10 +2,18 @@ import { rmSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { offHeap, type Text } from '../../heap.js';
 import { fileName, makeFolder, namesIn, parseJson, replaceFile } from './disk.js';
 
 const VERSION = 1;
 const Header = z.object({ version: z.literal(VERSION), key: z.string() });
+
+function parseValue(bytes: Buffer): [key: string, json: Text] | undefined {
+  const text = bytes.toString();
+  const end = text.indexOf('\n');
+  const header = Header.safeParse(parseJson(text.slice(0, end))).data;
+  return header && [header.key, offHeap(text.slice(end).trim())];
+}
 
 /** A conversation's values. Each is a file with a line that names its key, and then its JSON. */
 export class ValuesFolder {
@@ -15,19 +23,17 @@ export class ValuesFolder {
     this.#path = path;
   }
 
-  put(key: string, json: string): void {
+  put(key: string, json: Text): void {
     makeFolder(this.#path);
     const header = JSON.stringify({ version: VERSION, key });
     replaceFile(join(this.#path, `${fileName(key)}.jsonl`), `${header}\n${json}\n`);
   }
 
   /** A file whose first line is damaged is left out. */
-  async *read(): AsyncGenerator<[key: string, json: string]> {
+  async *read(): AsyncGenerator<[key: string, json: Text]> {
     for (const name of namesIn(this.#path).filter((file) => file.endsWith('.jsonl'))) {
-      const text = await readFile(join(this.#path, name), 'utf8');
-      const end = text.indexOf('\n');
-      const header = Header.safeParse(parseJson(text.slice(0, end))).data;
-      if (header) yield [header.key, text.slice(end).trim()];
+      const value = parseValue(await readFile(join(this.#path, name)));
+      if (value) yield value;
     }
   }
 

@@ -1,4 +1,5 @@
 // What is derived from a conversation's metadata and records, so that SQL can filter and search.
+import { copyOfStart } from '../../heap.js';
 import { fileName } from '../files/disk.js';
 import { searchableText } from '../records.js';
 import type { Metadata, JournalRecord, Scope } from '../types.js';
@@ -42,7 +43,7 @@ export function toPassages(
   records: readonly JournalRecord[],
   flush: boolean,
 ): { passages: string[]; tail: string } {
-  const added = records.map((record) => searchableText(record).slice(0, SEARCHED_LENGTH));
+  const added = records.map((record) => copyOfStart(searchableText(record), SEARCHED_LENGTH));
   let text = tail + searchForm(added.join(''));
   const passages: string[] = [];
   while (text.length >= PASSAGE_LENGTH) {

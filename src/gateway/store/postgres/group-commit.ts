@@ -1,3 +1,4 @@
+import { toBytes, type Text } from '../../heap.js';
 import type { Database } from './database.js';
 
 /** The least time between the starts of two commits, which bounds their rate. */
@@ -16,12 +17,12 @@ export interface Write {
   readonly seq: number;
   /** Whether the conversation moves to the top of the list even if it did a moment ago. */
   readonly touch?: boolean;
-  readonly lines?: string;
+  readonly lines?: readonly Text[];
   readonly tail?: string;
   readonly passages?: readonly string[];
   /** As `metadataColumns` gives them. */
   readonly metadata?: readonly unknown[];
-  readonly value?: readonly [key: string, name: string, json: string];
+  readonly value?: readonly [key: string, name: string, json: Text];
 }
 
 interface Waiting {
@@ -36,8 +37,8 @@ WITH applied AS (
   UPDATE acp_elements.conversations c SET
     revision = w.revision,
     seq = w.seq,
-    bytes = c.bytes + coalesce(octet_length(w.lines), 0),
-    updated_at = CASE WHEN w.touch OR (w.lines IS NOT NULL AND c.updated_at < now() - interval '1s')
+    bytes = c.bytes + w.lines_size,
+    updated_at = CASE WHEN w.touch OR (w.lines_size > 0 AND c.updated_at < now() - interval '1s')
       THEN now() ELSE c.updated_at END,
     search_tail = coalesce(w.tail, c.search_tail),
     metadata = coalesce(w.metadata, c.metadata),
@@ -46,39 +47,71 @@ WITH applied AS (
     marked = coalesce(w.marked, c.marked),
     search_title = coalesce(w.title, c.search_title)
   FROM unnest($1::bigint[], $2::integer[], $3::uuid[], $4::integer[], $5::bigint[], $6::boolean[],
-    $7::text[], $8::text[], $9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::text[],
-    $14::text[], $15::text[], $16::text[])
-    AS w (id, fence, lease, revision, seq, touch, lines, tail, metadata, cwd_key, prompted, marked,
-      title, name_key, name, json)
+    $7::integer[], $8::text[], $9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::text[],
+    $14::text[], $15::text[], $16::integer[], $17::integer[])
+    AS w (id, fence, lease, revision, seq, touch, lines_size, tail, metadata, cwd_key, prompted,
+      marked, title, name_key, name, json_size, start)
   WHERE c.id = w.id AND c.fence = w.fence AND c.lease = w.lease AND c.revision < w.revision
-  RETURNING c.user_key, w.id, w.fence, w.lease, w.seq, w.lines, w.name_key, w.name, w.json
+  RETURNING c.user_key, w.id, w.fence, w.lease, w.seq, w.lines_size, w.name_key, w.name,
+    convert_from(substring($20::bytea, w.start, w.lines_size + w.json_size), 'UTF8') AS text
 ), records AS (
   INSERT INTO acp_elements.records (conversation, last_seq, fence, lines)
-  SELECT id, seq, fence, lines FROM applied WHERE lines IS NOT NULL
+  SELECT id, seq, fence, text FROM applied WHERE lines_size > 0
 ), vals AS (
   INSERT INTO acp_elements.conversation_values (conversation, name_key, name, json)
-  SELECT id, name_key, name, json FROM applied WHERE name_key IS NOT NULL
+  SELECT id, name_key, name, text FROM applied WHERE name_key IS NOT NULL
   ON CONFLICT (conversation, name_key) DO UPDATE SET json = excluded.json
 ), passages AS (
   INSERT INTO acp_elements.passages (conversation, user_key, passage)
   SELECT id, user_key, passage
-  FROM applied JOIN unnest($17::uuid[], $18::text[]) AS p (lease, passage) USING (lease)
+  FROM applied JOIN unnest($18::uuid[], $19::text[]) AS p (lease, passage) USING (lease)
 )
 SELECT lease FROM applied`;
 
+const NEWLINE = Buffer.from('\n');
+
+/** All lines and values go as one binary parameter, which the driver neither escapes nor copies to the heap. */
 function parametersOf(writes: readonly Write[]): unknown[] {
-  const rows = writes.map(({ metadata = Array(5), value = Array(3), ...write }) => {
-    const { id, fence, lease, revision, seq, touch, lines, tail } = write;
-    return [id, fence, lease, revision, seq, touch, lines, tail, ...metadata, ...value];
+  const bytes: Buffer[] = [];
+  let next = 1;
+  const append = (texts: readonly Text[]): number => {
+    const start = next;
+    for (const text of texts) {
+      for (const part of next > start ? [NEWLINE, toBytes(text)] : [toBytes(text)]) {
+        bytes.push(part);
+        next += part.length;
+      }
+    }
+    return next - start;
+  };
+  const rows = writes.map(({ metadata = Array(5), lines = [], value, ...write }) => {
+    const { id, fence, lease, revision, seq, touch, tail } = write;
+    const start = next;
+    const ofValue = [value?.[0], value?.[1], append(value ? [value[2]] : [])];
+    return [
+      id,
+      fence,
+      lease,
+      revision,
+      seq,
+      touch,
+      append(lines),
+      tail,
+      ...metadata,
+      ...ofValue,
+      start,
+    ];
   });
   return [
     ...rows[0]!.map((_, column) => rows.map((row) => row[column] ?? null)),
     writes.flatMap(({ lease, passages = [] }) => passages.map(() => lease)),
     writes.flatMap(({ passages = [] }) => passages),
+    Buffer.concat(bytes),
   ];
 }
 
-const lengthOf = ({ lines, value }: Write): number => (lines ?? value?.[2] ?? '').length;
+const lengthOf = ({ lines = [], value }: Write): number =>
+  lines.reduce((sum, { length }) => sum + length, value?.[2].length ?? 0);
 
 /** Commits the writes of all of a gateway's conversations together, each fenced by its lease. */
 export class GroupCommit {

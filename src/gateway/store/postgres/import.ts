@@ -131,7 +131,9 @@ async function digestsOf(
   }
   const records = soFar();
   const values: string[] = [];
-  for await (const value of files.values.read()) values.push(digestOf(JSON.stringify(value)));
+  for await (const value of files.values.read()) {
+    values.push(digestOf(JSON.stringify(value.map(String))));
+  }
   return {
     all: digestOf(JSON.stringify([metadata, records, values.sort()])),
     records,
@@ -196,7 +198,7 @@ async function copyConversation(
     );
   }
   for await (const [name, json] of files.values.read()) {
-    const value = [id, keyOf(name), JSON.stringify(name), json.replaceAll('\0', '\ufffd')];
+    const value = [id, keyOf(name), JSON.stringify(name), String(json).replaceAll('\0', '\ufffd')];
     await client.query(
       'INSERT INTO acp_elements.conversation_values VALUES ($1, $2, $3, $4)',
       value,

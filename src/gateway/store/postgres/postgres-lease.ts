@@ -1,7 +1,10 @@
 import { ownMeta, TURN } from '../../../transport/extensions.js';
 import type { RecordMeta } from '../../../transport/extensions.js';
+import type { Text } from '../../heap.js';
+import { readLines } from '../../lines.js';
 import { TimeSlicer } from '../../time-slices.js';
 import { journalFailed, leaseLost } from '../problems.js';
+import { compact } from '../records.js';
 import type { Metadata, JournalRecord, Lease } from '../types.js';
 import { metadataColumns, keyOf, toPassages } from './columns.js';
 import type { Database } from './database.js';
@@ -23,11 +26,13 @@ export interface LeaseRow {
   readonly search_tail: string;
 }
 
-type TextRow = Record<string, string>;
+/** The text is outside the heap while the rows before it are taken. */
+type TextRow = Record<string, unknown> & { text: Buffer };
 
-function parseRecord(line: string): JournalRecord {
+function parseRecord(bytes: Buffer): JournalRecord {
+  const line = bytes.toString();
   const { method, params } = JSON.parse(line) as JournalRecord;
-  return { seq: ownMeta<RecordMeta>(params)!.seq, method, params, line };
+  return compact({ seq: ownMeta<RecordMeta>(params)!.seq, method, params, line });
 }
 
 /** A conversation's rows, while this gateway is their owner. */
@@ -68,7 +73,7 @@ export class PostgresLease implements Lease {
     await this.#commit({
       seq,
       touch: marksTurn,
-      lines: records.map(({ line }) => line).join('\n') || undefined,
+      lines: records.map(({ line }) => line),
       tail,
       passages,
       metadata: changes && metadataColumns(metadata),
@@ -76,14 +81,14 @@ export class PostgresLease implements Lease {
     this.#stored = { seq, metadata, tail };
   }
 
-  put(key: string, json: string): Promise<void> {
+  put(key: string, json: Text): Promise<void> {
     return this.#commit({ seq: this.#stored.seq, value: [keyOf(key), JSON.stringify(key), json] });
   }
 
   async *read(after = 0): AsyncGenerator<JournalRecord> {
     const slicer = new TimeSlicer();
-    for await (const { lines } of this.#rows('records', 'last_seq', 'lines', after)) {
-      for (const line of lines!.split('\n')) {
+    for await (const { text } of this.#rows('records', 'last_seq', 'lines', after)) {
+      for await (const line of readLines([text])) {
         await slicer.step();
         const record = parseRecord(line);
         if (record.seq > after) yield record;
@@ -91,9 +96,9 @@ export class PostgresLease implements Lease {
     }
   }
 
-  async *values(): AsyncGenerator<[key: string, json: string]> {
+  async *values(): AsyncGenerator<[key: string, json: Text]> {
     for await (const row of this.#rows('conversation_values', 'name_key', 'json', '')) {
-      yield [JSON.parse(row.name!) as string, row.json!];
+      yield [JSON.parse(row.name as string) as string, row.text];
     }
   }
 
@@ -132,15 +137,19 @@ export class PostgresLease implements Lease {
 
   /** Its rows of `table` in the order of `key`, fetched in pages of a bounded size of `text`. */
   async *#rows(table: string, key: string, text: string, after: unknown): AsyncGenerator<TextRow> {
+    const toTextRow = ({ [text]: content, ...row }: Record<string, string>): TextRow => ({
+      ...row,
+      text: Buffer.from(content!),
+    });
+    const sql = `SELECT * FROM (
+      SELECT *, sum(octet_length(${text})) OVER (ORDER BY ${key}) - octet_length(${text}) AS before
+      FROM acp_elements.${table} WHERE conversation = $1 AND ${key} > $2
+      ORDER BY ${key} LIMIT ${PAGE_ROWS}
+    ) page WHERE before < ${PAGE_BYTES} ORDER BY ${key}`;
     for (;;) {
-      const rows = await this.#database.query<TextRow>(
-        `SELECT * FROM (
-          SELECT *, sum(octet_length(${text})) OVER (ORDER BY ${key}) - octet_length(${text}) AS before
-          FROM acp_elements.${table} WHERE conversation = $1 AND ${key} > $2
-          ORDER BY ${key} LIMIT ${PAGE_ROWS}
-        ) page WHERE before < ${PAGE_BYTES} ORDER BY ${key}`,
-        [this.#row.id, after],
-      );
+      const rows = await this.#database
+        .query<Record<string, string>>(sql, [this.#row.id, after])
+        .then((found) => found.map(toTextRow));
       if (rows.length === 0) return;
       yield* rows;
       after = rows.at(-1)![key];

@@ -69,7 +69,7 @@ export function storeContract(setUp) {
     const { open, expire } = await setUp(t);
     const valuesOf = async (lease) => {
       const found = {};
-      for await (const [key, json] of lease.values()) found[key] = json;
+      for await (const [key, json] of lease.values()) found[key] = String(json);
       return found;
     };
     const values = {
