@@ -100,6 +100,7 @@ export interface Progress {
 }
 
 /** For reading fields of what a peer sent, whatever it is. */
+/** For a value that is spread or listed: a string would give a property for each character. */
 export const asJson = (value: unknown): Json => (isRecord(value) ? value : {});
 export const asItems = (value: unknown): Json[] =>
   Array.isArray(value) ? value.filter(isRecord) : [];

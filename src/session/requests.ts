@@ -1,4 +1,5 @@
 // Builds what the broker judges, from an agent's request or from an action of ours.
+import { isRecord } from '../transport/checks.js';
 import { randomId } from '../transport/id.js';
 import { resolvePath } from './paths.js';
 import type { PermissionOption, PermissionRequest, ToolCall } from './state.js';
@@ -13,7 +14,7 @@ const OWN_OPTIONS: readonly PermissionOption[] = [
 
 /** Agents do not always list a call's files under `locations`, so its input is searched too. */
 function pathsIn(input: unknown): string[] {
-  return Object.entries(input ?? {}).flatMap(([key, value]) =>
+  return Object.entries(isRecord(input) ? input : {}).flatMap(([key, value]) =>
     /^(file|(\w+_?)?paths?)$/i.test(key) ? [value].flat().filter((v) => typeof v === 'string') : [],
   );
 }

@@ -1,4 +1,5 @@
 import type { InitializeResponse } from '@agentclientprotocol/sdk';
+import { asJson } from '../../mcp/protocol.js';
 import { META } from '../../transport/extensions.js';
 import type { GatewayHello } from '../../transport/extensions.js';
 import type { GatewaySettings } from '../config/settings.js';
@@ -15,7 +16,7 @@ export function greet(
   settings: GatewaySettings,
 ): object {
   const { limits, allowFromClients } = settings;
-  const given = answer.agentCapabilities ?? {};
+  const given = asJson(answer.agentCapabilities);
   const { additionalDirectories, systemPrompt = {} } = Object(given.sessionCapabilities);
   const { http, sse } = allowFromClients.includes('http')
     ? Object(given.mcpCapabilities)
@@ -43,6 +44,6 @@ export function greet(
       sessionCapabilities: { additionalDirectories, systemPrompt, ...served },
       providers: undefined,
     },
-    _meta: { ...answer._meta, [META]: hello },
+    _meta: { ...asJson(answer._meta), [META]: hello },
   };
 }

@@ -1,4 +1,5 @@
 import type { PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import { isRecord } from '../../transport/checks.js';
 import { toProblem } from '../../transport/problem.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { TurnEnd, TurnUsage } from '../config/types.js';
@@ -59,8 +60,8 @@ export class MeteredTurn {
     const response = await answer.catch((error: unknown) => {
       throw this.#overLimit ?? error;
     });
-    const { usage } = Object(response) as { usage?: TurnUsage };
-    if (usage) this.#usage = { ...this.#usage, ...usage };
+    const { usage } = Object(response) as { usage?: unknown };
+    if (isRecord(usage)) this.#usage = { ...this.#usage, ...usage };
     if (this.#overLimit) throw this.#overLimit;
     return response;
   }
