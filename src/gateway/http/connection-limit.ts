@@ -20,6 +20,8 @@ type Evict = (reason: ProblemError) => void;
 export class ConnectionLimit {
   readonly #max: number;
   readonly #maxPerUser: number;
+  /** Made once, because an error's stack costs as much as the eviction that it explains. */
+  readonly #full: ProblemError;
   /** Each has its longest idle first. */
   readonly #idleHttp = new Map<Duplex, Evict>();
   readonly #idleWebSockets = new Map<Duplex, Evict>();
@@ -28,6 +30,7 @@ export class ConnectionLimit {
 
   constructor({ limits, authenticate }: GatewaySettings) {
     this.#max = limits.maxConnections;
+    this.#full = tooManyConnections(this.#max);
     this.#maxPerUser = authenticate ? Math.ceil(this.#max / 2) : Infinity;
   }
 
@@ -46,7 +49,7 @@ export class ConnectionLimit {
     const held = this.#inUseBy.get(id) ?? 0;
     if (guest && held >= MAX_PER_GUEST) throw tooManyGuestConnections(MAX_PER_GUEST);
     if (held >= this.#maxPerUser) throw tooManyConnections(this.#max, true);
-    if (this.#inUse >= this.#max) throw tooManyConnections(this.#max);
+    if (this.#inUse >= this.#max) throw this.#full;
   }
 
   /** Counts the socket as in use until the returned function is called. Throws as `check` does. */
@@ -82,7 +85,7 @@ export class ConnectionLimit {
       const idle = http.size > webSockets.size ? http : webSockets;
       const [socket, evict] = idle.entries().next().value!;
       idle.delete(socket);
-      evict(tooManyConnections(this.#max));
+      evict(this.#full);
     }
   }
 }
