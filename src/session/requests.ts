@@ -1,10 +1,14 @@
 // Builds what the broker judges, from an agent's request or from an action of ours.
 import { isRecord } from '../transport/checks.js';
 import { randomId } from '../transport/id.js';
+import { ProblemError } from '../transport/problem.js';
 import { resolvePath } from './paths.js';
 import type { PermissionOption, PermissionRequest, ToolCall } from './state.js';
 import { given } from './timeline.js';
 import type { ActionToAuthorize } from './types.js';
+
+/** Room for base64 in an argument named `file`. Resolving a path takes memory for each folder. */
+const MAX_FOLDERS = 1_000_000;
 
 const OWN_OPTIONS: readonly PermissionOption[] = [
   { optionId: 'allow_once', kind: 'allow_once', name: 'Allow' },
@@ -24,6 +28,13 @@ export function actionRequest(
   action: ActionToAuthorize,
 ): PermissionRequest {
   const paths = action.paths ?? pathsIn(action.input);
+  if (paths.some((path) => path.split(/[\\/]/, MAX_FOLDERS + 1).length > MAX_FOLDERS)) {
+    throw new ProblemError({
+      code: 'message-too-large',
+      message: `A path in the request has more than ${MAX_FOLDERS} folders.`,
+      remedy: 'Send a shorter path.',
+    });
+  }
   return {
     id: randomId(),
     sessionId: session.id,

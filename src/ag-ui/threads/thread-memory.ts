@@ -8,6 +8,8 @@ export const threadMemory = new MemoryBudget(HEAP_BYTES / 3);
 const BYTES_PER_ENTRY = 400;
 /** A text is held as it came, joined to its message, and as an event. */
 const COPIES = 3;
+/** A question is also in an interrupt, the state and the audit, and its id in each of its events. */
+const REQUEST_COPIES = 10;
 
 export const toolBytes = (tools: readonly object[]): number => COPIES * heapSize(tools);
 
@@ -21,6 +23,7 @@ export function heapEstimator(): (message: object) => number {
     const joinsEntry = kind === last && kind.includes('_chunk"');
     last = kind;
     if (joinsEntry && content?.type === 'text') return COPIES * heapSize(content.text);
-    return COPIES * heapSize(update) + BYTES_PER_ENTRY;
+    const isRequest = 'id' in message && 'method' in message;
+    return (isRequest ? REQUEST_COPIES : COPIES) * heapSize(update) + BYTES_PER_ENTRY;
   };
 }

@@ -3,11 +3,27 @@ import type { ToolCallContent } from '@agentclientprotocol/sdk';
 import { createPatch } from 'diff';
 import type { ContentBlock, Conversation, ToolCall } from '../../session/state.js';
 
-/** Past either, a diff is not worth blocking the gateway for, and the new text stands in. */
+/** Past any of these, a diff is not worth blocking the gateway for, and the new text stands in. */
 const DIFF_LIMITS = { maxEditLength: 2000, timeout: 250 };
 
-const link = (label: string, url: string): string =>
-  `[${label.replace(/[[\]\\<>]/g, '\\$&')}](<${url.replace(/[<>\\\s]/g, encodeURIComponent)}>)`;
+const MAX_DIFFED_LENGTH = 2 ** 21;
+/** Escaping takes memory for each character that needs it, so a longer label, address or path is cut. */
+const MAX_ESCAPED_LENGTH = 100_000;
+
+function escaped(text: string, unsafe: RegExp, escape: (character: string) => string): string {
+  if (text.search(unsafe) < 0) return text;
+  const start = text.slice(0, MAX_ESCAPED_LENGTH).replace(unsafe, escape);
+  return text.length > MAX_ESCAPED_LENGTH ? `${start}…` : start;
+}
+
+function link(label: string, url: string): string {
+  const shown = escaped(label, /[[\]\\<>]/g, (character) => `\\${character}`);
+  return `[${shown}](<${escaped(url, /[<>\\\s]/g, encodeURIComponent)}>)`;
+}
+
+/** Without the line breaks that base64 may have. */
+const dataUrl = ({ mimeType, data }: { mimeType: string; data: string }): string =>
+  `data:${mimeType};base64,${Buffer.from(data, 'base64').toString('base64')}`;
 
 function blockText(block: ContentBlock): string {
   const apart = (text: string): string => `\n\n${text}\n\n`;
@@ -15,9 +31,9 @@ function blockText(block: ContentBlock): string {
     case 'text':
       return block.text;
     case 'image':
-      return apart(`!${link('image', `data:${block.mimeType};base64,${block.data}`)}`);
+      return apart(`!${link('image', dataUrl(block))}`);
     case 'audio':
-      return apart(link('audio', `data:${block.mimeType};base64,${block.data}`));
+      return apart(link('audio', dataUrl(block)));
     case 'resource_link':
       return link(block.title ?? block.name, block.uri);
     case 'resource': {
@@ -42,7 +58,9 @@ function itemText(item: ToolCallContent, terminals: Conversation['terminals']): 
   if (item.type === 'terminal') return terminals[item.terminalId]?.output ?? '';
   if (item.type !== 'diff') return '';
   const { path, oldText, newText } = item;
-  return createPatch(path, oldText ?? '', newText, undefined, undefined, DIFF_LIMITS) ?? newText;
+  if ((oldText?.length ?? 0) + newText.length > MAX_DIFFED_LENGTH) return newText;
+  const name = path.slice(0, MAX_ESCAPED_LENGTH);
+  return createPatch(name, oldText ?? '', newText, undefined, undefined, DIFF_LIMITS) ?? newText;
 }
 
 /** What a tool call gave, or else how it ended. */

@@ -23,7 +23,7 @@ async function start(t, more) {
   return { gateway, wires, open, together };
 }
 
-const large = (...step) => ['large', SIZE, '', ...step];
+const large = (...step) => ['large', SIZE, '.', ...step];
 /** Forgets the messages, which this process has no more room for than the gateway. */
 const takeLength = (wire) => [wire.text.length, (wire.messages.length = 0)][0];
 
@@ -59,7 +59,7 @@ for (const store of ['files', 'PostgreSQL']) {
     it('carry the largest message, in characters that take two bytes of heap', async (t) => {
       const { wires, together } = await start(t, await options());
       const lengths = await together(wires.slice(0, 3), async (wire) => {
-        await wire.prompt([['large', 33, '→', 'say', '$LARGE']]);
+        await wire.prompt([['large', 33, '→'.padEnd(1000, '.'), 'say', '$LARGE']]);
         return takeLength(wire);
       });
       assert.deepEqual(lengths, Array(3).fill(33 * MB));

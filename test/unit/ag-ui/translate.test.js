@@ -128,6 +128,23 @@ test('a diff is a patch, and a failure is marked', () => {
   assert.equal(result.metadata.status, 'failed');
 });
 
+test('text too long to compare or to escape is given plainly, or cut', () => {
+  const resultOf = (...content) =>
+    ofType(play([call({ status: 'completed', content })]).events, 'TOOL_CALL_RESULT')[0].content;
+  const newText = 'y\n'.repeat(2 ** 20);
+  assert.equal(resultOf({ type: 'diff', path: '/a', oldText: 'x\n', newText }), newText);
+  const link = { type: 'resource_link', name: '['.repeat(200_000), uri: 'file:///a b' };
+  assert.equal(
+    resultOf({ type: 'content', content: link }),
+    `[${'\\['.repeat(100_000)}…](<file:///a%20b>)`,
+  );
+  const image = { type: 'image', mimeType: 'image/png', data: 'AAAA\r\nBBBB' };
+  assert.match(
+    resultOf({ type: 'content', content: image }),
+    /\(<data:image\/png;base64,AAAABBBB>\)/,
+  );
+});
+
 test('an App that matches no tool call comes at the end of the turn', () => {
   const tool = { name: 'show', _meta: { ui: { resourceUri: 'ui://s/show' } } };
   const result = { content: [] };

@@ -50,6 +50,18 @@ test('an in-process connection passes a long burst in order, and ends after it',
   assert.deepEqual(got, sent);
 });
 
+test('a permission request with an endless path fails, and nobody is asked', async (t) => {
+  const { client, agent } = direct(t, { 'session/new': { sessionId: 's' } });
+  const session = await client.newSession();
+  client.attend();
+  const toolCall = { toolCallId: 'a', rawInput: { path: 'a/'.repeat(1_000_000) } };
+  const params = { sessionId: 's', toolCall, options: [] };
+  await agent.send({ id: 'ask', method: 'session/request_permission', params });
+  const { error } = await agent.sees(({ id }) => id === 'ask');
+  assert.match(JSON.stringify(error), /more than 1000000 folders/);
+  assert.deepEqual(session.getSnapshot().permissions, []);
+});
+
 test('the client refuses only the messages that are nested too deeply', async (t) => {
   const { client, agent } = direct(t, { 'session/new': { sessionId: 's' }, _deep: { deep } });
   const session = await client.newSession();
