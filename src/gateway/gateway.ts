@@ -7,7 +7,7 @@ import type { ProblemError } from '../transport/problem.js';
 import { localChannel } from './acp/channel.js';
 import { Connections } from './acp/connections.js';
 import { AcpRouter } from './acp/acp-router.js';
-import type { Services } from './acp/acp-router.js';
+import type { Services } from './acp/services.js';
 import { OpenConversations } from './acp/open-conversations.js';
 import { Cluster } from './cluster/cluster.js';
 import { DRAIN_MS } from './config/cluster.js';

@@ -10,12 +10,9 @@ import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
 import { ProblemError, toProblem } from '../../transport/problem.js';
 import { SAVE } from '../../transport/saved.js';
-import type { GatewaySettings } from '../config/settings.js';
-import type { GatewayEvents } from '../operator/events.js';
 import { greetGuest } from '../guests/greet-guest.js';
 import { badRequest, methodNotAllowed, sessionNotOpen } from '../problems.js';
-import type { RequestMemory } from '../request-memory.js';
-import type { Scope, RecordStore } from '../store/types.js';
+import type { Scope } from '../store/types.js';
 import { opaqueUserId } from '../user-key.js';
 import type { AgentProcess } from './agent-process.js';
 import { MCP_MESSAGE } from './page-requests.js';
@@ -23,7 +20,6 @@ import { changeRequest } from './change-requests.js';
 import type { Channel } from './channel.js';
 import type { Address } from './connection.js';
 import { logFor } from './connections.js';
-import type { Connections } from './connections.js';
 import type { OpenConversation } from './conversation.js';
 import { checked, ofSession, vendorMeta, withApiKey, withSafeMeta } from './guards.js';
 import { findFiles, readFile, type FileContext } from './file-requests.js';
@@ -32,9 +28,9 @@ import { greet } from './hello.js';
 import { renameConversation, stopConversation } from './history-requests.js';
 import type { HistoryAccess } from './history-requests.js';
 import { listSessions } from './list-sessions.js';
-import type { OpenConversations } from './open-conversations.js';
 import { Page } from './page.js';
 import type { PageHandlers } from './page.js';
+import type { Services } from './services.js';
 import { SessionOpener } from './session-opener.js';
 import { StorageBudget } from './storage-budget.js';
 
@@ -61,15 +57,6 @@ const promptMeta = z
     origin: z.object({ app: z.string() }).optional(),
   })
   .prefault({});
-
-export interface Services {
-  readonly settings: GatewaySettings;
-  readonly connections: Connections;
-  readonly store: RecordStore;
-  readonly events: GatewayEvents;
-  readonly conversations: OpenConversations;
-  readonly memory: RequestMemory;
-}
 
 /** Wraps the router's handlers. `page` may be called once the router has been constructed. */
 export type Interceptor = (

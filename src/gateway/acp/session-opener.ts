@@ -8,7 +8,7 @@ import type { OpenedMeta } from '../../transport/saved.js';
 import { conversationMoved } from '../cluster/problems.js';
 import { startInMode } from '../operator/session-start.js';
 import type { Scope } from '../store/types.js';
-import type { Services } from './acp-router.js';
+import type { Services } from './services.js';
 import type { AgentProcess } from './agent-process.js';
 import type { Address } from './connection.js';
 import type { OpenConversation } from './conversation.js';

@@ -4,7 +4,7 @@ import type { WebSocket } from 'ws';
 import { CLOSE_PROBLEM } from '../../transport/extensions.js';
 import type { Address } from '../acp/connection.js';
 import { keyOf } from '../acp/connections.js';
-import type { Services } from '../acp/acp-router.js';
+import type { Services } from '../acp/services.js';
 import type { Page } from '../acp/page.js';
 import { closeSocket } from '../acp/socket.js';
 import type { User } from '../core.js';
