@@ -99,8 +99,7 @@ export interface Progress {
   message?: string;
 }
 
-/** For reading fields of what a peer sent, whatever it is. */
-/** For a value that is spread or listed: a string would give a property for each character. */
+/** For reading or spreading what a peer sent: a spread string gives a property for each character. */
 export const asJson = (value: unknown): Json => (isRecord(value) ? value : {});
 export const asItems = (value: unknown): Json[] =>
   Array.isArray(value) ? value.filter(isRecord) : [];
