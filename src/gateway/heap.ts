@@ -22,6 +22,14 @@ export type Text = string | Buffer;
 export const toBytes = (text: Text): Buffer =>
   typeof text === 'string' ? Buffer.from(text) : text;
 
+const NEWLINE = Buffer.from('\n');
+
+/** Ends each with a line break. Long ones stay outside the heap. */
+export const joinLines = (lines: readonly Text[]): Text =>
+  lines.every((line) => typeof line === 'string')
+    ? `${lines.join('\n')}\n`
+    : Buffer.concat(lines.flatMap((line) => [toBytes(line), NEWLINE]));
+
 /**
  * For JSON that may have to wait. Messages are parsed one at a time, so the heap then holds only
  * one long message, however many are on their way. A suspended function keeps every value that it

@@ -7,6 +7,7 @@ import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
+import { Kept } from '../heap.js';
 import type { Relay, Tunnel } from '../mcp-types.js';
 import type { Enforcer } from '../operator/enforcer.js';
 import type { Asking } from '../operator/permissions.js';
@@ -78,7 +79,7 @@ export class AgentProcess {
   /** By the agent's own session ids, those of subagents included. */
   readonly #sessions = new Map<unknown, HostedConversation>();
   /** Updates for unknown sessions, kept while a `session/new` may still claim them. */
-  #early: Params[] = [];
+  #early: Kept<Params>[] = [];
   #earlyLength = 0;
   #opening = 0;
   /** The ids of new sessions whose updates are still kept in `#early`. */
@@ -147,7 +148,7 @@ export class AgentProcess {
       } finally {
         this.#adopting.delete(sessionId);
       }
-      for (const params of this.#takeEarly()) this.#notification('session/update', params);
+      for (const { value } of this.#takeEarly()) this.#notification('session/update', value);
     } catch (error) {
       // The next attempt gets a new process, unless this one still serves a conversation.
       const silent = error instanceof ProblemError && error.problem.code === 'agent-timeout';
@@ -224,21 +225,26 @@ export class AgentProcess {
       if (conversation && !this.#adopting.has(params.sessionId)) this.#update(conversation, params);
       else if (this.#opening > 0) this.#keepEarly(params);
     } else if (!method.startsWith('_acp-elements/')) {
-      void this.#afterRecords(() => {
-        const page = conversation ? conversation.holder : this.#anyPage();
-        page?.peer.notify(method, conversation?.toClient(params) ?? params);
-      });
+      this.#passOn(method, new Kept(conversation?.toClient(params) ?? params), conversation);
     }
   }
 
+  #passOn(method: string, params: Kept<Params>, conversation?: HostedConversation): void {
+    void this.#afterRecords(() => {
+      const page = conversation ? conversation.holder : this.#anyPage();
+      page?.peer.notify(method, params.value);
+    });
+  }
+
   #keepEarly(params: Params): void {
-    this.#earlyLength += JSON.stringify(params).length;
-    if (this.#earlyLength <= MAX_EARLY_LENGTH) return void this.#early.push(params);
+    const kept = new Kept(params);
+    this.#earlyLength += kept.length;
+    if (this.#earlyLength <= MAX_EARLY_LENGTH) return void this.#early.push(kept);
     const limit = `${MAX_EARLY_LENGTH / 2 ** 20} MiB of updates before it answered session/new`;
     this.stop(agentOverLimit(this.agent, limit));
   }
 
-  #takeEarly(): Params[] {
+  #takeEarly(): Kept<Params>[] {
     this.#earlyLength = 0;
     return this.#early.splice(0);
   }

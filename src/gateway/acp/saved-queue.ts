@@ -51,15 +51,15 @@ export class SavedQueue {
 
   /** From now on each waits for the user to send it. */
   hold(): void {
-    if (!this.#next()) return;
-    const waiting = this.prompts.value.filter(({ id }) => !this.#host.turns.has(id));
+    const waiting = this.#waiting();
+    if (waiting.every(({ held }) => held)) return;
     const held = waiting.map((prompt) => ({ ...prompt, held: true }));
     this.prompts = new Kept<Queue>(held);
     this.#host.save(held);
   }
 
-  #next(): Queue[number] | undefined {
-    return this.prompts.value.find(({ id, held }) => !held && !this.#host.turns.has(id));
+  #waiting(): Queue {
+    return this.prompts.value.filter(({ id }) => !this.#host.turns.has(id));
   }
 
   async #run(): Promise<void> {
@@ -70,7 +70,7 @@ export class SavedQueue {
         const outcome = await turn;
         if (outcome instanceof Error) throw outcome;
       }
-      const next = host.unattended() ? this.#next() : undefined;
+      const next = host.unattended() ? this.#waiting().find(({ held }) => !held) : undefined;
       if (!next) return;
       const { id: promptId, origin, content, context = [] } = next;
       await host.prompt({ promptId, origin, prompt: withContext(content, context) });

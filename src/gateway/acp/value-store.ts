@@ -27,9 +27,9 @@ const conversationFull = (): ProblemError =>
   });
 
 /** Undefined for a damaged value. The page shows that its App is gone. */
-function parseStored(json: Text): Stored | undefined {
+function parseStored(json: string): Stored | undefined {
   try {
-    return Stored.parse(JSON.parse(String(json)));
+    return Stored.parse(JSON.parse(json));
   } catch {
     return undefined;
   }
@@ -51,11 +51,12 @@ export class ValueStore {
 
   /** Reads what is stored, and calls `found` with each value. */
   async restore(found: (key: string, value: unknown) => void): Promise<void> {
-    const take = (key: string, json: Text): void => {
+    const take = (key: string, text: Text): void => {
+      const json = String(text);
       const stored = parseStored(json);
       if (!stored) return;
       this.revision = Math.max(this.revision, stored.revision);
-      this.#count(key, String(json).length);
+      this.#count(key, json.length);
       found(key, stored.value);
     };
     for await (const [key, json] of this.#journal.values()) take(key, json);
@@ -91,7 +92,7 @@ export class ValueStore {
     if (!page.takesValues || revision === (known ?? 0)) return revision;
     await this.#journal.flush();
     const offer = (key: string, json: Text): void => {
-      const stored = parseStored(json);
+      const stored = parseStored(String(json));
       if (stored && (known === undefined || known > revision || stored.revision > known)) {
         // A client that starts from nothing has forgotten its own writes too.
         this.#send(page, key, known === undefined ? { ...stored, by: undefined } : stored);

@@ -97,7 +97,7 @@ it('brings later changes on a second run, and undoes nothing that was done in th
   assert.deepEqual(await run(), [1, 1, 1, 0, 2]);
   const [grown, used] = [await store.acquire(SCOPE, 'grown'), await store.acquire(SCOPE, 'used')];
   assert.deepEqual(await readAll(grown), await readAll(await files.acquire(SCOPE, 'grown')));
-  assert.deepEqual((await grown.values().next()).value, ['app/1', '{"n":1}']);
+  assert.deepEqual((await grown.values().next()).value.map(String), ['app/1', '{"n":1}']);
   assert.deepEqual(await readAll(used, 2), [chunk(3, 'database', 'used')]);
   assert.equal((await store.list(SCOPE, { limit: 9 })).conversations.length, 2);
   assert.equal(await store.documents('counts', 'ada').get('n'), 2);

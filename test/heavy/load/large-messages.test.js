@@ -109,6 +109,7 @@ describe(`${AGENTS} agents at once`, () => {
     'their usage': ['update', { sessionUpdate: 'usage_update', cost: { currency: '$LARGE' } }],
     'an answer': ['spend', { note: '$LARGE' }],
     'an error': ['fail', '$LARGE'],
+    'a vendor’s notification': ['notify', '_test/large', { text: '$LARGE' }],
     noise: ['print', '$LARGE{"jsonrpc":"2.0","method":"_test/hello"}\n'],
   };
   for (const [what, step] of Object.entries(STEPS)) {

@@ -125,7 +125,7 @@ export class ConversationFiles {
   appendRecords(records: readonly JournalRecord[]): void {
     appendLines(
       this.#records,
-      records.map(({ line }) => String(line)),
+      records.map(({ line }) => line),
     );
   }
 

@@ -2,6 +2,7 @@
 // file, and no other work of this process can come between a check and the write that it guards.
 import { createHash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
+import { joinLines, type Text } from '../../heap.js';
 
 /** Ids come from users and agents, so none of them reaches a path as it is. */
 export const fileName = (id: string): string =>
@@ -53,7 +54,7 @@ export function parseJson(text: string): unknown {
 }
 
 /** A reader sees the old text or the new, never a part. */
-export function replaceFile(path: string, text: string): void {
+export function replaceFile(path: string, text: Text): void {
   const draft = `${path}.${randomUUID()}.new`;
   try {
     fs.writeFileSync(draft, text, PRIVATE);
@@ -64,13 +65,13 @@ export function replaceFile(path: string, text: string): void {
 }
 
 /** Ends a torn last line first, so that it costs only itself. */
-export function appendLines(path: string, lines: readonly string[]): void {
+export function appendLines(path: string, lines: readonly Text[]): void {
   const file = fs.openSync(path, 'a+', PRIVATE.mode);
   try {
     const { size } = fs.fstatSync(file);
     const last = Buffer.from('\n');
     if (size > 0) fs.readSync(file, last, 0, 1, size - 1);
-    fs.appendFileSync(file, `${last.toString() === '\n' ? '' : '\n'}${lines.join('\n')}\n`);
+    fs.appendFileSync(file, joinLines(last.toString() === '\n' ? lines : ['', ...lines]));
   } finally {
     fs.closeSync(file);
   }

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { offHeap, type Text } from '../../heap.js';
+import { joinLines, offHeap, type Text } from '../../heap.js';
 import { fileName, makeFolder, namesIn, parseJson, replaceFile } from './disk.js';
 
 const VERSION = 1;
@@ -26,7 +26,7 @@ export class ValuesFolder {
   put(key: string, json: Text): void {
     makeFolder(this.#path);
     const header = JSON.stringify({ version: VERSION, key });
-    replaceFile(join(this.#path, `${fileName(key)}.jsonl`), `${header}\n${json}\n`);
+    replaceFile(join(this.#path, `${fileName(key)}.jsonl`), joinLines([header, json]));
   }
 
   /** A file whose first line is damaged is left out. */

@@ -1,4 +1,4 @@
-import { toBytes, type Text } from '../../heap.js';
+import { joinLines, toBytes, type Text } from '../../heap.js';
 import type { Database } from './database.js';
 
 /** The least time between the starts of two commits, which bounds their rate. */
@@ -17,12 +17,14 @@ export interface Write {
   readonly seq: number;
   /** Whether the conversation moves to the top of the list even if it did a moment ago. */
   readonly touch?: boolean;
-  readonly lines?: readonly Text[];
+  /** The records, or the JSON of the value, that it stores. */
+  readonly lines: readonly Text[];
   readonly tail?: string;
   readonly passages?: readonly string[];
   /** As `metadataColumns` gives them. */
   readonly metadata?: readonly unknown[];
-  readonly value?: readonly [key: string, name: string, json: Text];
+  /** Set if it stores a value. */
+  readonly value?: readonly [key: string, name: string];
 }
 
 interface Waiting {
@@ -46,14 +48,17 @@ WITH applied AS (
     prompted = coalesce(w.prompted, c.prompted),
     marked = coalesce(w.marked, c.marked),
     search_title = coalesce(w.title, c.search_title)
-  FROM unnest($1::bigint[], $2::integer[], $3::uuid[], $4::integer[], $5::bigint[], $6::boolean[],
-    $7::integer[], $8::text[], $9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::text[],
-    $14::text[], $15::text[], $16::integer[], $17::integer[])
-    AS w (id, fence, lease, revision, seq, touch, lines_size, tail, metadata, cwd_key, prompted,
-      marked, title, name_key, name, json_size, start)
+  FROM (
+    SELECT *, CASE WHEN name_key IS NULL THEN size ELSE 0 END AS lines_size
+    FROM unnest($1::bigint[], $2::integer[], $3::uuid[], $4::integer[], $5::bigint[], $6::boolean[],
+      $7::text[], $8::text[], $9::text[], $10::boolean[], $11::boolean[], $12::text[], $13::text[],
+      $14::text[], $15::integer[], $16::integer[])
+      AS w (id, fence, lease, revision, seq, touch, tail, metadata, cwd_key, prompted, marked, title,
+        name_key, name, start, size)
+  ) w
   WHERE c.id = w.id AND c.fence = w.fence AND c.lease = w.lease AND c.revision < w.revision
   RETURNING c.user_key, w.id, w.fence, w.lease, w.seq, w.lines_size, w.name_key, w.name,
-    convert_from(substring($20::bytea, w.start, w.lines_size + w.json_size), 'UTF8') AS text
+    convert_from(substring($19::bytea, w.start, w.size), 'UTF8') AS text
 ), records AS (
   INSERT INTO acp_elements.records (conversation, last_seq, fence, lines)
   SELECT id, seq, fence, text FROM applied WHERE lines_size > 0
@@ -64,54 +69,29 @@ WITH applied AS (
 ), passages AS (
   INSERT INTO acp_elements.passages (conversation, user_key, passage)
   SELECT id, user_key, passage
-  FROM applied JOIN unnest($18::uuid[], $19::text[]) AS p (lease, passage) USING (lease)
+  FROM applied JOIN unnest($17::uuid[], $18::text[]) AS p (lease, passage) USING (lease)
 )
 SELECT lease FROM applied`;
 
-const NEWLINE = Buffer.from('\n');
-
-/** All lines and values go as one binary parameter, which the driver neither escapes nor copies to the heap. */
+/** All lines go as one binary parameter, which the driver neither escapes nor copies to the heap. */
 function parametersOf(writes: readonly Write[]): unknown[] {
-  const bytes: Buffer[] = [];
-  let next = 1;
-  const append = (texts: readonly Text[]): number => {
-    const start = next;
-    for (const text of texts) {
-      for (const part of next > start ? [NEWLINE, toBytes(text)] : [toBytes(text)]) {
-        bytes.push(part);
-        next += part.length;
-      }
-    }
-    return next - start;
-  };
-  const rows = writes.map(({ metadata = Array(5), lines = [], value, ...write }) => {
+  const texts = writes.map(({ lines }) => toBytes(joinLines(lines)).subarray(0, -1));
+  let end = 0;
+  const rows = writes.map(({ metadata = Array(5), value = Array(2), ...write }, index) => {
     const { id, fence, lease, revision, seq, touch, tail } = write;
-    const start = next;
-    const ofValue = [value?.[0], value?.[1], append(value ? [value[2]] : [])];
-    return [
-      id,
-      fence,
-      lease,
-      revision,
-      seq,
-      touch,
-      append(lines),
-      tail,
-      ...metadata,
-      ...ofValue,
-      start,
-    ];
+    const [start, size] = [end + 1, texts[index]!.length];
+    end += size;
+    return [id, fence, lease, revision, seq, touch, tail, ...metadata, ...value, start, size];
   });
   return [
     ...rows[0]!.map((_, column) => rows.map((row) => row[column] ?? null)),
     writes.flatMap(({ lease, passages = [] }) => passages.map(() => lease)),
     writes.flatMap(({ passages = [] }) => passages),
-    Buffer.concat(bytes),
+    Buffer.concat(texts),
   ];
 }
 
-const lengthOf = ({ lines = [], value }: Write): number =>
-  lines.reduce((sum, { length }) => sum + length, value?.[2].length ?? 0);
+const lengthOf = ({ lines }: Write): number => lines.reduce((sum, { length }) => sum + length, 0);
 
 /** Commits the writes of all of a gateway's conversations together, each fenced by its lease. */
 export class GroupCommit {

@@ -82,7 +82,11 @@ export class PostgresLease implements Lease {
   }
 
   put(key: string, json: Text): Promise<void> {
-    return this.#commit({ seq: this.#stored.seq, value: [keyOf(key), JSON.stringify(key), json] });
+    return this.#commit({
+      seq: this.#stored.seq,
+      value: [keyOf(key), JSON.stringify(key)],
+      lines: [json],
+    });
   }
 
   async *read(after = 0): AsyncGenerator<JournalRecord> {
