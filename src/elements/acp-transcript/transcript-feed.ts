@@ -6,9 +6,7 @@ import { emit } from '../shared/emit.js';
 import { create } from '../shared/tags.js';
 import type { RenderContext } from '../shared/view.js';
 import { Transcript } from '../transcript/transcript.js';
-
-/** A draw costs a layout and a paint however little it adds. With this rest a stream gets 30 a second. */
-const REST_MS = 25;
+import { DrawScheduler } from './draw-scheduler.js';
 
 /** Feeds the transcript, at most once a frame, and makes and ends its App views. */
 export class TranscriptFeed {
@@ -16,6 +14,10 @@ export class TranscriptFeed {
   readonly #scroller: HTMLElement;
   readonly #appViews = new Set<McpAppView>();
   readonly #stops: (() => void)[];
+  readonly #scheduler = new DrawScheduler((isBeforeFrame) => {
+    this.#draw();
+    if (isBeforeFrame) this.#transcript?.keepUp();
+  });
   #sessionStops: (() => void)[] = [];
   #session?: Session;
   #apps?: AppHost;
@@ -23,9 +25,6 @@ export class TranscriptFeed {
   #allCalls?: readonly AppCall[];
   #allMissing?: readonly AppCall[];
   #ownCalls: readonly AppCall[] = [];
-  #frame = 0;
-  #drawnAt = 0;
-  #rest?: ReturnType<typeof setTimeout>;
   /** For the turn in which an App may come. */
   #expecting?: AbortController;
 
@@ -45,7 +44,7 @@ export class TranscriptFeed {
   close(): void {
     for (const stop of this.#stops) stop();
     this.#show(undefined, undefined);
-    this.#unschedule();
+    this.#scheduler.cancel();
   }
 
   /** The App calls of the conversation on show. It is the same list until one changes. */
@@ -67,7 +66,7 @@ export class TranscriptFeed {
   }
 
   #show(session: Session | undefined, apps: AppHost | undefined): void {
-    if (session === this.#session && apps === this.#apps) return this.#schedule();
+    if (session === this.#session && apps === this.#apps) return this.#scheduler.nextFrame();
     for (const stop of this.#sessionStops.splice(0)) stop();
     if (!session || apps !== this.#apps) {
       this.#transcript?.dispose();
@@ -78,27 +77,9 @@ export class TranscriptFeed {
     this.#apps = apps;
     this.#allCalls = undefined;
     if (apps) this.#sessionStops.push(apps.subscribe(() => this.#appsChanged()));
-    if (session) this.#sessionStops.push(session.subscribe(() => this.#scheduleAfterRest()));
+    if (session) this.#sessionStops.push(session.subscribe(() => this.#scheduler.afterRest()));
     this.#draw();
     this.#transcript?.scrollToEnd();
-  }
-
-  #schedule(): void {
-    this.#frame ||= requestAnimationFrame(() => this.#draw());
-  }
-
-  /** For the agent's updates, which can come in every frame. */
-  #scheduleAfterRest(): void {
-    const wait = this.#drawnAt + REST_MS - performance.now();
-    if (wait <= 0) this.#schedule();
-    else this.#rest ??= setTimeout(() => this.#schedule(), wait);
-  }
-
-  #unschedule(): void {
-    cancelAnimationFrame(this.#frame);
-    clearTimeout(this.#rest);
-    this.#frame = 0;
-    this.#rest = undefined;
   }
 
   /** A new App is drawn at once, so that its frame is at work while the page paints. */
@@ -106,13 +87,12 @@ export class TranscriptFeed {
     const before = this.#ownCalls.length;
     if (this.#hasApps) McpAppView.preload().catch(() => undefined);
     if (this.#expecting && this.#calls.length > before) this.#draw();
-    else this.#schedule();
+    else this.#scheduler.nextFrame();
   }
 
   #draw(): void {
     const state = this.#session?.getSnapshot();
-    this.#unschedule();
-    this.#drawnAt = performance.now();
+    this.#scheduler.drawn();
     if (state) (this.#transcript ??= this.#createTranscript()).update(state, this.#calls);
     this.#expectApp(state?.status === 'running' && this.#hasApps);
   }

@@ -61,6 +61,14 @@ export class Follower {
     this.#measureSoon();
   }
 
+  /** Forces the layout that the next frame would do. */
+  keepUp(): void {
+    if (!this.#isFollowing || this.#hold) return;
+    // The reader may have scrolled since the last frame.
+    this.#scrolled();
+    this.#resized();
+  }
+
   dispose(): void {
     this.#listening.abort();
     this.#observer.disconnect();
@@ -106,10 +114,11 @@ export class Follower {
     const scroller = this.#scroller;
     this.#anchor?.adjust();
     const { scrollTop, scrollHeight, clientHeight } = scroller;
-    const isAtEnd = scrollHeight - clientHeight - scrollTop <= SLACK.up;
+    const gap = scrollHeight - clientHeight - scrollTop;
+    const isAtEnd = gap <= SLACK.up;
     if (isAtEnd || this.#hold === 'fold') this.#set(isAtEnd);
     if (this.#hold === 'fold') this.#hold = undefined;
-    if (this.#isFollowing && !this.#hold) scroller.scrollTop = scrollHeight;
+    if (this.#isFollowing && !this.#hold && gap > 0) scroller.scrollTop = scrollHeight;
     this.#top = scroller.scrollTop;
     this.#height = clientHeight;
     this.#scrollHeight = scrollHeight;

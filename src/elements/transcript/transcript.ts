@@ -77,6 +77,11 @@ export class Transcript {
     this.#follower.follow();
   }
 
+  /** Scrolls now, and not after the next frame's layout, if it follows the end. */
+  keepUp(): void {
+    this.#follower.keepUp();
+  }
+
   dispose(): void {
     removeEventListener('beforeprint', this.#beforePrint);
     this.#follower.dispose();

@@ -449,6 +449,23 @@ describe('a long conversation', () => {
     expect(gap()).to.be.below(2);
   });
 
+  it('keeps up ahead of the frame, unless the reader has just scrolled away', async () => {
+    const { show, transcript, scroller, gap } = mount();
+    const grow = (count) => {
+      show([reply('A line.\n\n'.repeat(count), true)]);
+      transcript.keepUp();
+    };
+    grow(30);
+    await frame();
+    grow(40);
+    expect(gap()).to.be.below(2);
+    await frame();
+    const top = (scroller.scrollTop -= 100);
+    grow(50);
+    await frame();
+    expect(scroller.scrollTop).to.be.closeTo(top, 1);
+  });
+
   /** Forty entries, drawn and at their end, with one App above the view and one in it. */
   async function withApps() {
     const it = mount();
