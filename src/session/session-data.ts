@@ -23,7 +23,7 @@ export class SessionData {
 
   /** Returns the update as it was folded, or undefined if it was skipped as malformed. */
   add(sessionId: string, raw: unknown, plainReplay: boolean): SessionUpdate | undefined {
-    this.log = [...this.log.slice(1 - LOG_LENGTH), { time: Date.now(), update: raw }];
+    this.log = this.log.slice(1 - LOG_LENGTH).concat({ time: Date.now(), update: raw });
     let update = checkUpdate(raw);
     if (!update) return undefined;
     if (update.sessionUpdate === 'user_message_chunk') {

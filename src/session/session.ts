@@ -55,6 +55,11 @@ export const SESSION_CLOSED: Problem = {
 
 type Fields = Folded & Omit<SessionState, keyof Folded>;
 
+function differs(one: Fields, other: Fields): boolean {
+  for (const key in one) if (one[key as keyof Fields] !== other[key as keyof Fields]) return true;
+  return false;
+}
+
 /** One conversation of a client. What is not in {@link Session} is for the client's other parts. */
 export class OpenSession implements Session {
   readonly id: string;
@@ -391,7 +396,6 @@ export class OpenSession implements Session {
     this.#savedPrompts.save();
     const previous = this.#published;
     const next = (this.#published = this.#fields(previous));
-    const keys = [...Object.keys(next), ...Object.keys(previous)] as (keyof Fields)[];
-    if (keys.some((key) => previous[key] !== next[key])) this.#store.set(toSnapshot(next));
+    if (differs(next, previous) || differs(previous, next)) this.#store.set(toSnapshot(next));
   }
 }

@@ -14,19 +14,21 @@ function patchText(node: Text, text: string): void {
   node.replaceData(same, data.length - same, text.slice(same));
 }
 
+function setAttribute(element: HTMLElement, name: string, value: string | undefined): void {
+  // In Chromium, `removeAttribute` leaves an empty `style` that was set through the object model.
+  if (value === undefined) element.toggleAttribute(name, false);
+  // A strict CSP refuses the attribute, but not the object model.
+  else if (name === 'style') element.style.cssText = value;
+  else element.setAttribute(name, value);
+}
+
 function patchElement(element: Drawn, next: Tag): Drawn {
   const before = element[DRAWN];
   if (before === next) return element;
   element[DRAWN] = next;
-  for (const name in { ...before?.attributes, ...next.attributes }) {
-    const value = next.attributes[name];
-    if (value === before?.attributes[name]) continue;
-    // In Chromium, `removeAttribute` leaves an empty `style` that was set through the object model.
-    if (value === undefined) element.toggleAttribute(name, false);
-    // A strict CSP refuses the attribute, but not the object model.
-    else if (name === 'style') element.style.cssText = value;
-    else element.setAttribute(name, value);
-  }
+  const [was, now] = [before?.attributes, next.attributes];
+  for (const name in was) if (!(name in now)) setAttribute(element, name, undefined);
+  for (const name in now) if (now[name] !== was?.[name]) setAttribute(element, name, now[name]);
   if (next.click !== before?.click) element.onclick = next.click ?? null;
   if (next.fill) next.fill(element);
   else patch(element, next.children);
