@@ -50,9 +50,10 @@ export class DialectTokenizer extends Tokenizer {
     return { ...token, raw, text: raw };
   }
 
-  /** `>= 5` is a comparison. */
+  /** `>= 5` is a comparison, and `>>> x` is Python's prompt. */
   override blockquote(source: string): Tokens.Blockquote | undefined {
-    return source.startsWith('>=') ? undefined : super.blockquote(source);
+    const isPrompt = source.startsWith('>>> ') && !this.lexer.state.inBlockquote;
+    return isPrompt || source.startsWith('>=') ? undefined : super.blockquote(source);
   }
 
   /** `[ERROR]: failed` would be a definition, which is never shown. */

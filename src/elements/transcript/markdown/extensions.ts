@@ -49,8 +49,8 @@ const TEX = /[\\^_=+<>{]/;
 const PROSE = /(?:^|\s\(?)\p{L}{2,}\s|\s\p{L}{2,}$|[\u2e80-\ud7af]/u;
 
 const ESCAPE = /\\[!-/:-@[-`{-~]/g;
-/** A drive, a relative Windows path, or a shrug. */
-const PATH_START = /(?:\b[a-z]:|(?:^|\W)\.|%|¯)\\(?!\\)/i;
+/** A drive, a relative Windows path, a shrug, or a variable after a folder or a domain. */
+const PATH_START = /(?:\b[a-z]:|(?:^|\W)\.|%|¯)\\(?!\\)|\w\\\$[a-z]/i;
 /** A Windows path up to a folder with spaces in its name, as in `C:\Program Files`. */
 const SPACED_PATH = /\b[a-zA-Z]:\\[^\s\\]\S*(?: [A-Z(]\S*){1,3}$/;
 const GLOB = /^\*{1,2}(?=\/|\.\w)/;
