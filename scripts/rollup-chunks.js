@@ -1,6 +1,7 @@
 // How the script-tag build is split. Left alone, Rollup makes a chunk for each set of importers:
 // two dozen files for a text chat, which compress worse and arrive one round trip after another.
 import { resolve } from 'node:path';
+import { gzipSync } from 'node:zlib';
 
 const ELEMENTS = ['src/entries/elements.ts'];
 const HEADLESS = ['src/entries/session.ts'];
@@ -55,6 +56,13 @@ export function chunksByStage() {
     renderChunk: {
       order: 'post',
       handler: (code, { name }) => (RUN_AT_START.includes(name) ? COMPILE_HINT + code : null),
+    },
+    /** The gateway sends these as they are. Copies of the other files would weigh on every install. */
+    generateBundle(_, bundle) {
+      for (const { name, fileName, code } of Object.values(bundle)) {
+        if (!RUN_AT_START.includes(name)) continue;
+        this.emitFile({ type: 'asset', fileName: `${fileName}.gz`, source: gzipSync(code) });
+      }
     },
     /** A browser would learn of the chunks that `connected` imports a round trip later. */
     renderDynamicImport({ targetModuleId, getTargetChunkImports }) {

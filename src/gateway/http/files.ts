@@ -20,11 +20,13 @@ function browserBuildFolder(): string {
 export function serveFiles(
   folder: string,
   headers: (path: string) => Record<string, string> = () => ({}),
+  gzip = false,
 ): FileServer {
   const serve = sirv(folder, {
     // Looks at the disk for each request, so that edits show.
     dev: true,
     etag: true,
+    gzip,
     setHeaders(response, path) {
       const all = {
         'Cache-Control': 'no-cache',
@@ -50,13 +52,18 @@ export function serveFiles(
   };
 }
 
+/** A chunk has the hash of its content in its name. The main entry only looks as if it did. */
+const CHUNK = /^\/(?!acp-elements\.js).+-[\w-]{8}\.js$/;
+
 export function serveBrowserBuild(): FileServer {
-  return serveFiles(browserBuildFolder(), (path) => ({
+  const headers = (path: string): Record<string, string> => ({
     'Access-Control-Allow-Origin': '*',
     'Cross-Origin-Resource-Policy': 'cross-origin',
+    ...(CHUNK.test(path) && { 'Cache-Control': 'public, max-age=31536000, immutable' }),
     // The sandbox page runs the HTML that it is given, and must never do so as this origin.
     ...(/\.(js|map)$/.test(path)
       ? {}
       : { 'Content-Security-Policy': 'sandbox allow-scripts allow-forms allow-modals' }),
-  }));
+  });
+  return serveFiles(browserBuildFolder(), headers, true);
 }

@@ -43,6 +43,12 @@ describe('the built command line', { concurrency: 3 }, () => {
       const { headers } = await http(`${run.url}/acp-elements/${name}`);
       assert.match(headers['content-security-policy'], /^sandbox /);
     }
+    assert.equal(built.headers['cache-control'], 'no-cache');
+    const chunkUrl = `${run.url}/acp-elements/${/base-[\w-]+\.js/.exec(built.text)[0]}`;
+    const [packed, plain] = [await fetch(chunkUrl), await http(chunkUrl)];
+    assert.equal(packed.headers.get('content-encoding'), 'gzip');
+    assert.match(packed.headers.get('cache-control'), /immutable/);
+    assert.equal(await packed.text(), plain.text);
 
     const said = [];
     const headers = { Authorization: `Bearer ${run.token}` };
