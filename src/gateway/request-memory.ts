@@ -3,8 +3,9 @@ import type { PageHandlers } from './acp/page.js';
 import { HEAP_BYTES, heapSize } from './heap.js';
 import { problem } from './http/problems.js';
 
-/** Requests up to this size stop and close things, so they are never refused, unless they are prompts. */
+/** Requests up to this size stop and close things, so they are never refused, unless they start work. */
 const CONTROL_BYTES = 4096;
+const STARTING_WORK = ['session/prompt', 'session/new', 'session/fork'];
 /** One user's hoard does not hold up another's requests of up to this size. */
 const SMALL_BYTES = 65_536;
 /** What serving a request takes beside its content. */
@@ -30,16 +31,16 @@ export class RequestMemory {
   }
 
   /** Counts a request until the returned function is called. Throws `too-many-requests`. */
-  hold(userId: string, content: unknown, isPrompt = false): () => void {
+  hold(userId: string, content: unknown, startsWork = false): () => void {
     const bytes = heapSize(content);
     const isOwnFull = (this.#held.get(userId) ?? 0) >= this.#userLimit;
-    if (isOwnFull && (isPrompt || bytes > CONTROL_BYTES)) throw refusal('Your', this.#userLimit);
+    if (isOwnFull && (startsWork || bytes > CONTROL_BYTES)) throw refusal('Your', this.#userLimit);
     if (this.#total >= this.#limit && bytes > SMALL_BYTES)
       throw refusal('The gateway’s', this.#limit);
     return this.#add(userId, bytes);
   }
 
-  /** Counts a request that has been admitted for longer than it is open. */
+  /** Counts what an admitted request leaves behind. */
   keep(userId: string, content: unknown): () => void {
     return this.#add(userId, heapSize(content));
   }
@@ -49,9 +50,9 @@ export class RequestMemory {
     userId: string,
     content: unknown,
     serve: () => unknown,
-    isPrompt = false,
+    startsWork = false,
   ): Promise<unknown> {
-    const free = this.hold(userId, content, isPrompt);
+    const free = this.hold(userId, content, startsWork);
     try {
       return await serve();
     } finally {
@@ -61,8 +62,8 @@ export class RequestMemory {
 
   attach(handlers: PageHandlers, userId: string): PageHandlers {
     const request: PageHandlers['request'] = (incoming) => {
-      const isPrompt = incoming.method === 'session/prompt';
-      return this.during(userId, incoming.params, () => handlers.request(incoming), isPrompt);
+      const startsWork = STARTING_WORK.includes(incoming.method);
+      return this.during(userId, incoming.params, () => handlers.request(incoming), startsWork);
     };
     return { ...handlers, request };
   }

@@ -20,6 +20,7 @@ import type { Metadata, JournalRecord, Lease } from '../store/types.js';
 import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
+import { MemoryShare } from './memory-share.js';
 import type { Page } from './page.js';
 import { reopenSession } from './reopen-session.js';
 import { SavedState } from './saved-state.js';
@@ -54,8 +55,7 @@ export class OpenConversation {
   readonly subagents = new Set<unknown>();
   /** The servers that its last page runs itself. */
   pageServers: readonly string[] = [];
-  /** Stops counting the request that opened it against its user's memory. */
-  freeSetup?: () => void;
+  readonly memory = new MemoryShare();
   /** When its last page disconnected. */
   releasedAt = Date.now();
   process: AgentProcess | undefined;
@@ -73,6 +73,8 @@ export class OpenConversation {
     this.changes = changes;
     this.id = lease.metadata.sessionId;
     this.#journal = new Journal(lease, {
+      noted: ({ modes, configOptions }) =>
+        void ((modes ?? configOptions) && this.memory.update(this.metadata)),
       stored: (record, waitedMs) => this.#feed?.push(record, waitedMs),
       failed: (reason) => {
         log.error({ problem: reason.problem }, 'conversation not stored');
@@ -122,7 +124,7 @@ export class OpenConversation {
   }
 
   closeJournal(): Promise<void> {
-    this.freeSetup?.();
+    this.memory.end();
     return this.#journal.close();
   }
 

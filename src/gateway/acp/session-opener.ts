@@ -92,8 +92,12 @@ export class SessionOpener {
   /** A conversation keeps the request that opened it, to open it again in a new process. */
   #keepSetup(conversation: OpenConversation, params: Params): void {
     conversation.pageServers = ownServersOf(params);
-    conversation.freeSetup?.();
-    conversation.freeSetup = this.#services.memory.keep(this.#address.user.id, params);
+    const { memory } = this.#services;
+    const { id } = this.#address.user;
+    conversation.memory.start(
+      (settings) => memory.keep(id, [params, settings]),
+      conversation.metadata,
+    );
   }
 
   #opened(cwd: string, revision: number): OpenedMeta {

@@ -9,6 +9,8 @@ import type { Metadata, JournalRecord, Lease } from './types.js';
 const MAX_PENDING = 1024 * 1024;
 
 export interface JournalListener {
+  /** Called with the changes that `metadata` has just taken. */
+  noted?(changes: Partial<Metadata>): void;
   /** Called for each record in order, once the store has it, with how long its batch has waited. */
   stored(record: JournalRecord, waitedMs: number): void;
   /** Called once. Nothing is written afterwards. */
@@ -64,6 +66,7 @@ export class Journal {
     if (!batch) return;
     batch.changes = { ...batch.changes, ...Object.fromEntries(changed) };
     Object.assign(this.metadata, changes);
+    this.#listener.noted?.(changes);
   }
 
   /** Sets a value. Of several for one key in a batch, only the last is written. */

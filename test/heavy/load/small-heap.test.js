@@ -84,6 +84,29 @@ it('counts the request that opened a conversation until that is closed', async (
   assert.ok(await wire.create(setup));
 });
 
+it('counts the options that an agent gives a conversation until that is closed', async (t) => {
+  const wire = await Wire.open(await start(t));
+  const configOptions = [{ id: 'model', name: '$LARGE', type: 'select', options: [] }];
+  const step = [
+    'large',
+    2,
+    '.',
+    'update',
+    { sessionUpdate: 'config_option_update', configOptions },
+  ];
+  const opened = [];
+  await assert.rejects(async () => {
+    while (opened.length < 200) {
+      opened.push(await wire.create());
+      await wire.prompt([step]);
+      wire.messages.length = 0;
+    }
+  }, /at their limit of/);
+  await assert.rejects(wire.create(), /at their limit of/);
+  for (const sessionId of opened) await wire.request('session/close', { sessionId });
+  assert.ok(await wire.create());
+});
+
 it('counts the body of an AG-UI run until its stream ends', async (t) => {
   const gateway = await start(t);
   const gate = join(tempFolder(), 'open');
