@@ -46,8 +46,8 @@ export class LiveSession {
   readonly #answerMs: number;
   /** Each comparison with what was sent reads the whole turn, and copies its last message. */
   readonly #pacer = new Pacer(() => {
-    if (this.#reader) this.#send('live');
-    return openLength(this.#sent);
+    const events = this.#reader ? this.#send('live') : 0;
+    return { events, copiedCharacters: openLength(this.#sent) };
   });
   #reader: Reader | undefined;
   #sent: Sent;
@@ -168,7 +168,8 @@ export class LiveSession {
     return run;
   }
 
-  #send(moment: Moment): void {
+  /** Returns how many events the timeline gave. */
+  #send(moment: Moment): number {
     const reader = this.#reader as Reader;
     const events = translate(this.#sent, this.#view(), moment);
     const state = this.session.getSnapshot();
@@ -181,6 +182,7 @@ export class LiveSession {
     const changes = stateEvents(reader.shared, shared, reader.state ?? {});
     reader.shared = shared;
     reader.run.add([...events, ...changes, ...this.#extensions.splice(0)]);
+    return events.length;
   }
 
   #dismissQuestions(action: 'cancel' | 'decline'): void {

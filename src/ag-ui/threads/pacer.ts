@@ -4,18 +4,25 @@ const COST_FACTOR = 10;
 const BURST_MS = 500;
 /** Large copies cause long garbage collections, which the time of the work does not show. */
 const COPIED_PER_MS = 1000;
+/** Merging saves none of an event's cost. If that counted, each wait would make the next one longer. */
+const EVENT_MS = 0.05;
+
+/** What one run of the work has done. */
+interface Done {
+  readonly copiedCharacters: number;
+  readonly events: number;
+}
 
 /**
  * Runs `work` at once while that is cheap, and else keeps it to a tenth of the elapsed time by
  * merging requests. Work whose cost grows with a reply then stays linear over the whole reply.
  */
 export class Pacer {
-  readonly #work: () => number;
+  readonly #work: () => Done;
   #nextAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  /** `work` returns how many characters it has copied. */
-  constructor(work: () => number) {
+  constructor(work: () => Done) {
     this.#work = work;
   }
 
@@ -36,8 +43,9 @@ export class Pacer {
   #run(): void {
     this.#timer = undefined;
     const start = performance.now();
-    const copyMs = this.#work() / COPIED_PER_MS;
-    const costMs = Math.max(copyMs, COST_FACTOR * (performance.now() - start));
+    const { copiedCharacters, events } = this.#work();
+    const overheadMs = performance.now() - start - events * EVENT_MS;
+    const costMs = Math.max(copiedCharacters / COPIED_PER_MS, COST_FACTOR * overheadMs);
     this.#nextAt = Math.max(this.#nextAt, start) + costMs;
   }
 }

@@ -13,6 +13,8 @@ const PAUSE_FACTOR = 4;
 
 /** Carries a client's messages as text. */
 export interface Channel {
+  /** Its client runs on this event loop, where a batch would be one long task. */
+  readonly isLocal?: boolean;
   /** Call it once, before anything else. */
   listen(onMessage: (text: string) => void, onClose: () => void): void;
   send(text: Text): void;
@@ -105,6 +107,7 @@ export function localChannel(): { channel: Channel; stream: Stream } {
     abort: () => end(true),
   });
   const channel: Channel = {
+    isLocal: true,
     listen: (onMessage, onClose) => void (listener = { onMessage, onClose }),
     send: (text) => void (open && output.enqueue(JSON.parse(String(text)) as AnyMessage)),
     congestion: () => (open && (output.desiredSize ?? 0) <= 0 ? gate.wait() : undefined),

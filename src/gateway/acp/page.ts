@@ -74,7 +74,7 @@ export class Page<Held = unknown> {
     clearTimeout(this.#deadline);
     this.instance ??= hello?.instance;
     this.takesValues ||= hello?.saved === true;
-    this.#takesBatches ||= hello?.batch === true;
+    this.#takesBatches ||= hello?.batch === true && !this.#channel.isLocal;
     if (hello?.parts) this.#channel.allowParts?.();
   }
 

@@ -6,7 +6,7 @@ it('runs cheap work at once, and merges the requests that follow a large copy', 
   t.mock.timers.enable({ apis: ['setTimeout'] });
   t.mock.method(performance, 'now', () => 0);
   let [runs, copied] = [0, 10];
-  const pacer = new Pacer(() => (runs++, copied));
+  const pacer = new Pacer(() => (runs++, { copiedCharacters: copied, events: 1 }));
   for (let count = 0; count < 5; count++) pacer.request();
   assert.equal(runs, 5);
 
@@ -22,4 +22,17 @@ it('runs cheap work at once, and merges the requests that follow a large copy', 
   assert.equal(runs, 7);
   pacer.request();
   assert.equal(runs, 8);
+});
+
+it('waits after a slow comparison, but not after one that was slow for its many events', (t) => {
+  t.mock.timers.enable({ apis: ['setTimeout'] });
+  let [now, runs, events] = [0, 0, 5000];
+  t.mock.method(performance, 'now', () => now);
+  const pacer = new Pacer(() => (runs++, (now += 100), { copiedCharacters: 0, events }));
+  for (let count = 0; count < 5; count++) pacer.request();
+  assert.equal(runs, 5);
+
+  events = 1;
+  for (let count = 0; count < 5; count++) pacer.request();
+  assert.equal(runs, 6);
 });
