@@ -38,9 +38,11 @@ async function withWire(gateway, use, options) {
   return use(wire).finally(() => wire.cut());
 }
 
+/** Tries twice, since the gateway closes idle connections for the flood, also as one is used again. */
 async function post(user, path, body) {
   const { url, headers } = as(user);
-  return (await fetch(url + path, { method: 'POST', headers, body })).text();
+  const send = () => fetch(url + path, { method: 'POST', headers, body });
+  return (await send().catch(send)).text();
 }
 
 /** Resolves with the events of one run on a new thread. */

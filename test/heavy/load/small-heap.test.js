@@ -38,10 +38,12 @@ it('refuses prompts once those that wait, on sockets long gone, have their share
   const gateway = await start(t);
   const first = await Wire.open(gateway);
   const parked = [];
+  while (parked.length < 20) parked.push(await first.create());
   let wire, refusal;
-  while (!refusal && parked.length < 100) {
+  for (const sessionId of parked) {
+    if (refusal) break;
     wire = await Wire.open(gateway, { id: first.id });
-    parked.push(await wire.create());
+    await wire.load(sessionId);
     refusal = await Promise.race([
       wire.prompt([['ask'], ['say', 'x'.repeat(3 * MB)]]).catch((error) => error),
       until(() => refusal ?? wire.all('session/request_permission')[0]).then(() => undefined),
