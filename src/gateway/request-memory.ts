@@ -1,3 +1,4 @@
+import { FORK } from '../transport/extensions.js';
 import type { ProblemError } from '../transport/problem.js';
 import type { PageHandlers } from './acp/page.js';
 import { HEAP_BYTES, heapSize } from './heap.js';
@@ -5,7 +6,7 @@ import { problem } from './http/problems.js';
 
 /** Requests up to this size stop and close things, so they are never refused, unless they start work. */
 const CONTROL_BYTES = 4096;
-const STARTING_WORK = ['session/prompt', 'session/new', 'session/fork'];
+const STARTING_WORK = ['session/prompt', 'session/new', FORK];
 /** One user's hoard does not hold up another's requests of up to this size. */
 const SMALL_BYTES = 65_536;
 /** What serving a request takes beside its content. */

@@ -17,6 +17,18 @@ describe('the memory of open requests', () => {
     memory.hold('ann', text(5000), true);
   });
 
+  it('refuses a full user the small requests that start work', async () => {
+    const memory = new RequestMemory(true, 1_000_000);
+    const { request } = memory.attach({ request: () => 'served' }, 'ann');
+    memory.keep('ann', text(600_000));
+    for (const method of ['session/prompt', 'session/new', '_acp-elements/fork']) {
+      await assert.rejects(request({ method, params: {} }), /Your open requests/);
+    }
+    for (const method of ['session/load', 'session/close']) {
+      assert.equal(await request({ method, params: {} }), 'served');
+    }
+  });
+
   it('when it is full, refuses only large requests of others', () => {
     const memory = new RequestMemory(true, 1_000_000);
     memory.hold('ann', text(2_000_000));
