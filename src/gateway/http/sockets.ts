@@ -25,6 +25,8 @@ const ACP_PATH = '/acp';
 const SOCKET_PATHS = [ACP_PATH, ACP_PATH + RELAY_PATH];
 const LOGGED_SOCKETS_PER_MINUTE = 1000;
 const MAX_CLOSE_REASON = 123;
+/** About a dozen parts wait for a socket's close, and past ten Node warns of a leak. */
+const MAX_LISTENERS = 20;
 
 function probe({ user, path, query }: UserExchange): never {
   toAddress(user, query.agent, query.connection, path !== ACP_PATH);
@@ -120,6 +122,7 @@ export class Sockets {
 
   #serve(socket: WebSocket, request: IncomingMessage, address: Address, relay: boolean): void {
     const raw = request.socket;
+    socket.setMaxListeners(MAX_LISTENERS);
     const { settings, connections } = this.#services;
     const quiet = !this.#logQuota.take();
     if (this.#logQuota.justExceeded) settings.log.warn('more sockets are not logged this minute');
