@@ -1,7 +1,7 @@
 /** A draw costs a layout and a paint however little it adds. With this rest a stream gets 30 a second. */
 const REST_MS = 33;
 
-/** Decides when to draw: at most once for each frame, and so never in a hidden tab. */
+/** Decides when to draw. A stream's draw waits for the frame of the last, so a hidden tab gets only one. */
 export class DrawScheduler {
   readonly #draw: (isBeforeFrame: boolean) => void;
   #drawnAt = 0;

@@ -229,6 +229,7 @@ export class AgentProcess {
     }
   }
 
+  /** Apart from its caller, where the waiting closure would keep the parsed message alive. */
   #passOn(method: string, params: Kept<Params>, conversation?: HostedConversation): void {
     void this.#afterRecords(() => {
       const page = conversation ? conversation.holder : this.#anyPage();

@@ -3,12 +3,12 @@ import { settingsOf } from './session-settings.js';
 
 type Keep = (settings: object) => () => void;
 
-/** Counts a conversation's modes and options, which its agent can change, against its user's memory. */
+/** Counts a conversation against its user's memory, and again whenever its modes or options change. */
 export class MemoryShare {
   #keep: Keep | undefined;
   #free: (() => void) | undefined;
 
-  /** `keep` counts the settings until the function that it returns is called. */
+  /** `keep` counts the settings and the opening request until the function that it returns is called. */
   start(keep: Keep, metadata: Metadata): void {
     this.#keep = keep;
     this.update(metadata);
