@@ -2,6 +2,8 @@ import { ScrollAnchor } from './scroll-anchor.js';
 
 /** How close to the end counts as being there: for a reader who moves up, and for one who moves down. */
 const SLACK = { up: 2, down: 40 };
+/** A wheel or a finger counts as still moving for this long after its last event. */
+const GESTURE_MS = 150;
 
 /** Keeps a scroller at its end for as long as the reader is there. */
 export class Follower {
@@ -11,8 +13,9 @@ export class Follower {
   readonly #observer = new ResizeObserver(() => this.#resized());
   readonly #anchor?: ScrollAnchor;
   #isFollowing = true;
-  /** The reader is selecting text, or has just unfolded something. */
-  #hold?: 'pointer' | 'fold';
+  /** The reader is selecting text, has begun to scroll, or has just unfolded something. */
+  #hold?: 'pointer' | 'gesture' | 'fold';
+  #gestureEnd?: ReturnType<typeof setTimeout>;
   #top = 0;
   #height = 0;
   #scrollHeight = 0;
@@ -34,6 +37,8 @@ export class Follower {
       ({ target }) => target === scroller && this.#scrolled(),
       options,
     );
+    scroller.addEventListener('wheel', ({ deltaY }) => deltaY < 0 && this.#gestured(), options);
+    scroller.addEventListener('touchmove', () => this.#gestured(), options);
     content.addEventListener(
       'pointerdown',
       ({ button }) => button === 0 && (this.#hold = 'pointer'),
@@ -49,7 +54,7 @@ export class Follower {
     for (const name of ['pointerup', 'pointercancel', 'pointermove'] as const) {
       scroller.ownerDocument.addEventListener(
         name,
-        ({ buttons }) => buttons === 0 && this.#release(),
+        ({ buttons }) => buttons === 0 && this.#release('pointer'),
         options,
       );
     }
@@ -72,6 +77,7 @@ export class Follower {
   dispose(): void {
     this.#listening.abort();
     this.#observer.disconnect();
+    clearTimeout(this.#gestureEnd);
   }
 
   #scrolled(): void {
@@ -97,8 +103,15 @@ export class Follower {
     this.#observer.observe(this.#scroller);
   }
 
-  #release(): void {
-    if (this.#hold !== 'pointer') return;
+  /** A slow scroll moves less than the slack between two draws, and each draw would undo it. */
+  #gestured(): void {
+    this.#hold ??= 'gesture';
+    clearTimeout(this.#gestureEnd);
+    this.#gestureEnd = setTimeout(() => this.#release('gesture'), GESTURE_MS);
+  }
+
+  #release(hold: 'pointer' | 'gesture'): void {
+    if (this.#hold !== hold) return;
     this.#hold = undefined;
     this.#scrolled();
     this.#resized();

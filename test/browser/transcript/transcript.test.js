@@ -466,6 +466,34 @@ describe('a long conversation', () => {
     expect(scroller.scrollTop).to.be.closeTo(top, 1);
   });
 
+  for (const [name, event] of [
+    ['wheel', () => new WheelEvent('wheel', { deltaY: -1 })],
+    ['finger', () => new Event('touchmove')],
+  ]) {
+    it(`lets a ${name} leave a stream a pixel at a time, and follows on if it moved nothing`, async () => {
+      const { show, transcript, scroller, gap, part } = mount();
+      let count = 30;
+      const grow = () => {
+        show([reply('A line.\n\n'.repeat(++count), true)]);
+        transcript.keepUp();
+      };
+      grow();
+      await frame();
+      scroller.dispatchEvent(event());
+      grow();
+      await until(() => gap() < 2);
+
+      const top = scroller.scrollTop;
+      for (let step = 0; step < 4; step++) {
+        scroller.dispatchEvent(event());
+        scroller.scrollTop--;
+        grow();
+      }
+      await until(() => part('to-end').checkVisibility());
+      expect(scroller.scrollTop).to.be.closeTo(top - 4, 1);
+    });
+  }
+
   /** Forty entries, drawn and at their end, with one App above the view and one in it. */
   async function withApps() {
     const it = mount();
