@@ -52,7 +52,7 @@ export class DialectTokenizer extends Tokenizer {
 
   /** `>= 5` is a comparison, and `>>> x` is Python's prompt. */
   override blockquote(source: string): Tokens.Blockquote | undefined {
-    const isPrompt = source.startsWith('>>> ') && !this.lexer.state.inBlockquote;
+    const isPrompt = /^>>>(?:\s|$)/.test(source) && !this.lexer.state.inBlockquote;
     return isPrompt || source.startsWith('>=') ? undefined : super.blockquote(source);
   }
 
