@@ -120,7 +120,7 @@ class LiveAppHost implements AppHost {
     this.#stops.push(
       client.provide({
         servers: () => this.#ready.then(() => [...this.#names, PAGE_SERVER]),
-        owns: (name) => name in this.#own,
+        owns: (name) => Object.hasOwn(this.#own, name),
         handle: (request, context) => this.#handle(client, request, context),
       }),
       client.subscribe((state) => this.#clientChanged(state)),
@@ -256,7 +256,8 @@ class LiveAppHost implements AppHost {
       for await (const { sessions } of client) if (sessions.length > 0) break;
     }
     // A server that the page has since put in the place of the gateway's is the page's to record.
-    const isOwn = request.serverId in this.#own && callIdOf(request.params) !== undefined;
+    const isOwn =
+      Object.hasOwn(this.#own, request.serverId) && callIdOf(request.params) !== undefined;
     const params = isOwn ? withoutMeta(request.params!, (key) => key === CALL_ID) : request.params;
     return this.sidecar.handle({ ...request, params }, context);
   }
