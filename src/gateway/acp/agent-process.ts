@@ -1,51 +1,41 @@
 import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import type { InitializeResponse, McpServer, SessionUpdate } from '@agentclientprotocol/sdk';
-import { toErrorObject } from '../../transport/json-rpc.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { Incoming } from '../../transport/peer.js';
-import type { McpHandler, McpOutcome } from '../../transport/mcp.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import { Kept } from '../heap.js';
 import type { Relay, Tunnel } from '../mcp-types.js';
 import type { Enforcer } from '../operator/enforcer.js';
-import type { Asking } from '../operator/permissions.js';
 import { systemPromptFor } from '../operator/session-start.js';
 import { agentOverLimit, cannotContinue, tooManySessions } from '../problems.js';
 import type { RequestMemory } from '../request-memory.js';
-import { McpRouter } from '../sidecar/mcp-router.js';
-import type { McpCaller } from '../sidecar/mcp-router.js';
+import type { McpRouter } from '../sidecar/mcp-router.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentPeer } from './agent-peer.js';
 import type { AgentLaunch } from './agent-peer.js';
-import { PageRequests, isToolCall, MCP_MESSAGE } from './page-requests.js';
-import type { PageRequest } from './page-requests.js';
+import { MCP_MESSAGE } from './page-requests.js';
+import type { PageRequests } from './page-requests.js';
 import type { Setup } from './guards.js';
 import type { Page } from './page.js';
+import { RequestDispatcher } from './request-dispatcher.js';
+import type { Requester } from './request-dispatcher.js';
 import { pageWaitMs } from './unattended.js';
 
 /** Sessions in one process, subagents included. */
 const MAX_SESSIONS = 10_000;
-const PERMISSION = 'session/request_permission';
 const MAX_ID_LENGTH = 1024;
 const MAX_EARLY_LENGTH = 8 * 2 ** 20;
 
 /** What a process needs of a conversation that runs in it. */
-export interface HostedConversation extends McpCaller {
-  readonly id: string;
-  readonly metadata: {
-    readonly agentSessionId: string;
-    readonly cwd?: string;
-    readonly prompted?: boolean;
-  };
+export interface HostedConversation extends Requester {
+  readonly metadata: Requester['metadata'] & { readonly prompted?: boolean };
   readonly releasedAt: number;
   abandon(): void;
   readonly subagents: Set<unknown>;
-  update(params: Params): void;
   /** Backpressure: pending while the store or the page is behind. */
   congestion(): Promise<void> | undefined;
-  toClient(params: Params): Params;
   unbind(reason: Error): void;
 }
 
@@ -63,7 +53,7 @@ export interface ProcessHost extends AgentLaunch {
 const isSessionId = (id: unknown): id is string =>
   typeof id === 'string' && id.length <= MAX_ID_LENGTH;
 
-/** One running agent: its sessions, and the routing of its messages to their pages. */
+/** One running agent: its sessions, and the routing of its updates to them. */
 export class AgentProcess {
   readonly agent: Agent;
   readonly user: User;
@@ -76,6 +66,7 @@ export class AgentProcess {
   initialized: Promise<InitializeResponse> | undefined;
   capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
   readonly #host: ProcessHost;
+  readonly #dispatcher: RequestDispatcher;
   /** By the agent's own session ids, those of subagents included. */
   readonly #sessions = new Map<unknown, HostedConversation>();
   /** Updates for unknown sessions, kept while a `session/new` may still claim them. */
@@ -93,8 +84,16 @@ export class AgentProcess {
     this.#host = host;
     this.agent = host.agent;
     this.user = host.user;
-    this.asks = new PageRequests((ask) => this.#route(ask), pageWaitMs(host.settings.limits));
-    this.mcp = new McpRouter({ ...host, asks: this.asks, conversations: this.conversations });
+    this.#dispatcher = new RequestDispatcher({
+      ...host,
+      conversations: this.conversations,
+      waitMs: pageWaitMs(host.settings.limits),
+      find: (sessionId) => this.#sessions.get(sessionId),
+      afterRecords: (send) => this.#afterRecords(send),
+      throwIfEnded: () => this.#throwIfEnded(),
+    });
+    this.asks = this.#dispatcher.asks;
+    this.mcp = this.#dispatcher.mcp;
     this.enforcer = host.enforcer;
     this.stdio = new AgentPeer(host, {
       request: (incoming) => this.#ask(incoming),
@@ -161,14 +160,15 @@ export class AgentProcess {
 
   /** Rewrites the page's MCP servers to tunnel endpoints, for an agent that lacks MCP over ACP. */
   async declare(setup: Setup): Promise<Setup> {
-    if (this.#ended) throw this.#ended;
+    this.#throwIfEnded();
     const { acp, http } = (this.capabilities.mcpCapabilities ?? {}) as Record<string, boolean>;
     const { settings, log } = this.#host;
     const { maxMessageBytes } = settings.limits;
     const declared = setup.mcpServers.map(async (server) => {
       if (acp || server.type !== 'acp') return server;
       const listener = this.stdio.sandbox?.tunnelListener;
-      this.#tunnel ??= createTunnel({ send: this.#sendMcp, listener, maxMessageBytes, log });
+      const send = this.#dispatcher.dispatchMcp;
+      this.#tunnel ??= createTunnel({ send, listener, maxMessageBytes, log });
       return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
     });
     const systemPrompt = this.takesSystemPrompt
@@ -186,7 +186,7 @@ export class AgentProcess {
   }
 
   add(conversation: HostedConversation): void {
-    if (this.#ended) throw this.#ended;
+    this.#throwIfEnded();
     this.conversations.add(conversation);
     this.#sessions.set(conversation.metadata.agentSessionId, conversation);
   }
@@ -232,7 +232,7 @@ export class AgentProcess {
   /** Apart from its caller, where the waiting closure would keep the parsed message alive. */
   #passOn(method: string, params: Kept<Params>, conversation?: HostedConversation): void {
     void this.#afterRecords(() => {
-      const page = conversation ? conversation.holder : this.#anyPage();
+      const page = conversation ? conversation.holder : this.#dispatcher.anyPage();
       page?.peer.notify(method, params.value);
     });
   }
@@ -276,62 +276,11 @@ export class AgentProcess {
 
   #ask({ method, params, signal }: Incoming): Promise<unknown> {
     const notify = (notice: Params): void => this.stdio.peer.notify(MCP_MESSAGE, notice);
-    return this.#forward({ method, params, signal, notify });
+    return this.#dispatcher.dispatch({ method, params, signal, notify });
   }
 
-  readonly #sendMcp: McpHandler = (request, context) => {
-    const notify = ({ method, params }: Params): void =>
-      context.notify(String(method), (params ?? undefined) as Params | undefined);
-    const ask = { method: MCP_MESSAGE, params: { ...request }, signal: context.signal, notify };
-    return this.#forward(ask).then(
-      (outcome) => outcome as McpOutcome,
-      (error: unknown) => ({ error: toErrorObject(error) }),
-    );
-  };
-
-  #forward(ask: PageRequest): Promise<unknown> {
-    return this.#host.memory.during(this.user.id, ask.params, () => this.#judge(ask));
-  }
-
-  #judge(ask: PageRequest): Promise<unknown> {
-    return this.#afterRecords(() => {
-      if (this.#ended) throw this.#ended;
-      const conversation = this.#sessions.get(ask.params.sessionId);
-      const params = conversation?.toClient(ask.params) ?? ask.params;
-      const own = { ...ask, conversation, params };
-      const send = (): Promise<unknown> =>
-        ask.method === MCP_MESSAGE ? this.mcp.handle(own) : this.asks.add(own);
-      const { permissions } = this.enforcer;
-      if (ask.method === PERMISSION) {
-        conversation?.saved.apps.announce(Object(params.toolCall));
-        return permissions.judgePermission(ask.params, this.#asking(conversation), ask.signal);
-      }
-      return isToolCall(ask)
-        ? permissions.duringCall(params, this.#asking(conversation ?? this.#running), send)
-        : send();
-    });
-  }
-
-  /** A call through the tunnel names no session, and is taken for that of a running turn. */
-  get #running(): HostedConversation | undefined {
-    return [...this.conversations].find(({ turns }) => turns.running);
-  }
-
-  #asking(conversation: HostedConversation | undefined): Asking {
-    const sessionId = conversation?.metadata.agentSessionId;
-    return {
-      sessionId: conversation?.id ?? '',
-      cwd: conversation?.metadata.cwd,
-      ask: async (given, signal) => {
-        if (this.#ended) throw this.#ended;
-        const params = conversation?.toClient({ sessionId, ...given }) ?? given;
-        return this.asks.add({ method: PERMISSION, params, signal, conversation });
-      },
-      notice(title) {
-        const update = { sessionUpdate: 'notice', severity: 'warning', title };
-        conversation?.update({ sessionId, update });
-      },
-    };
+  #throwIfEnded(): void {
+    if (this.#ended) throw this.#ended;
   }
 
   /** Updates reach a page only once they are stored, and no other message may overtake them. */
@@ -343,23 +292,6 @@ export class AgentProcess {
       if (this.#heldBack === held) this.#heldBack = undefined;
     }
     return await send();
-  }
-
-  #route(ask: PageRequest): Page | undefined {
-    // An agent lists tools while it opens a session, and cannot wait for that session's page.
-    if (ask.method === MCP_MESSAGE && !isToolCall(ask)) {
-      return ask.conversation?.holder ?? this.#anyPage();
-    }
-    if (ask.conversation) return ask.conversation.audience;
-    const running = [...this.conversations].filter(({ turns }) => turns.running);
-    if (!isToolCall(ask) || running.length === 0) return this.#anyPage();
-    // A call through the tunnel names no session, so it goes to a page that is watching a turn.
-    const pages = running.map(({ audience }) => audience).filter(Boolean);
-    return pages.find((page) => page === this.#host.page()) ?? pages[0];
-  }
-
-  #anyPage(): Page | undefined {
-    return this.#host.page() ?? [...this.conversations].find(({ holder }) => holder)?.holder;
   }
 
   #congestion(): Promise<void> | undefined {

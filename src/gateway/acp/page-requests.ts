@@ -6,7 +6,7 @@ import type { Page } from './page.js';
 import { pageAway } from './unattended.js';
 
 export const MCP_MESSAGE = 'mcp/message';
-const PERMISSION = 'session/request_permission';
+export const PERMISSION = 'session/request_permission';
 const QUESTIONS = [PERMISSION, 'elicitation/create'];
 /** Whatever is not listed, a vendor's request included, may have an effect. */
 const HARMLESS = [
