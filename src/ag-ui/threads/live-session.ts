@@ -177,7 +177,7 @@ export class LiveSession {
     const shared = stateOf(
       { ...state, permissions },
       this.host.getSnapshot().servers,
-      this.#sent.callIds,
+      this.#sent.callIndex,
     );
     const changes = stateEvents(reader.shared, shared, reader.state ?? {});
     reader.shared = shared;

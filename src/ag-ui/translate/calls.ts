@@ -6,20 +6,35 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, ToolCall } from '../../session/state.js';
 import { PAGE_SERVER } from '../../mcp/types.js';
 
-/** Names the calls of one conversation, whose list of them only grows. */
-export class CallIds {
+/** Names the calls of one conversation, whose list of them only grows, and finds those that run. */
+export class CallIndex {
   /** The entry that had each of the agent's ids first. */
   readonly #firstUses = new Map<string, string>();
   #seen = 0;
+  /** The list as `running` last saw it, and where it had a running call. */
+  #calls: readonly ToolCall[] = [];
+  readonly #running = new Set<number>();
 
   /** The agent's id, made unique where it uses one again. */
-  of(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
+  idOf(call: ToolCall, { toolCalls }: Pick<Conversation, 'toolCalls'>): string {
     for (; this.#seen < toolCalls.length; this.#seen++) {
       const { toolCallId, id } = toolCalls[this.#seen]!;
       if (!this.#firstUses.has(toolCallId)) this.#firstUses.set(toolCallId, id);
     }
     const isFirst = call.toolCallId && this.#firstUses.get(call.toolCallId) === call.id;
     return isFirst ? call.toolCallId : `${call.toolCallId}:${call.id}`;
+  }
+
+  /** Reads only the calls that have changed. Comparing the others takes a fraction of the time. */
+  running({ toolCalls }: Pick<Conversation, 'toolCalls'>): ToolCall[] {
+    const before = this.#calls;
+    for (let index = 0; toolCalls !== before && index < toolCalls.length; index++) {
+      if (toolCalls[index] === before[index]) continue;
+      if (toolCalls[index]!.status === 'in_progress') this.#running.add(index);
+      else this.#running.delete(index);
+    }
+    this.#calls = toolCalls;
+    return [...this.#running].sort((a, b) => a - b).flatMap((index) => toolCalls[index] ?? []);
   }
 }
 

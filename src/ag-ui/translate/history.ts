@@ -1,12 +1,12 @@
 import type { Message } from '@ag-ui/core';
 import type { Conversation, Entry } from '../../session/state.js';
 import { given, isFinished } from '../../session/timeline.js';
-import { CallIds, nameOf } from './calls.js';
+import { CallIndex, nameOf } from './calls.js';
 import { resultOf, textOf } from './content.js';
 
 /** A conversation as AG-UI messages, under the ids that its events have. */
 export function messagesOf(conversation: Conversation & { readonly id: string }): Message[] {
-  const callIds = new CallIds();
+  const callIndex = new CallIndex();
   const visit = (entry: Entry, name?: string): Message[] => {
     const id = `${conversation.id}:${entry.id}`;
     if (entry.type === 'subagent') {
@@ -19,7 +19,7 @@ export function messagesOf(conversation: Conversation & { readonly id: string })
       return [{ id, role: 'assistant', content, ...given({ name }) }];
     }
     if (entry.type !== 'tool') return [];
-    const toolCallId = callIds.of(entry, conversation);
+    const toolCallId = callIndex.idOf(entry, conversation);
     const called = { name: nameOf(entry), arguments: JSON.stringify(entry.input ?? {}) };
     const toolCalls = [{ id: toolCallId, type: 'function' as const, function: called }];
     const call: Message = { id, role: 'assistant', toolCalls };

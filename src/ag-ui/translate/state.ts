@@ -4,7 +4,7 @@ import { EventType, type Event } from '@ag-ui/core';
 import type { Conversation, PermissionRequest } from '../../session/state.js';
 import { given } from '../../session/timeline.js';
 import type { ServerState } from '../../mcp/types.js';
-import { CallIds } from './calls.js';
+import { CallIndex } from './calls.js';
 
 export type SharedState = Readonly<Record<string, unknown>>;
 type Source = Conversation & { readonly permissions: readonly PermissionRequest[] };
@@ -12,7 +12,7 @@ type Source = Conversation & { readonly permissions: readonly PermissionRequest[
 /** The id under which the client knows the call that a request is about. */
 export function askedCallId(request: PermissionRequest, source: Source): string {
   const call = source.toolCalls.findLast(({ toolCallId }) => toolCallId === request.toolCallId);
-  return call ? new CallIds().of(call, source) : request.id;
+  return call ? new CallIndex().idOf(call, source) : request.id;
 }
 
 function approvalOf(source: Source): object {
@@ -36,7 +36,7 @@ function approvalOf(source: Source): object {
 export function stateOf(
   source: Source,
   servers: readonly ServerState[],
-  callIds = new CallIds(),
+  callIndex = new CallIndex(),
 ): SharedState {
   return {
     title: source.title ?? null,
@@ -47,12 +47,10 @@ export function stateOf(
     configOptions: source.configOptions,
     commands: source.commands,
     usage: source.usage ?? null,
-    runningTools: source.toolCalls
-      .filter((call) => call.status === 'in_progress')
-      .map((call) => ({
-        toolCallId: callIds.of(call, source),
-        ...given({ title: call.title, kind: call.kind, input: call.input }),
-      })),
+    runningTools: callIndex.running(source).map((call) => ({
+      toolCallId: callIndex.idOf(call, source),
+      ...given({ title: call.title, kind: call.kind, input: call.input }),
+    })),
     servers: servers.map(({ name, status, problem }) => given({ name, status, problem })),
     approval: approvalOf(source),
   };

@@ -4,7 +4,7 @@ import type { AppCall } from '../../apps/types.js';
 import type { Conversation, Entry, MessageEntry, ToolCall } from '../../session/state.js';
 import { given, isFinished } from '../../session/timeline.js';
 import { mcpAppUriOf } from '../../mcp/app-metadata.js';
-import { activityOf, argumentEvents, CallIds, nameOf, reportsFrontendCall } from './calls.js';
+import { activityOf, argumentEvents, CallIndex, nameOf, reportsFrontendCall } from './calls.js';
 import { addedText, resultOf, textOf } from './content.js';
 
 export interface TimelineView {
@@ -37,7 +37,7 @@ export interface Sent {
   readonly from: number;
   /** The timeline as it was last compared. */
   timeline: readonly Entry[];
-  readonly callIds: CallIds;
+  readonly callIndex: CallIndex;
   readonly messages: Map<string, SentMessage>;
   /** Those of `messages` that have not been closed. */
   readonly open: Map<string, SentMessage>;
@@ -53,7 +53,7 @@ export const sentAll = ({
 }: Pick<TimelineView, 'conversation' | 'apps'>): Sent => ({
   from: conversation.timeline.length,
   timeline: conversation.timeline,
-  callIds: new CallIds(),
+  callIndex: new CallIndex(),
   messages: new Map(),
   open: new Map(),
   calls: new Map(),
@@ -122,7 +122,7 @@ export function translate(sent: Sent, view: TimelineView, moment: Moment): Event
   }
 
   function start(call: ToolCall): SentCall {
-    const id = sent.callIds.of(call, conversation);
+    const id = sent.callIndex.idOf(call, conversation);
     if (reportsFrontendCall(call, view.frontendTools)) return { id, stage: 'hidden' };
     sent.open.forEach(close);
     events.push({
