@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { CallIndex } from '../../../src/ag-ui/translate/calls.ts';
 import { messagesOf } from '../../../src/ag-ui/translate/history.ts';
 import { promptOf, fingerprintOf, unsentOf } from '../../../src/ag-ui/translate/prompt.ts';
 import { stateEvents, stateOf } from '../../../src/ag-ui/translate/state.ts';
@@ -114,6 +115,28 @@ test('a call whose id the agent uses again gets one of its own, in events and in
     messagesOf(conversation).flatMap(({ toolCallId }) => toolCallId ?? []),
     ids,
   );
+});
+
+test('the state lists the running calls in their order, through any changes of status', () => {
+  const step = fc.record({
+    toolCallId: fc.constantFrom(...'abcd'),
+    status: fc.constantFrom('pending', 'in_progress', 'completed', 'failed'),
+    isRead: fc.boolean(),
+  });
+  const property = fc.property(fc.array(step, { maxLength: 30, size: 'max' }), (steps) => {
+    const [data, index, announced] = [new SessionData('s'), new CallIndex(), new Set()];
+    for (const { isRead, ...fields } of steps) {
+      data.add('s', (announced.has(fields.toolCallId) ? change : call)(fields), false);
+      announced.add(fields.toolCallId);
+      if (!isRead) continue;
+      const source = { ...toSnapshot(data.conversation), permissions: [] };
+      assert.deepEqual(
+        stateOf(source, [], index).runningTools.map(({ toolCallId }) => toolCallId),
+        source.toolCalls.flatMap((one) => (one.status === 'in_progress' ? one.toolCallId : [])),
+      );
+    }
+  });
+  fc.assert(property, { seed: 1 });
 });
 
 test('an agent’s own tool does not take the name of a frontend tool', () => {

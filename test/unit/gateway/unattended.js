@@ -364,6 +364,17 @@ describe('a call to one of the gateway’s servers', { concurrency: 2 }, () => {
     assert.deepEqual([textOf(page.session), server.runs], ['refused ', []]);
   });
 
+  it('is made for a server whose name is also that of a member of Object', async (t) => {
+    const server = await startAppServer(t);
+    const { open, agent } = await start(t, { mcpServers: { constructor: { url: server.url } } });
+    const [page, go] = [await open(), latch()];
+    await page.send(go.step, ['use', 'constructor', 'note', { label: 'one' }], ['count', 'n', 1]);
+    await page.close();
+    go.open();
+    await until(() => agent.count('counted'));
+    assert.equal(server.runs.length, 1);
+  });
+
   it('with no App goes to a server that the page has since put in its place', async (t) => {
     const { open, server } = await start(t);
     const page = await open();
