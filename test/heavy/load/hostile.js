@@ -94,9 +94,23 @@ const talks = [...conversations].map(async ([sessionId, conversation], index) =>
   }
 });
 
+/** The pauses between the chunks of each reply, as its reader sees them. Any stall adds to CHUNK_MS. */
+const pauses = [];
+for (const wire of wires) {
+  wire.socket.on('message', () => {
+    const { params } = wire.messages.at(-1) ?? {};
+    const conversation = conversations.get(params?.sessionId);
+    if (!conversation) return;
+    const now = params.update?.sessionUpdate === 'agent_message_chunk' && performance.now();
+    if (now && conversation.chunkAt) pauses.push(now - conversation.chunkAt);
+    conversation.chunkAt = now;
+  });
+}
+
 /** Pings at a fixed rate without waiting for answers, so that a stall counts for all its length. */
 async function pingsDuring(period) {
   const pings = [];
+  pauses.length = 0;
   const timer = setInterval(() => {
     const sent = performance.now();
     const answered = wires[pings.length % USERS].request('_acp-elements/ping');
@@ -104,7 +118,8 @@ async function pingsDuring(period) {
   }, PING_MS);
   await period.finally(() => clearInterval(timer));
   const times = await Promise.all(pings);
-  return { median: median(times), p99: quantile(times, 0.99), max: quantile(times, 1) };
+  const [p99, max, pause] = [quantile(times, 0.99), quantile(times, 1), quantile(pauses, 0.99)];
+  return { median: median(times), p99, max, pause };
 }
 
 const clients = start('bad-clients.js');
@@ -153,6 +168,7 @@ console.table(
     'quiet: median / p99 / max (ms)': figures(quiet),
     'hostile: median / p99 / max (ms)': figures(hostile),
     'p99 ratio': fixed(ratio),
+    'p99 between chunks (ms)': `${fixed(quiet.pause)} to ${fixed(hostile.pause)}`,
     'mix (s)': fixed(tookMs / 1000),
   })),
 );
