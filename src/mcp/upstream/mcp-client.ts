@@ -5,6 +5,7 @@ import { Listeners } from '../../transport/store.js';
 import { SignInError } from '../oauth/problems.js';
 import * as mcp from '../protocol.js';
 import type { Json, List, Progress, ServerInfo } from '../protocol.js';
+import { CallRules } from './call-rules.js';
 import { CheckedTransport, type TransportHooks } from './checked-transport.js';
 import { ANSWER_MS, causeOf, connectClient, supportedVersions } from './handshake.js';
 import type { Handshake, TransportSource } from './handshake.js';
@@ -22,7 +23,6 @@ import { coalesced, throttled } from './throttle.js';
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_QUESTIONS = 32;
 const MAX_WARNINGS = 100;
-const MAX_TOOLS = 20_000;
 
 /** A proxy passes results on whole, where the SDK's schemas would drop what they do not know. */
 const ANY_RESULT: StandardSchemaV1<Json> = {
@@ -68,7 +68,7 @@ export class McpClient {
   readonly #transports = new Set<CheckedTransport>();
   readonly #requests = new Set<Promise<unknown>>();
   readonly #calls = new Set<Answerer>();
-  readonly #tools = new Map<unknown, Json>();
+  readonly #callRules = new CallRules();
   readonly #changed = coalesced<List>((list) => {
     if (!this.#ended.signal.aborted) this.#handlers.changed(list);
   });
@@ -110,8 +110,8 @@ export class McpClient {
     const params = this.#relayed
       ? mcp.payloadOf(given)
       : await forServer(mcp.payloadOf(given), this.#modern, () => this.#roots.list());
-    const tool = method === 'tools/call' ? this.#tools.get(params.name) : undefined;
-    const call = this.#startCall(options, paramHeaders(tool?.inputSchema, params.arguments));
+    const rule = method === 'tools/call' ? this.#callRules.of(params.name) : {};
+    const call = this.#startCall(options, paramHeaders(rule.marks, params.arguments));
     const open = { elicit: options.elicit, sample: options.sample };
     if (method === 'tools/call' || open.elicit) this.#calls.add(open);
     try {
@@ -119,11 +119,12 @@ export class McpClient {
       const hasLevel = !this.#modern && !this.#relayed && this.info.capabilities.logging;
       if (hasLevel && this.#logLevel.lower(level))
         await call.send('logging/setLevel', { level }).catch(unlessAnswered);
-      const asTask = !this.#modern && mcp.asJson(tool?.execution).taskSupport === 'required';
+      const asTask = !this.#modern && rule.needsTask;
       const { ttlMs, ...result } = await retryAfterLinks(call, () =>
         asTask ? runTask(call, params) : sendWithInput(call, method, params, agent),
       );
-      if (method === 'tools/list') this.#remember(mcp.asItems(result.tools));
+      if (method === 'tools/list')
+        for (const tool of mcp.asItems(result.tools)) this.#callRules.remember(tool);
       return { ...mcp.payloadOf(result), ...(typeof ttlMs === 'number' && { ttlMs }) };
     } catch (error) {
       options.signal?.throwIfAborted();
@@ -286,11 +287,6 @@ export class McpClient {
   async #announceRoots(call: CallContext): Promise<void> {
     await this.#handshake!.client.sendRootsListChanged().catch(() => undefined);
     await call.send('ping', {}).catch(unlessAnswered);
-  }
-
-  #remember(tools: Json[]): void {
-    if (this.#tools.size > MAX_TOOLS) this.#tools.clear();
-    for (const tool of tools) this.#tools.set(tool.name, tool);
   }
 
   /** HTTP has no connection to lose, so after a failure this finds out whether the server is there. */

@@ -18,6 +18,16 @@ export function paramHeaders(schema: unknown, input: unknown): Record<string, st
   return headers;
 }
 
+/** The schema with only its marks and the properties that lead to them, or undefined if it has none. */
+export function headerMarks(schema: unknown): Json | undefined {
+  const { properties, [HEADER_KEY]: name } = asJson(schema);
+  const marked = Object.entries(asJson(properties))
+    .map(([key, property]) => [key, headerMarks(property)])
+    .filter(([, marks]) => marks);
+  if (marked.length === 0 && typeof name !== 'string') return undefined;
+  return { [HEADER_KEY]: name, properties: Object.fromEntries(marked) };
+}
+
 function headerValue(text: string): string {
   if (/^[!-~]([\t -~]*[!-~])?$/.test(text) && !text.startsWith('=?base64?')) return text;
   const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
