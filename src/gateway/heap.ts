@@ -37,12 +37,16 @@ export const joinLines = (lines: readonly Text[]): Text =>
  */
 export const offHeap = (text: string): Text => (text.length > LONG_TEXT ? Buffer.from(text) : text);
 
-/** A JSON value that is kept as text, and so outside the heap if it is large. */
+/** Values may be kept by the thousand, so they leave the heap sooner than a passing message. */
+const LONG_KEPT_TEXT = 1024;
+
+/** A JSON value that is kept as text, and so outside the heap unless it is short. */
 export class Kept<Value> {
   readonly #json: Text;
 
   constructor(value: Value) {
-    this.#json = offHeap(JSON.stringify(value));
+    const json = JSON.stringify(value);
+    this.#json = json.length > LONG_KEPT_TEXT ? Buffer.from(json) : json;
   }
 
   get length(): number {

@@ -4,6 +4,7 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
 import type { RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { REPEAT_KEY, REPEAT_MS, resultLost } from '../../mcp/upstream/repeat.js';
+import { RpcError, toErrorObject } from '../../transport/json-rpc.js';
 import { Kept } from '../heap.js';
 
 /** Past either limit the oldest results are dropped. Their ids stay, so that none runs again. */
@@ -24,10 +25,10 @@ interface RunningCall {
   expiry?: NodeJS.Timeout;
 }
 
+type Outcome = { result: Json } | { error: unknown };
+
 interface EndedCall {
-  /** Its result, or the promise that it rejected. */
-  readonly outcome: Kept<Json> | Promise<Json>;
-  readonly length: number;
+  readonly outcome: Kept<Outcome>;
   readonly expiry: NodeJS.Timeout;
 }
 
@@ -52,8 +53,9 @@ export class KeptCalls {
   ): Promise<Json> {
     const repeat = mcp.asJson(mcp.asJson(params._meta)[REPEAT_KEY]);
     const id = String(repeat.id).slice(0, MAX_ID_LENGTH);
-    const outcome = this.#results.get(id)?.outcome;
-    if (outcome) return outcome instanceof Promise ? outcome : outcome.value;
+    const outcome = this.#results.get(id)?.outcome.value;
+    if (outcome && 'error' in outcome) throw RpcError.from(outcome.error);
+    if (outcome) return outcome.result;
     if (!this.#running.has(id) && (repeat.joinOnly || this.#endedIds.has(id))) throw resultLost();
     caller.signal?.throwIfAborted();
     const run = this.#running.get(id) ?? this.#start(id, params, caller, send);
@@ -88,19 +90,20 @@ export class KeptCalls {
     result.then(
       (value) => {
         stop();
-        this.#keep(id, new Kept(value));
+        this.#keep(id, { result: value });
       },
       (error: unknown) => {
         stop();
         // A call that needs a sign-in has not run, and its page sends it again afterwards.
-        if (!needsSignIn(error)) this.#keep(id, result);
+        if (!needsSignIn(error)) this.#keep(id, { error: toErrorObject(error) });
       },
     );
     return run;
   }
 
-  #keep(id: string, outcome: EndedCall['outcome']): void {
-    const length = outcome instanceof Promise ? 0 : outcome.length;
+  #keep(id: string, given: Outcome): void {
+    const outcome = new Kept(given);
+    const { length } = outcome;
     if (this.#endedIds.size >= MAX_IDS) {
       this.#endedIds.clear();
       this.epoch = randomUUID();
@@ -111,14 +114,14 @@ export class KeptCalls {
       this.#dropResult(oldest);
     }
     const expiry = setTimeout(() => this.#dropResult(id), REPEAT_MS).unref();
-    this.#results.set(id, { outcome, length, expiry });
+    this.#results.set(id, { outcome, expiry });
     this.#length += length;
   }
 
   #dropResult(id: string): void {
-    const { expiry, length } = this.#results.get(id)!;
+    const { expiry, outcome } = this.#results.get(id)!;
     clearTimeout(expiry);
     this.#results.delete(id);
-    this.#length -= length;
+    this.#length -= outcome.length;
   }
 }
