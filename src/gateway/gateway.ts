@@ -81,12 +81,12 @@ export function assembleGateway(
   const processes = (): number => connections.size;
   const metrics = new Metrics({ processes, maxProcesses: limits.maxProcesses, draining });
   const store = instrumentStore(shared ?? new FileStore(settings.dataDir), metrics);
-  const conversations = new OpenConversations(store, settings);
+  const memory = new RequestMemory(settings.hasUsers);
+  const conversations = new OpenConversations(store, settings, memory);
   const events: GatewayEvents = new EventEmitter();
   const guests = settings.guests
     ? new Guests(settings, settings.guests, store, endUser)
     : undefined;
-  const memory = new RequestMemory(settings.hasUsers);
   const connections = new Connections({ settings, store, events, guests, memory });
   const services = { settings, store, events, guests, conversations, connections, memory };
   const authenticator = new Authenticator(settings, guests);

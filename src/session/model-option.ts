@@ -68,6 +68,10 @@ export class ModelOption {
     this.#complete(sessionId, message.result);
   }
 
+  forget(sessionId: unknown): void {
+    this.#sessions.delete(sessionId);
+  }
+
   #complete(sessionId: unknown, carrier: unknown): void {
     const known = this.#sessions.get(sessionId);
     if (!known || !isRecord(carrier) || !Array.isArray(carrier.configOptions)) return;

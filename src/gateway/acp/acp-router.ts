@@ -195,7 +195,7 @@ export class AcpRouter {
       }
       const { agent, asks } = this.#process;
       const answer = await this.#process.initialize(withSafeMeta(params, settings));
-      reply(greet(answer, agent, this.#address.user, settings));
+      reply(greet(answer.value, agent, this.#address.user, settings));
       page.present = !page.closed;
       asks.deliver();
     } catch (error) {

@@ -36,6 +36,7 @@ export interface AgentLaunch extends Occupant {
 export class AgentPeer {
   readonly peer: Peer;
   readonly sandbox: AgentSandbox | undefined;
+  readonly models = new ModelOption();
   readonly #agent: Agent;
   readonly #startMs: number;
   readonly #process: StdioProcess;
@@ -48,11 +49,10 @@ export class AgentPeer {
     this.sandbox = isolation && new AgentSandbox(isolation, launch, handlers.broke);
     this.#agent = agent;
     this.#startMs = limits.startMs;
-    const models = new ModelOption();
     this.peer = new Peer({
       ...handlers,
       send: (message) => {
-        models.outgoing(message);
+        this.models.outgoing(message);
         const { id, method } = message;
         if (id !== undefined && method?.startsWith('_')) this.#vendorRequests.add(id);
         return this.#process.send(message);
@@ -69,7 +69,7 @@ export class AgentPeer {
         receive: (given) => {
           const received = this.#limitKept(given);
           const { message, refusal } = received;
-          models.incoming(message);
+          this.models.incoming(message);
           if (refusal && message.id === undefined)
             handlers.refused?.(Object(message.params), refusal);
           else this.peer.receive(received);

@@ -15,6 +15,7 @@ import type { McpRouter } from '../sidecar/mcp-router.js';
 import { createTunnel } from '../tunnel/tunnel.js';
 import { AgentPeer } from './agent-peer.js';
 import type { AgentLaunch } from './agent-peer.js';
+import { supportOf } from './agent-support.js';
 import { MCP_MESSAGE } from './page-requests.js';
 import type { PageRequests } from './page-requests.js';
 import type { Setup } from './guards.js';
@@ -53,6 +54,16 @@ export interface ProcessHost extends AgentLaunch {
 const isSessionId = (id: unknown): id is string =>
   typeof id === 'string' && id.length <= MAX_ID_LENGTH;
 
+/** The update that shows in a conversation that another is missing from it. */
+function skipNotice({ sessionId }: Params, { problem }: ProblemError): Params {
+  const title = 'An update from the agent was skipped.';
+  const description = problem.message;
+  return {
+    sessionId,
+    update: { sessionUpdate: 'notice', severity: 'warning', title, description },
+  };
+}
+
 /** One running agent: its sessions, and the routing of its updates to them. */
 export class AgentProcess {
   readonly agent: Agent;
@@ -63,8 +74,8 @@ export class AgentProcess {
   readonly mcp: McpRouter;
   readonly conversations = new Set<HostedConversation>();
   /** The agent's answer, once a client has asked. */
-  initialized: Promise<InitializeResponse> | undefined;
-  capabilities: NonNullable<InitializeResponse['agentCapabilities']> = {};
+  initialized: Promise<Kept<InitializeResponse>> | undefined;
+  support = supportOf();
   readonly #host: ProcessHost;
   readonly #dispatcher: RequestDispatcher;
   /** By the agent's own session ids, those of subagents included. */
@@ -98,33 +109,22 @@ export class AgentProcess {
     this.stdio = new AgentPeer(host, {
       request: (incoming) => this.#ask(incoming),
       notification: (method, params) => this.#notification(method, params),
-      refused: (params, reason) => this.#refused(params, reason),
+      refused: (params, reason) => this.#notification('session/update', skipNotice(params, reason)),
       congestion: () => this.#congestion(),
       broke: (reason) => this.stop(reason),
     });
   }
 
   /** Only the first client's request reaches the agent. */
-  initialize(given: Params): Promise<InitializeResponse> {
+  initialize(given: Params): Promise<Kept<InitializeResponse>> {
     const params = { ...given, protocolVersion: PROTOCOL_VERSION };
     this.initialized ??= this.stdio
       .timed<InitializeResponse>('initialize', params)
       .then((answer) => {
-        this.capabilities = answer.agentCapabilities ?? {};
-        return answer;
+        this.support = supportOf(answer.agentCapabilities);
+        return new Kept(answer);
       });
     return this.initialized;
-  }
-
-  /** The method that brings a conversation from an earlier process into this one. */
-  get reopens(): string | undefined {
-    if (this.capabilities.loadSession) return 'session/load';
-    return this.capabilities.sessionCapabilities?.resume ? 'session/resume' : undefined;
-  }
-
-  /** Otherwise, instructions go with a prompt. */
-  get takesSystemPrompt(): boolean {
-    return Boolean(Object(this.capabilities.sessionCapabilities).systemPrompt);
   }
 
   get busy(): boolean {
@@ -143,8 +143,9 @@ export class AgentProcess {
       this.#sessions.get(sessionId)?.unbind(cannotContinue(this.agent));
       this.#adopting.add(sessionId);
       try {
-        await adopt(sessionId, answer);
+        await this.counting(answer, () => adopt(sessionId, answer));
       } finally {
+        if (!this.has(sessionId)) this.stdio.models.forget(sessionId);
         this.#adopting.delete(sessionId);
       }
       for (const { value } of this.#takeEarly()) this.#notification('session/update', value);
@@ -158,20 +159,25 @@ export class AgentProcess {
     }
   }
 
+  /** Counts an answer against its user's memory while `use` waits with it. */
+  counting(answer: Params, use: () => unknown): Promise<unknown> {
+    return this.#host.memory.during(this.user.id, answer, use);
+  }
+
   /** Rewrites the page's MCP servers to tunnel endpoints, for an agent that lacks MCP over ACP. */
   async declare(setup: Setup): Promise<Setup> {
     this.#throwIfEnded();
-    const { acp, http } = (this.capabilities.mcpCapabilities ?? {}) as Record<string, boolean>;
+    const { mcpOverAcp, mcpOverHttp } = this.support;
     const { settings, log } = this.#host;
     const { maxMessageBytes } = settings.limits;
     const declared = setup.mcpServers.map(async (server) => {
-      if (acp || server.type !== 'acp') return server;
+      if (mcpOverAcp || server.type !== 'acp') return server;
       const listener = this.stdio.sandbox?.tunnelListener;
       const send = this.#dispatcher.dispatchMcp;
       this.#tunnel ??= createTunnel({ send, listener, maxMessageBytes, log });
-      return (await this.#tunnel.declare(server, http ? 'http' : 'stdio')) as McpServer;
+      return (await this.#tunnel.declare(server, mcpOverHttp ? 'http' : 'stdio')) as McpServer;
     });
-    const systemPrompt = this.takesSystemPrompt
+    const systemPrompt = this.support.systemPrompt
       ? systemPromptFor(this.enforcer.user, setup.systemPrompt)
       : undefined;
     return {
@@ -194,6 +200,7 @@ export class AgentProcess {
   remove(conversation: HostedConversation, reason: Error): void {
     this.conversations.delete(conversation);
     for (const [id, owner] of this.#sessions) if (owner === conversation) this.#sessions.delete(id);
+    this.stdio.models.forget(conversation.metadata.agentSessionId);
     this.asks.fail(reason, conversation);
     this.mcp.cancel(conversation);
     this.endDaemons();
@@ -250,17 +257,6 @@ export class AgentProcess {
     return this.#early.splice(0);
   }
 
-  /** Shows in the conversation that something is missing from it. */
-  #refused({ sessionId }: Params, { problem }: ProblemError): void {
-    const update = {
-      sessionUpdate: 'notice',
-      severity: 'warning',
-      title: 'An update from the agent was skipped.',
-      description: problem.message,
-    };
-    this.#notification('session/update', { sessionId, update });
-  }
-
   #update(conversation: HostedConversation, params: Params): void {
     const update = params.update as SessionUpdate | undefined;
     if (update?.sessionUpdate === 'subagent_update' && !this.#sessions.has(update.sessionId)) {
@@ -271,7 +267,14 @@ export class AgentProcess {
       this.#sessions.set(update.sessionId, conversation);
       conversation.subagents.add(update.sessionId);
     }
-    if (this.enforcer.observe(conversation, params)) conversation.update(params);
+    if (!this.enforcer.observe(conversation, params)) return;
+    try {
+      conversation.update(params);
+    } catch (error) {
+      // Its user has no room for these settings. The agent's other conversations go on.
+      if (!(error instanceof ProblemError)) throw error;
+      conversation.update(skipNotice(params, error));
+    }
   }
 
   #ask({ method, params, signal }: Incoming): Promise<unknown> {

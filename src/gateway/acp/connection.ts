@@ -208,7 +208,7 @@ export class Connection {
     const process = this.#process;
     const prompted = [...(process?.conversations ?? [])].some(({ metadata }) => metadata.prompted);
     if (busy) return limits.unattendedMs;
-    if (this.#address.anonymous) return prompted && !process?.reopens ? graceMs : 0;
+    if (this.#address.anonymous) return prompted && !process?.support.reopenMethod ? graceMs : 0;
     if (!process && !this.#relay) return 0;
     return prompted ? graceMs : Math.min(graceMs, LINGER_MS);
   }

@@ -6,6 +6,7 @@ import type { LoadMeta } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { ChangeTracker } from '../changes/change-tracker.js';
+import { heapSize } from '../heap.js';
 import { textOf } from '../operator/session-start.js';
 import {
   agentStopped,
@@ -14,19 +15,20 @@ import {
   sessionClosed,
   takenOver,
 } from '../problems.js';
+import type { ConversationMemory } from '../request-memory.js';
 import { Journal } from '../store/journal.js';
 import { metadataOfPrompt, metadataOfUpdate } from '../store/records.js';
 import type { Metadata, JournalRecord, Lease } from '../store/types.js';
 import type { AgentProcess } from './agent-process.js';
 import { Feed } from './feed.js';
 import type { Setup } from './guards.js';
-import { MemoryShare } from './memory-share.js';
 import type { Page } from './page.js';
 import { reopenSession } from './reopen-session.js';
 import { SavedState } from './saved-state.js';
 import { isSetting, isState, settingsAfter, settingsOf } from './session-settings.js';
 import { StatusKeeper } from './status-keeper.js';
-import { needsSignIn, TurnRunner } from './turn-runner.js';
+import { needsSignIn } from './turn-outcome.js';
+import { TurnRunner } from './turn-runner.js';
 import type { Prompt } from './turn-runner.js';
 import { unattendedTooLong } from './unattended.js';
 
@@ -55,7 +57,7 @@ export class OpenConversation {
   readonly subagents = new Set<unknown>();
   /** The servers that its last page runs itself. */
   pageServers: readonly string[] = [];
-  readonly memory = new MemoryShare();
+  readonly memory: ConversationMemory;
   /** When its last page disconnected. */
   releasedAt = Date.now();
   process: AgentProcess | undefined;
@@ -69,12 +71,18 @@ export class OpenConversation {
   /** Refuses the next prompt, which would run in a mode that the user did not choose. */
   #settingsLost: ProblemError | undefined;
 
-  constructor(lease: Lease, changes: ChangeTracker, log: Logger, onUnused: () => void) {
+  constructor(
+    lease: Lease,
+    changes: ChangeTracker,
+    memory: ConversationMemory,
+    log: Logger,
+    onUnused: () => void,
+  ) {
     this.changes = changes;
+    this.memory = memory;
     this.id = lease.metadata.sessionId;
     this.#journal = new Journal(lease, {
-      noted: ({ modes, configOptions }) =>
-        void ((modes ?? configOptions) && this.memory.update(this.metadata)),
+      changing: (changes) => this.#countSettings(changes),
       stored: (record, waitedMs) => this.#feed?.push(record, waitedMs),
       failed: (reason) => {
         log.error({ problem: reason.problem }, 'conversation not stored');
@@ -83,8 +91,9 @@ export class OpenConversation {
     });
     this.#onUnused = onUnused;
     this.status = new StatusKeeper(this.#journal, () => this.onListingChange?.());
-    this.turns = new TurnRunner(this.id, (turn) => {
+    this.turns = new TurnRunner(this.id, memory, (turn) => {
       this.#journal.append(TURN, turn);
+      if (turn.phase !== 'start') this.saved.apps.turnEnded();
       if (turn.phase === 'failed') this.saved.queue.hold();
       this.status.turnChanged(turn, this.holder?.reportsReading === false);
       return this.#journal.flush();
@@ -279,7 +288,7 @@ export class OpenConversation {
     const { process } = this;
     this.release();
     // Otherwise it stays in the process, which may be unable to load it again.
-    if (process?.capabilities.sessionCapabilities?.close) this.unbind(sessionClosed());
+    if (process?.support.close) this.unbind(sessionClosed());
     else process?.endDaemons();
     await this.#offer(process, 'close');
   }
@@ -333,10 +342,22 @@ export class OpenConversation {
 
   /** Tells an agent that has this optional method. Its failure changes nothing here. */
   async #offer(process: AgentProcess | undefined, verb: 'close' | 'delete'): Promise<void> {
-    if (!process?.capabilities.sessionCapabilities?.[verb]) return;
+    if (!process?.support[verb]) return;
     await briefly(
       process.stdio.peer.request(`session/${verb}`, this.toAgent({ sessionId: this.id })),
     );
+  }
+
+  /** Settings that cannot be kept take it out of the agent, and reopening restores the stored ones. */
+  #countSettings(changes: Partial<Metadata>): void {
+    if (!(changes.modes ?? changes.configOptions)) return;
+    try {
+      this.memory.claim('settings', heapSize(settingsOf({ ...this.metadata, ...changes })));
+    } catch (error) {
+      if (this.turns.running) this.cancel();
+      this.unbind(error as Error);
+      throw error;
+    }
   }
 
   /** Nothing more can be stored, so the agent must not work on and the page must know. */

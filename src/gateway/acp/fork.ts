@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentCapabilities } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { forkParams } from '../../session/fork.js';
 import { TURN } from '../../transport/extensions.js';
@@ -24,11 +23,6 @@ const pointParams = z
 
 /** One copy of a journal at a time, since a short request asks for a long write. */
 const forking = new WeakSet<OpenConversation>();
-
-export function canFork({ loadSession, sessionCapabilities }: AgentCapabilities): boolean {
-  const { fork, resume } = Object(sessionCapabilities);
-  return Boolean(fork && (loadSession || resume));
-}
 
 async function copyTurns(
   source: OpenConversation,
@@ -68,7 +62,7 @@ export async function fork(
   const given = { ...readSetup(params, settings), cwd: source.metadata.cwd ?? user.cwd };
   const setup = withStoredInstructions(await confineSetup(given, user), source.metadata);
   const process = await source.live();
-  if (!canFork(process.capabilities)) throw methodNotAllowed('session/fork');
+  if (!process.support.fork) throw methodNotAllowed('session/fork');
   if (forking.has(source)) throw badRequest('this conversation is being forked already');
   forking.add(source);
   try {

@@ -6,7 +6,7 @@ import type { GatewaySettings } from '../config/settings.js';
 import type { Agent } from '../config/types.js';
 import type { User } from '../core.js';
 import { opaqueUserId } from '../user-key.js';
-import { canFork } from './fork.js';
+import { supportOf } from './agent-support.js';
 
 /** The agent's answer to `initialize`, with what the gateway adds and without what it withholds. */
 export function greet(
@@ -30,7 +30,7 @@ export function greet(
     history: true,
     files: true,
     snapshots: limits.maxSnapshotBytes > 0,
-    fork: canFork(given),
+    fork: supportOf(given).fork,
     heartbeatMs: limits.heartbeatMs,
     maxMessageBytes: limits.maxMessageBytes,
   };

@@ -1,10 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { ChangeTracker } from '../changes/change-tracker.js';
 import type { GatewaySettings } from '../config/settings.js';
+import { heapSize } from '../heap.js';
+import { MemoryShare } from '../memory-pool.js';
 import { gatewayStopped } from '../problems.js';
+import type { ConversationMemory, RequestMemory } from '../request-memory.js';
 import type { Lease, Scope, RecordStore } from '../store/types.js';
+import { UserQueues } from '../work-queues.js';
 import { ActivityFeed } from './activity-feed.js';
 import { OpenConversation } from './conversation.js';
+import { settingsOf } from './session-settings.js';
 
 interface Entry {
   readonly opened: Promise<OpenConversation>;
@@ -23,10 +28,14 @@ export class OpenConversations {
   readonly activity: ActivityFeed;
   readonly #store: RecordStore;
   readonly #settings: GatewaySettings;
+  readonly #memory: RequestMemory;
+  /** Stored settings are in memory before they can be counted, so few are read at once. */
+  readonly #acquiring = new UserQueues();
   readonly #entries = new Map<string, Entry>();
   #stopped = false;
 
-  constructor(store: RecordStore, settings: GatewaySettings) {
+  constructor(store: RecordStore, settings: GatewaySettings, memory: RequestMemory) {
+    this.#memory = memory;
     this.#store = store;
     this.#settings = settings;
     this.activity = new ActivityFeed(store, settings.log);
@@ -54,8 +63,7 @@ export class OpenConversations {
     const key = keyOf(scope, sessionId);
     while (this.#entries.get(key)?.closed) await this.#entries.get(key)?.closed;
     if (this.#stopped) throw gatewayStopped();
-    const entry =
-      this.#entries.get(key) ?? this.#add(key, scope, this.#store.acquire(scope, sessionId));
+    const entry = this.#entries.get(key) ?? this.#add(key, scope, this.#acquire(scope, sessionId));
     return this.#run(key, entry, work);
   }
 
@@ -63,6 +71,13 @@ export class OpenConversations {
   async close(): Promise<void> {
     this.#stopped = true;
     await Promise.all([...this.#entries].map(([key, entry]) => this.#close(key, entry)));
+  }
+
+  #acquire(scope: Scope, sessionId: string): Promise<Lease> {
+    return this.#acquiring.add(scope.user, () => {
+      if (this.#stopped) throw gatewayStopped();
+      return this.#store.acquire(scope, sessionId);
+    });
   }
 
   #add(key: string, scope: Scope, leased: Promise<Lease>): Entry {
@@ -73,12 +88,17 @@ export class OpenConversations {
       });
       const unused = (): void => void (entry.users === 0 && this.#close(key, entry));
       const changes = new ChangeTracker(this.#settings, scope, lease.metadata);
-      const conversation = new OpenConversation(lease, changes, log, unused);
+      const memory: ConversationMemory = new MemoryShare(this.#memory, scope.user);
+      const conversation = new OpenConversation(lease, changes, memory, log, unused);
       conversation.onListingChange = () => this.activity.changed(scope.user);
-      await conversation.restore().catch(async (error: unknown) => {
+      try {
+        memory.claim('settings', heapSize(settingsOf(lease.metadata)));
+        await conversation.restore();
+      } catch (error) {
+        memory.end();
         await lease.release();
         throw error;
-      });
+      }
       return conversation;
     });
     const entry: Entry = { opened, users: 0 };

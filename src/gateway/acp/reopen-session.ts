@@ -47,10 +47,11 @@ export async function reopenSession(
   // Agents store a session only with its first prompt.
   if (prompted && !appsOnly) {
     const params = { ...(await process.declare(setup)), sessionId };
-    const method = process.reopens;
+    const method = process.support.reopenMethod;
     if (!method || process.has(sessionId)) throw cannotContinue(process.agent);
     binding.bind(true);
-    await restore(await process.stdio.timed(method, params));
+    const answer = await process.stdio.timed(method, params);
+    await process.counting(answer, () => restore(answer));
   } else {
     await process.create(setup, (agentSessionId, answer) => {
       journal.note({ agentSessionId });

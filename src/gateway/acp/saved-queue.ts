@@ -67,8 +67,7 @@ export class SavedQueue {
     for (;;) {
       // A page that came and went meanwhile may have started another turn.
       for (let turn; (turn = host.turns.pending());) {
-        const outcome = await turn;
-        if (outcome instanceof Error) throw outcome;
+        if (await turn) throw new Error('The turn before it has failed.');
       }
       const next = host.unattended() ? this.#waiting().find(({ held }) => !held) : undefined;
       if (!next) return;

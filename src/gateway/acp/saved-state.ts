@@ -5,6 +5,7 @@ import { asJson } from '../../mcp/protocol.js';
 import type { Params } from '../../transport/json-rpc.js';
 import { APP_PREFIX, CONTEXT_KEY, QUEUE_KEY, VIEW_PREFIX } from '../../transport/saved.js';
 import { Kept } from '../heap.js';
+import type { ConversationMemory } from '../request-memory.js';
 import { AppRecorder } from '../sidecar/app-recorder.js';
 import type { Journal } from '../store/journal.js';
 import { metadataOfApp } from '../store/records.js';
@@ -20,6 +21,7 @@ const queueParams = z.object({ value: Queue });
 
 interface Owner {
   readonly turns: TurnRunner;
+  readonly memory: ConversationMemory;
   readonly holder: Page | undefined;
   readonly process: object | undefined;
   prompt(prompt: Prompt, extra: Params, signal: AbortSignal): Promise<PromptResponse>;
@@ -41,8 +43,9 @@ export class SavedState {
       }
     };
     this.#journal = journal;
-    this.values = new ValueStore(journal, () => owner.holder);
+    this.values = new ValueStore(journal, owner.memory, () => owner.holder);
     this.apps = new AppRecorder(
+      owner.memory,
       () => owner.turns.ended,
       (id, call) => save(APP_PREFIX + id, call),
     );

@@ -7,6 +7,7 @@ import type { Incoming } from '../../transport/peer.js';
 import type { OpenedMeta } from '../../transport/saved.js';
 import { conversationMoved } from '../cluster/problems.js';
 import { startInMode } from '../operator/session-start.js';
+import { requestSize } from '../request-memory.js';
 import type { Scope } from '../store/types.js';
 import type { Services } from './services.js';
 import type { AgentProcess } from './agent-process.js';
@@ -92,12 +93,7 @@ export class SessionOpener {
   /** A conversation keeps the request that opened it, to open it again in a new process. */
   #keepSetup(conversation: OpenConversation, params: Params): void {
     conversation.pageServers = ownServersOf(params);
-    const { memory } = this.#services;
-    const { id } = this.#address.user;
-    conversation.memory.start(
-      (settings) => memory.keep(id, [params, settings]),
-      conversation.metadata,
-    );
+    conversation.memory.set('setup', requestSize(params));
   }
 
   #opened(cwd: string, revision: number): OpenedMeta {

@@ -1,24 +1,21 @@
 import type { ContentBlock, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { sameJson } from '../../transport/checks.js';
 import type { PromptMeta, TurnNotification } from '../../transport/extensions.js';
-import { AUTH_REQUIRED, RpcError } from '../../transport/json-rpc.js';
-import { describeError } from '../../transport/error-cause.js';
 import { ProblemError } from '../../transport/problem.js';
-import type { Problem } from '../../transport/problem.js';
-import { copyOfStart, heapSize } from '../heap.js';
+import { heapSize } from '../heap.js';
 import { tooManyPrompts } from '../problems.js';
+import type { ConversationMemory } from '../request-memory.js';
 import type { JournalRecord } from '../store/types.js';
+import { fromKept, problemOf, toKept, type KeptOutcome, type Outcome } from './turn-outcome.js';
 
 const MAX_WAITING = 256;
 const MAX_WAITING_MIB = 32;
-/** Of a larger outcome, a repeated prompt gets only the stop reason or the start of the error. */
-const MAX_OUTCOME_BYTES = 4096;
+const CANCELLED: PromptResponse = { stopReason: 'cancelled' };
 
 export interface Prompt extends PromptMeta {
   prompt: ContentBlock[];
 }
 
-type Outcome = PromptResponse | Error;
 /** Sends a prompt to an agent that is ready for it. */
 type Send = () => Promise<PromptResponse>;
 
@@ -29,9 +26,13 @@ export class TurnRunner {
   /** Whether the last finished turn failed. */
   hasFailed = false;
   readonly #sessionId: string;
+  readonly #memory: ConversationMemory;
   readonly #record: (notification: TurnNotification) => Promise<void>;
-  readonly #outcomes = new Map<string, Outcome | Promise<Outcome>>();
-  #queue: Promise<unknown> = Promise.resolve();
+  /** Every turn's outcome is kept, so that its prompt is answered again without running. */
+  readonly #outcomes = new Map<string, KeptOutcome | Promise<Outcome>>();
+  #outcomesBytes = 0;
+  /** Resolves with whether the last prompt failed. Its outcome may be large. */
+  #queue = Promise.resolve(false);
   #unfinished = 0;
   /** Changes with each cancel, which drops the prompts that are waiting. */
   #epoch = 0;
@@ -47,8 +48,13 @@ export class TurnRunner {
     | undefined;
 
   /** `record` resolves once the notification is stored. */
-  constructor(sessionId: string, record: (notification: TurnNotification) => Promise<void>) {
+  constructor(
+    sessionId: string,
+    memory: ConversationMemory,
+    record: (notification: TurnNotification) => Promise<void>,
+  ) {
     this.#sessionId = sessionId;
+    this.#memory = memory;
     this.#record = record;
   }
 
@@ -60,8 +66,8 @@ export class TurnRunner {
     return this.#outcomes.has(promptId);
   }
 
-  /** While a prompt waits or runs: resolves once the last of them has ended, with its error if it failed. */
-  pending(): Promise<unknown> | undefined {
+  /** While a prompt waits or runs: resolves once the last of them has ended, with whether it failed. */
+  pending(): Promise<boolean> | undefined {
     return this.#unfinished > 0 ? this.#queue : undefined;
   }
 
@@ -69,11 +75,14 @@ export class TurnRunner {
   restore({ params }: JournalRecord): void {
     const turn = params as TurnNotification;
     this.#open = turn.phase === 'start' ? { promptId: turn.promptId, prompt: [] } : undefined;
-    if (turn.phase !== 'start') this.ended++;
     this.hasFailed = turn.phase === 'failed';
-    if (turn.phase === 'end') this.#outcomes.set(turn.promptId, { stopReason: turn.stopReason });
-    if (turn.phase === 'failed')
-      this.#outcomes.set(turn.promptId, shortened(new ProblemError(turn.problem)));
+    if (turn.phase === 'start') return;
+    this.ended++;
+    const { promptId } = turn;
+    const outcome =
+      turn.phase === 'end' ? { stopReason: turn.stopReason } : new ProblemError(turn.problem);
+    this.#keep(promptId, outcome);
+    this.#memory.claim('outcomes', this.#outcomesBytes);
   }
 
   /** If `prepare` fails there is no turn, and the same prompt can be tried again. */
@@ -85,19 +94,23 @@ export class TurnRunner {
       const outcome = this.#queue.then(async (): Promise<Outcome> => {
         leaveQueue();
         const send = epoch === this.#epoch ? await prepare() : undefined;
-        return send && epoch === this.#epoch
-          ? this.#start(prompt, send)
-          : { stopReason: 'cancelled' };
+        if (send && epoch === this.#epoch) return this.#start(prompt, send);
+        this.#keep(promptId, CANCELLED);
+        return CANCELLED;
       });
       this.#outcomes.set(promptId, outcome);
       this.#unfinished++;
       this.#queue = outcome
-        .catch((error: unknown) => (this.#outcomes.delete(promptId), error))
+        .then(
+          (ended) => ended instanceof Error,
+          () => (this.#outcomes.delete(promptId), true),
+        )
         .finally(() => this.#unfinished--);
     }
-    const outcome = await this.#outcomes.get(promptId);
+    const known = this.#outcomes.get(promptId)!;
+    const outcome = known instanceof Promise ? await known : fromKept(known);
     if (outcome instanceof Error) throw outcome;
-    return outcome as PromptResponse;
+    return outcome;
   }
 
   /** Resolves once the running turn has ended. */
@@ -133,8 +146,15 @@ export class TurnRunner {
       () => outcome,
       (error: Error) => error,
     );
-    this.#outcomes.set(promptId, stored.then(shortened));
+    this.#outcomes.set(promptId, stored);
+    void stored.then((ended) => this.#keep(promptId, ended));
     settle?.(stored);
+  }
+
+  #keep(promptId: string, outcome: Outcome): void {
+    const kept = toKept(outcome);
+    this.#outcomes.set(promptId, kept);
+    this.#memory.set('outcomes', (this.#outcomesBytes += heapSize([promptId, kept])));
   }
 
   #enterQueue({ prompt }: Prompt): () => void {
@@ -159,35 +179,9 @@ export class TurnRunner {
       // The agent gets the prompt only once it is stored, so a restart cannot run it twice.
       this.#record({ sessionId: this.#sessionId, promptId, phase: 'start', prompt, origin })
         .then((): Outcome | Promise<Outcome> =>
-          this.#open === open && epoch === this.#epoch ? send() : { stopReason: 'cancelled' },
+          this.#open === open && epoch === this.#epoch ? send() : CANCELLED,
         )
         .then(end, end);
     });
   }
-}
-
-export function needsSignIn(error: unknown): boolean {
-  return error instanceof RpcError && error.code === AUTH_REQUIRED;
-}
-
-/** Every turn's outcome is kept, so that its prompt is answered again without running. */
-function shortened(outcome: Outcome): Outcome {
-  if (!(outcome instanceof Error)) {
-    return heapSize(outcome) > MAX_OUTCOME_BYTES ? { stopReason: outcome.stopReason } : outcome;
-  }
-  const problem = problemOf(outcome);
-  if (heapSize(problem) <= MAX_OUTCOME_BYTES) return outcome;
-  const message = copyOfStart(problem.message, MAX_OUTCOME_BYTES / 4);
-  return new ProblemError({ code: problem.code, message, remedy: problem.remedy });
-}
-
-function problemOf(error: Error): Problem {
-  if (error instanceof ProblemError) return error.problem;
-  const message = describeError(error);
-  if (needsSignIn(error)) {
-    return { code: 'auth-required', message, remedy: 'Sign in, then send the prompt again.' };
-  }
-  const { data } = error as RpcError;
-  const detail = typeof data === 'string' ? data : JSON.stringify(data ?? undefined);
-  return { code: 'prompt-failed', message, remedy: 'Send the prompt again.', detail };
 }

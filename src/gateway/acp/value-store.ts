@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { SAVED } from '../../transport/saved.js';
 import { ProblemError } from '../../transport/problem.js';
 import type { SavedValue } from '../../transport/saved.js';
-import type { Text } from '../heap.js';
+import { heapSize, type Text } from '../heap.js';
+import type { ConversationMemory } from '../request-memory.js';
 import type { Journal } from '../store/journal.js';
 import type { Page } from './page.js';
 
@@ -40,12 +41,15 @@ export class ValueStore {
   /** The revision of the last write. */
   revision = 0;
   readonly #journal: Journal;
+  readonly #memory: ConversationMemory;
   readonly #holder: () => Page | undefined;
   readonly #lengths = new Map<string, number>();
   #length = 0;
+  #keysBytes = 0;
 
-  constructor(journal: Journal, holder: () => Page | undefined) {
+  constructor(journal: Journal, memory: ConversationMemory, holder: () => Page | undefined) {
     this.#journal = journal;
+    this.#memory = memory;
     this.#holder = holder;
   }
 
@@ -80,8 +84,8 @@ export class ValueStore {
       throw conversationFull();
     }
     spend?.(json.length - (before ?? 0));
-    this.revision++;
     this.#count(key, json.length);
+    this.revision++;
     this.#journal.put(key, json);
     return this.#journal.flush().then(() => this.#send(this.#holder(), key, stored));
   }
@@ -112,7 +116,11 @@ export class ValueStore {
     page.tell(SAVED, { sessionId, key, value, revision } satisfies SavedValue);
   }
 
+  /** Throws if its user has no memory for another key. */
   #count(key: string, length: number): void {
+    const keysBytes = this.#keysBytes + (this.#lengths.has(key) ? 0 : heapSize([key]));
+    this.#memory.claim('keys', keysBytes);
+    this.#keysBytes = keysBytes;
     this.#length += length - (this.#lengths.get(key) ?? 0);
     this.#lengths.set(key, length);
   }

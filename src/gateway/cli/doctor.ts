@@ -6,7 +6,7 @@ import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import { toProblem } from '../../transport/problem.js';
 import { VERSION } from '../../transport/version.js';
 import { AgentPeer } from '../acp/agent-peer.js';
-import { needsSignIn } from '../acp/turn-runner.js';
+import { needsSignIn } from '../acp/turn-outcome.js';
 import { toSettings, toUser } from '../config/settings.js';
 import type { GatewaySettings } from '../config/settings.js';
 import type { Agent, GatewayConfig } from '../config/types.js';

@@ -26,7 +26,7 @@ interface MeteredConversation {
 
 interface MeteredProcess {
   readonly agent: { readonly name: string };
-  readonly takesSystemPrompt: boolean;
+  readonly support: { readonly systemPrompt: boolean };
   stop(reason: ProblemError): void;
 }
 
@@ -75,7 +75,7 @@ export class Enforcer {
         this.#turns.get(conversation) === turn && this.#turns.delete(conversation);
       this.#turns.set(conversation, turn);
       outcome.then(forget, forget);
-      const pending = process.takesSystemPrompt
+      const pending = process.support.systemPrompt
         ? undefined
         : pendingInstructions(user, conversation.metadata, prompt);
       const response = await turn.run(send(pending ? [...prompt, pending.block] : prompt), outcome);

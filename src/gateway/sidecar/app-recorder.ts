@@ -4,6 +4,7 @@ import type { Candidate, McpCall } from '../../mcp/match.js';
 import type { SidecarEvent, StoredCall } from '../../mcp/types.js';
 import { given } from '../../session/timeline.js';
 import { heapSize, Kept } from '../heap.js';
+import type { ConversationMemory } from '../request-memory.js';
 
 /** Beyond this many unfinished tool calls or unplaced calls, the oldest is no longer matched. */
 const MAX_OPEN = 256;
@@ -14,16 +15,17 @@ const MAX_LABEL_BYTES = 64 * 1024;
 
 interface Announced extends Candidate {
   readonly status?: string;
+  readonly bytes: number;
 }
 
 /** A `tools/call` of the running turn, and the Apps that it has shown. */
 interface Tracked extends McpCall {
   readonly apps: Map<string, Kept<StoredCall>>;
+  readonly bytes: number;
   matched?: string;
 }
 
-const isFinished = ({ status }: Announced): boolean =>
-  status === 'completed' || status === 'failed';
+const isFinished = (status: unknown): boolean => status === 'completed' || status === 'failed';
 
 const text = (value: unknown): string | undefined =>
   typeof value === 'string' ? value : undefined;
@@ -32,14 +34,19 @@ const label = (value: unknown): string | undefined =>
 
 /** Stores the Apps of one conversation's calls to the gateway's servers, each at its tool call. */
 export class AppRecorder {
+  readonly #memory: ConversationMemory;
   readonly #turn: () => number;
   readonly #save: (id: string, call: StoredCall) => void;
   readonly #announced = new Map<string, Announced>();
   #tracked: Tracked[] = [];
-  #trackedTurn = 0;
 
   /** `turn` gives the number of turns that have ended. */
-  constructor(turn: () => number, save: (id: string, call: StoredCall) => void) {
+  constructor(
+    memory: ConversationMemory,
+    turn: () => number,
+    save: (id: string, call: StoredCall) => void,
+  ) {
+    this.#memory = memory;
     this.#turn = turn;
     this.#save = save;
   }
@@ -47,19 +54,27 @@ export class AppRecorder {
   /** Takes what an update or a permission request says of a tool call. */
   announce({ toolCallId, title, name, status, rawInput: input }: ToolCallUpdate): void {
     if (label(toolCallId) === undefined) return;
-    this.#forgetEndedTurn();
     const changes = given({ title: label(title), name: label(name), status: label(status), input });
     if (heapSize(input) > MAX_INPUT_BYTES) changes.input = undefined;
-    this.#announced.set(toolCallId, { ...this.#announced.get(toolCallId), ...changes, toolCallId });
+    const before = this.#announced.get(toolCallId);
+    const call = { ...before, ...changes, toolCallId };
+    const bytes = heapSize(call);
+    if (this.#claim(bytes - (before?.bytes ?? 0)))
+      this.#announced.set(toolCallId, { ...call, bytes });
     const [oldest] = this.#announced.size > MAX_OPEN ? this.#announced.keys() : [];
     if (oldest !== undefined) this.#announced.delete(oldest);
     this.#place();
-    this.#forgetSettled(toolCallId);
+    if (isFinished(status)) this.#forgetSettled(toolCallId);
+  }
+
+  turnEnded(): void {
+    this.#announced.clear();
+    this.#tracked = [];
+    this.#claim(0);
   }
 
   /** How well the best of its free tool calls fits a call that names no session. 0 is not at all. */
   expects(call: McpCall): number {
-    this.#forgetEndedTurn();
     if (call.toolCallId !== undefined) return this.#announced.has(call.toolCallId) ? Infinity : 0;
     const taken = new Set(this.#tracked.map(({ matched }) => matched));
     const words = Object.values(call.arguments).flatMap((value) => text(value) ?? []);
@@ -74,9 +89,10 @@ export class AppRecorder {
 
   /** Gives the call its tool call. Returns the listener for its sidecar's events. */
   track(call: McpCall): (event: SidecarEvent) => void {
-    this.#forgetEndedTurn();
-    const matchable = heapSize(call.arguments) > MAX_INPUT_BYTES ? {} : call.arguments;
-    const tracked: Tracked = { ...call, arguments: matchable, apps: new Map() };
+    const bytes = heapSize(call);
+    const kept =
+      bytes <= MAX_INPUT_BYTES && this.#claim(bytes) ? { bytes } : { bytes: 0, arguments: {} };
+    const tracked: Tracked = { ...call, ...kept, apps: new Map() };
     const turn = this.#turn();
     this.#tracked = [...this.#tracked.slice(1 - MAX_OPEN), tracked];
     this.#place();
@@ -115,16 +131,20 @@ export class AppRecorder {
 
   /** The match of a finished tool call is final. Dropping it keeps matching cheap in a long turn. */
   #forgetSettled(toolCallId: string): void {
-    const announced = this.#announced.get(toolCallId);
-    if (!announced || !isFinished(announced)) return;
     this.#announced.delete(toolCallId);
     this.#tracked = this.#tracked.filter(({ matched }) => matched !== toolCallId);
+    this.#claim(0);
   }
 
-  #forgetEndedTurn(): void {
-    if (this.#trackedTurn === this.#turn()) return;
-    this.#trackedTurn = this.#turn();
-    this.#announced.clear();
-    this.#tracked = [];
+  /** Counts what it keeps, and `more`. False if its user has no room, so that matching does without. */
+  #claim(more: number): boolean {
+    let bytes = more;
+    for (const call of [...this.#announced.values(), ...this.#tracked]) bytes += call.bytes;
+    try {
+      this.#memory.claim('calls', bytes);
+      return true;
+    } catch {
+      return false;
+    }
   }
 }

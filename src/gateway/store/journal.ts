@@ -9,8 +9,8 @@ import type { Metadata, JournalRecord, Lease } from './types.js';
 const MAX_PENDING = 1024 * 1024;
 
 export interface JournalListener {
-  /** Called with the changes that `metadata` has just taken. */
-  noted?(changes: Partial<Metadata>): void;
+  /** Called before `metadata` takes these changes. It refuses them by throwing. */
+  changing(changes: Partial<Metadata>): void;
   /** Called for each record in order, once the store has it, with how long its batch has waited. */
   stored(record: JournalRecord, waitedMs: number): void;
   /** Called once. Nothing is written afterwards. */
@@ -62,11 +62,11 @@ export class Journal {
       ([key, value]) =>
         JSON.stringify(value) !== JSON.stringify(this.metadata[key as keyof Metadata]),
     );
-    const batch = changed.length > 0 && this.#openBatch();
-    if (!batch) return;
+    if (changed.length === 0 || this.failure || this.#ended) return;
+    this.#listener.changing(changes);
+    const batch = this.#openBatch()!;
     batch.changes = { ...batch.changes, ...Object.fromEntries(changed) };
     Object.assign(this.metadata, changes);
-    this.#listener.noted?.(changes);
   }
 
   /** Sets a value. Of several for one key in a batch, only the last is written. */

@@ -15,6 +15,7 @@ import './limits.js';
 import './operator.js';
 import './policy.js';
 import './relay.js';
+import './memory-pool.js';
 import './request-memory.js';
 import './socket.js';
 import './status.js';

@@ -20,7 +20,7 @@ describe('the memory of open requests', () => {
   it('refuses a full user the small requests that start work', async () => {
     const memory = new RequestMemory(true, 1_000_000);
     const { request } = memory.attach({ request: () => 'served' }, 'ann');
-    memory.keep('ann', text(600_000));
+    memory.hold('ann', text(600_000));
     for (const method of ['session/prompt', 'session/new', '_acp-elements/fork']) {
       await assert.rejects(request({ method, params: {} }), /Your open requests/);
     }
