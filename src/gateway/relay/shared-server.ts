@@ -13,6 +13,7 @@ import { Quota } from '../quota.js';
 import { toServerRequest } from './judged.js';
 import { isRepeatable, KeptCalls } from './kept-calls.js';
 import { ProcessTransport } from './process-transport.js';
+import { ServerMemory } from './server-memory.js';
 import { sendOnce } from './single-run.js';
 
 const LOG_LINES_PER_MINUTE = 100;
@@ -41,6 +42,7 @@ export class SharedServer {
   /** Those that have sent `initialize`, oldest first. */
   readonly #clients = new Map<Peer, ClientEnd>();
   readonly #kept = new KeptCalls();
+  readonly #memory: ServerMemory;
   readonly #logQuota = new Quota(LOG_LINES_PER_MINUTE);
   #connection: McpClient | undefined;
   #ready: Promise<McpClient> | undefined;
@@ -52,6 +54,7 @@ export class SharedServer {
     this.#name = name;
     this.#config = config;
     this.#options = options;
+    this.#memory = new ServerMemory(name);
     this.#signIn = 'url' in config ? options.signIn?.(name, config) : undefined;
   }
 
@@ -67,7 +70,7 @@ export class SharedServer {
         this.used = true;
         const connection = await this.#connect();
         if (method !== 'initialize') return this.#forward(connection, client, incoming);
-        await this.#options.judge?.(toServerRequest(connection, client, incoming));
+        await this.#options.judge?.(toServerRequest(connection, this.#memory, client, incoming));
         signal.throwIfAborted();
         this.#clients.set(client, end);
         return this.#describe(connection, params);
@@ -84,6 +87,7 @@ export class SharedServer {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#memory.end();
     await Promise.all([this.#retired, this.#connection?.close(gatewayStopped())]);
   }
 
@@ -106,7 +110,7 @@ export class SharedServer {
     };
     const send = async (sent: Json, options: RequestOptions): Promise<Json> => {
       const judged = { ...incoming, params: sent, signal: options.signal ?? signal };
-      await this.#options.judge?.(toServerRequest(connection, client, judged));
+      await this.#options.judge?.(toServerRequest(connection, this.#memory, client, judged));
       judged.signal.throwIfAborted();
       return connection.request(method, sent, options);
     };
@@ -166,6 +170,7 @@ export class SharedServer {
     });
     this.#connection = connection;
     await connection.open();
+    this.#memory.countInfo(connection.info);
     this.#log('info', {}, 'MCP server connected');
     return connection;
   }

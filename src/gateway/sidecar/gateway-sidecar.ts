@@ -9,9 +9,11 @@ import type { Elicit } from '../../mcp/upstream/mcp-client.js';
 import { Upstream } from '../../mcp/upstream/upstream.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
 import type { Relay } from '../mcp-types.js';
+import { ServerMemory } from '../relay/server-memory.js';
 
 interface Server {
   readonly upstream: Upstream;
+  readonly memory: ServerMemory;
   state: ServerState;
   info?: ServerInfo;
 }
@@ -61,13 +63,16 @@ export class GatewaySidecar {
   }
 
   async close(): Promise<void> {
+    for (const { memory } of this.#servers.values()) memory.end();
     await Promise.all([...this.#servers.values()].map(({ upstream }) => upstream.close()));
   }
 
   #server(name: string): Server {
     const known = this.#servers.get(name);
     if (known) return known;
+    const memory = new ServerMemory(name);
     const upstream = new Upstream(name, {
+      startListing: () => memory.startListing(),
       source: () => this.#connect(name),
       showsApps: false,
       state: (state, info) => void Object.assign(server, { state, info }),
@@ -77,7 +82,7 @@ export class GatewaySidecar {
       warn: ignore,
       changed: ignore,
     });
-    const server: Server = { upstream, state: { name, status: 'connecting', tools: [] } };
+    const server: Server = { upstream, memory, state: { name, status: 'connecting', tools: [] } };
     this.#servers.set(name, server);
     return server;
   }

@@ -10,10 +10,11 @@ const MAX_LENGTH = 32 * 2 ** 20;
 export const expiryOf = ({ ttlMs }: Json): number =>
   typeof ttlMs === 'number' ? Date.now() + ttlMs : Infinity;
 
-/** Every item of a paged list. Any string is a cursor, and one that repeats ends the list. */
+/** Every item of a paged list. Any string is a cursor, and one that repeats ends the list. `count` may refuse a page by throwing. */
 export async function listAll(
   connection: McpClient,
   list: List,
+  count?: (page: Json) => void,
 ): Promise<{ items: Json[]; expiresAt: number }> {
   const pages: Json[][] = [];
   const cursors = new Set<string | undefined>();
@@ -33,6 +34,7 @@ export async function listAll(
       if (cursor === '' && error instanceof RpcError) return {} as Json;
       throw error;
     });
+    count?.(page);
     pages.push(asItems(page[list]));
     length += JSON.stringify(page).length;
     expiresAt = Math.min(expiresAt, expiryOf(page));

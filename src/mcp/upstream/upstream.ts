@@ -24,6 +24,8 @@ export interface UpstreamHost extends Omit<McpClientHandlers, 'closed'> {
   showsApps?: boolean;
   /** Without it, a call that needs a sign-in fails at once. */
   signIn?: SignInControl;
+  /** Gives the counter of a tool list's pages, for a host that bounds its memory. */
+  startListing?(): (page: Json) => void;
   state(state: ServerState, info: ServerInfo | undefined): void;
 }
 
@@ -141,7 +143,7 @@ export class Upstream {
     });
     this.#connection = connection;
     await connection.open();
-    this.#keep(connection, await listAll(connection, 'tools'));
+    this.#keep(connection, await this.#list(connection));
     this.#backoff.connected();
     ready = true;
     this.templates.clear();
@@ -189,7 +191,7 @@ export class Upstream {
   async #listAgain(expired: boolean): Promise<void> {
     const connection = await this.#ready?.catch(() => undefined);
     this.#listQueued = false;
-    const listed = connection && (await listAll(connection, 'tools').catch(() => undefined));
+    const listed = connection && (await this.#list(connection).catch(() => undefined));
     if (!listed || connection !== this.#connection || !this.#ready) return;
     this.#keep(connection, listed);
     if (!this.#report('ready')) return;
@@ -198,6 +200,10 @@ export class Upstream {
     const looping = expired && Date.now() - this.#refreshChangedAt < REANNOUNCE_MS;
     if (expired) this.#refreshChangedAt = Date.now();
     if (!looping) this.#host.changed('tools');
+  }
+
+  #list(connection: McpClient): ReturnType<typeof listAll> {
+    return listAll(connection, 'tools', this.#host.startListing?.());
   }
 
   #keep({ info }: McpClient, { items, expiresAt }: { items: Json[]; expiresAt: number }): void {
