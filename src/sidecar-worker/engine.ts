@@ -78,6 +78,8 @@ class Engine {
       console.warn(`acp-elements: MCP server “${name}”: ${message}`);
     const upstream = new Upstream(name, {
       ...this.#reach(name, source, warn),
+      // Outside a browser no view will ask for them, and a gateway has an engine for each AG-UI thread.
+      showsApps: 'location' in globalThis,
       roots: () => this.#facade.ask('roots', undefined),
       warn,
       state: (state, info) => this.#tell('state', { state, info }),

@@ -43,6 +43,10 @@ export async function answerApp(
   if (method === 'ping') return {};
   if (method === 'notifications/message') return { success: true };
   return thread
-    .use((live) => forward(live, server, request, signal))
+    .use(async (live) => {
+      const result = await forward(live, server, request, signal);
+      thread.memory?.exchanged({ request, result });
+      return result;
+    })
     .catch((error: unknown) => ({ error: messageOf(error) }));
 }

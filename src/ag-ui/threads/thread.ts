@@ -13,7 +13,7 @@ import { isAsking } from './interrupts.js';
 import { LiveSession, type RunOptions } from './live-session.js';
 import type { ThreadRecord, ThreadRecords } from './records.js';
 import type { Run } from './run.js';
-import { heapEstimator, threadMemory, toolBytes } from './thread-memory.js';
+import { ThreadMemory } from './thread-memory.js';
 
 /** A frontend decides for itself whether to run its tools, so their calls need no permission. */
 const POLICY: Policy = [{ source: 'page-tool', decision: 'allow' }];
@@ -41,6 +41,7 @@ interface Process {
   readonly connection: LocalConnection;
   readonly client: Client;
   readonly host: AppHost;
+  readonly memory: ThreadMemory;
   readonly opened: Promise<LiveSession>;
   /** Why it was ended, which is also why it fails to open. */
   problem?: Problem;
@@ -62,7 +63,6 @@ export class Thread {
   #holds = 0;
   /** What the agent has sent since the last run started. All of it stays in memory. */
   #received = 0;
-  #toolBytes = 0;
   #timer: NodeJS.Timeout | undefined;
   #removed = false;
 
@@ -87,6 +87,10 @@ export class Thread {
 
   get inUse(): boolean {
     return this.#holds > 0 || this.running;
+  }
+
+  get memory(): ThreadMemory | undefined {
+    return this.#process?.memory;
   }
 
   get hasProcess(): boolean {
@@ -174,8 +178,7 @@ export class Thread {
   async release(outcome: TurnOutcome = { stopReason: 'cancelled' }): Promise<boolean> {
     const [process, live] = [this.#process, this.live];
     this.#process = this.live = undefined;
-    threadMemory.free(this);
-    this.#toolBytes = 0;
+    process?.memory.end();
     live?.interrupt(outcome);
     if (outcome.problem) this.#run?.fail(outcome.problem);
     else this.#run?.finish({ type: 'cancelled' });
@@ -213,8 +216,7 @@ export class Thread {
 
   #declare(live: LiveSession, tools: readonly Tool[]): void {
     live.declare(tools);
-    threadMemory.free(this, this.#toolBytes);
-    threadMemory.add(this, (this.#toolBytes = toolBytes(tools)));
+    this.memory?.declared(tools);
   }
 
   #open(tools: readonly Tool[] = []): Promise<LiveSession> {
@@ -244,16 +246,14 @@ export class Thread {
     };
     client.on('update', ({ update, replay }) => replay || count(update));
     client.on('extension', count);
-    const estimate = heapEstimator();
-    client.on('wire', ({ direction, message }) => {
-      if (direction === 'in' && this.#process?.client === client)
-        threadMemory.add(this, estimate(message));
-    });
+    const memory = new ThreadMemory(this);
+    client.on('wire', ({ direction, message }) => direction === 'in' && memory.received(message));
+    host.subscribe((state) => memory.hostChanged(state));
     const opened = this.#openSession(client, host, frontend, lost).catch((error: unknown) => {
       throw process.problem ? new ProblemError(process.problem) : error;
     });
     opened.catch(lost);
-    const process: Process = (this.#process = { connection, client, host, opened });
+    const process: Process = (this.#process = { connection, client, host, memory, opened });
     return opened;
   }
 

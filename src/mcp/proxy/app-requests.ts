@@ -16,8 +16,8 @@ import { callTool } from '../upstream/repeat.js';
 import type { Upstream } from '../upstream/upstream.js';
 
 const ALLOWED = [...LIST_FIELDS.keys(), 'tools/call', 'resources/read', 'prompts/get'];
-const MAX_KEPT_LENGTH = 16 * 1024 * 1024;
-const MAX_KEPT = 2000;
+export const MAX_EXCHANGES_LENGTH = 16 * 1024 * 1024;
+const MAX_EXCHANGES = 2000;
 
 /** Checks and forwards Apps' requests to their servers, and keeps the latest for recordings. */
 export class AppRequests {
@@ -65,10 +65,10 @@ export class AppRequests {
 
   #keep(exchange: Exchange): void {
     const text = JSON.stringify(exchange);
-    if (text.length > MAX_KEPT_LENGTH) return;
+    if (text.length > MAX_EXCHANGES_LENGTH) return;
     this.#kept.push(text);
     this.#keptLength += text.length;
-    while (this.#keptLength > MAX_KEPT_LENGTH || this.#kept.length > MAX_KEPT) {
+    while (this.#keptLength > MAX_EXCHANGES_LENGTH || this.#kept.length > MAX_EXCHANGES) {
       this.#keptLength -= this.#kept.shift()!.length;
     }
   }

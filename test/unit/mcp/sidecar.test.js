@@ -140,7 +140,9 @@ describe('templates', () => {
     assert.equal((await sidecar.template('raw', 'ui://blob')).html, '<p>é');
   });
 
-  test('one is fetched ahead, never delays its call, and is kept until a change', async (t) => {
+  test('in a browser one is fetched ahead, never delays its call, and is kept until a change', async (t) => {
+    globalThis.location = new URL('http://localhost/');
+    t.after(() => delete globalThis.location);
     let reads = 0;
     let release;
     const held = new Promise((resolve) => (release = resolve));
