@@ -4,6 +4,7 @@ import { choose } from '../../support/requirements.js';
 const PARTS = {
   heap: 'small-heap.test.js',
   large: 'large-messages.test.js',
+  kept: 'kept.test.js',
   types: 'wrong-types.test.js',
   memory: 'memory.js',
   hostile: 'hostile.js',
