@@ -1,7 +1,12 @@
 // MCP constants and helpers for both ends of the proxy. The page loads this file, so it imports no SDK.
 import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/client';
 import { isRecord } from '../transport/checks.js';
-import { METHOD_NOT_FOUND, RpcError, toErrorObject } from '../transport/json-rpc.js';
+import {
+  INVALID_PARAMS,
+  METHOD_NOT_FOUND,
+  RpcError,
+  toErrorObject,
+} from '../transport/json-rpc.js';
 import type { McpOutcome } from '../transport/mcp.js';
 import { ProblemError, type Problem } from '../transport/problem.js';
 
@@ -50,7 +55,8 @@ export const SUBSCRIBE = 'resources/subscribe';
 export const UNSUBSCRIBE = 'resources/unsubscribe';
 export const UPDATED = 'notifications/resources/updated';
 /** Of the resources of one server. */
-export const MAX_SUBSCRIPTIONS = 256;
+const MAX_SUBSCRIPTIONS = 256;
+const MAX_SUBSCRIBED_LENGTH = 4096;
 /** The least severe first. */
 export const LOG_LEVELS: unknown[] =
   'debug info notice warning error critical alert emergency'.split(' ');
@@ -74,6 +80,13 @@ export const fromFilter = (filter: unknown): List[] =>
 export function urisOf(filter: unknown): string[] {
   const { resourceSubscriptions: uris } = asJson(filter);
   return Array.isArray(uris) ? [...new Set(uris.filter((uri) => typeof uri === 'string'))] : [];
+}
+
+/** Throws if a subscription cannot be added to `count` others. */
+export function checkSubscription(uri: string, count: number): void {
+  if (count < MAX_SUBSCRIPTIONS && uri.length <= MAX_SUBSCRIBED_LENGTH) return;
+  const limit = `${MAX_SUBSCRIPTIONS} subscriptions, each to a URI of ${MAX_SUBSCRIBED_LENGTH} characters`;
+  throw new RpcError(INVALID_PARAMS, `The limit is ${limit}.`);
 }
 
 /** The field that holds the items in the result of each list method. */

@@ -1,5 +1,5 @@
 import { isRecord } from './checks.js';
-import { errorResponse, requestCancelled, RpcError } from './json-rpc.js';
+import { errorResponse, INVALID_REQUEST, requestCancelled, RpcError } from './json-rpc.js';
 import type { Message, Params, Received, RequestId } from './json-rpc.js';
 import { ProblemError } from './problem.js';
 
@@ -7,6 +7,8 @@ const CANCEL = { acp: '$/cancel_request', mcp: 'notifications/cancelled' };
 export const MAX_OPEN_REQUESTS = 1024;
 /** A request is refused while those that are open came to more text than this. */
 const MAX_OPEN_LENGTH = 32 * 2 ** 20;
+/** A request's id and method stay in memory until it is answered. */
+const MAX_NAME_LENGTH = 4096;
 
 export interface Incoming {
   readonly method: string;
@@ -38,6 +40,12 @@ const tooManyRequests = (): ProblemError =>
     message: `A connection is at its limit of ${MAX_OPEN_REQUESTS} open requests, or of ${MAX_OPEN_LENGTH / 2 ** 20} MiB in them.`,
     remedy: 'Wait for the answers to earlier requests.',
   });
+
+const nameTooLong = (): RpcError =>
+  new RpcError(
+    INVALID_REQUEST,
+    `An id or a method may have at most ${MAX_NAME_LENGTH} characters.`,
+  );
 
 /**
  * One end of a JSON-RPC connection. Those of the SDKs are no use to a proxy: they drop what their
@@ -105,6 +113,8 @@ export class Peer {
     } else if (id !== undefined) {
       const full = this.#serving.size >= MAX_OPEN_REQUESTS || this.#servingLength > MAX_OPEN_LENGTH;
       if (refusal ?? full) this.refuse(id, refusal ?? tooManyRequests());
+      else if (Math.max(String(id).length, method.length) > MAX_NAME_LENGTH)
+        this.refuse(id, nameTooLong());
       else void this.#serve(id, method, params, length);
     } else if (method === this.#cancel) {
       for (const [work, served] of this.#serving) if (served === params.requestId) work.abort();

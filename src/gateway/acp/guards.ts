@@ -15,9 +15,12 @@ import { validate } from '../validate.js';
 /** Each folder costs a call to the file system, and each server a route. */
 const MAX_ENTRIES = 1000;
 
+/** The tunnel keeps these for as long as the agent runs. */
+const tunnelName = z.string().max(4096);
+
 const server = z.union([
   // Only these fields are kept: an agent may take an entry that also has `command` for stdio.
-  z.object({ type: z.literal('acp'), name: z.string(), serverId: z.string() }),
+  z.object({ type: z.literal('acp'), name: tunnelName, serverId: tunnelName }),
   z.object({
     type: z.enum(['http', 'sse']),
     name: z.string(),

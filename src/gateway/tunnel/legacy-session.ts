@@ -118,15 +118,11 @@ export class LegacySession {
   }
 
   async #subscribe(uri: unknown): Promise<Json> {
-    if (
-      !this.#watch ||
-      typeof uri !== 'string' ||
-      this.#subscriptions.size >= mcp.MAX_SUBSCRIPTIONS
-    ) {
-      const needs = `a session and a uri, and there may be ${mcp.MAX_SUBSCRIPTIONS}`;
-      throw new mcp.RpcError(mcp.INVALID_PARAMS, `A subscription needs ${needs}.`);
+    if (!this.#watch || typeof uri !== 'string') {
+      throw new mcp.RpcError(mcp.INVALID_PARAMS, 'A subscription needs a session and a uri.');
     }
     if (this.#subscriptions.has(uri)) return {};
+    mcp.checkSubscription(uri, this.#subscriptions.size);
     const subscription = new AbortController();
     this.#subscriptions.set(uri, subscription);
     const updated = (changed: string): void => this.#stream?.notify(mcp.UPDATED, { uri: changed });

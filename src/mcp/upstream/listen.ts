@@ -1,7 +1,7 @@
 // MCP 2026-07-28 sends notifications only on a stream that the client has asked for.
 import { Backoff } from '../../transport/backoff.js';
-import { INVALID_PARAMS, RpcError } from '../../transport/json-rpc.js';
-import { delay, MAX_SUBSCRIPTIONS, type Json } from '../protocol.js';
+import { RpcError } from '../../transport/json-rpc.js';
+import { checkSubscription, delay, type Json } from '../protocol.js';
 import { causeOf, type Handshake } from './handshake.js';
 import { statusOf } from './problems.js';
 
@@ -49,9 +49,7 @@ export class ResourceStream {
   /** Resolves once the server has been told, or has failed to take it. */
   async set(handshake: Handshake, uri: string, wanted: boolean): Promise<Json> {
     if (this.#uris.has(uri) === wanted && this.#current?.handshake === handshake) return {};
-    if (wanted && !this.#uris.has(uri) && this.#uris.size >= MAX_SUBSCRIPTIONS) {
-      throw new RpcError(INVALID_PARAMS, `The limit is ${MAX_SUBSCRIPTIONS} subscriptions.`);
-    }
+    if (wanted && !this.#uris.has(uri)) checkSubscription(uri, this.#uris.size);
     if (wanted) this.#uris.add(uri);
     else this.#uris.delete(uri);
     const [before, stream] = [this.#current, new AbortController()];

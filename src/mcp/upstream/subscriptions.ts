@@ -1,10 +1,4 @@
-import {
-  INVALID_PARAMS,
-  MAX_SUBSCRIPTIONS,
-  RpcError,
-  SUBSCRIBE,
-  UNSUBSCRIBE,
-} from '../protocol.js';
+import { checkSubscription, SUBSCRIBE, UNSUBSCRIBE } from '../protocol.js';
 
 /** The resources of one server that agents follow. They outlast a connection. */
 export class Subscriptions {
@@ -19,9 +13,7 @@ export class Subscriptions {
 
   async add(uri: string): Promise<void> {
     const count = this.#counts.get(uri) ?? 0;
-    if (count === 0 && this.#counts.size >= MAX_SUBSCRIPTIONS) {
-      throw new RpcError(INVALID_PARAMS, `The limit is ${MAX_SUBSCRIPTIONS} subscriptions.`);
-    }
+    if (count === 0) checkSubscription(uri, this.#counts.size);
     this.#counts.set(uri, count + 1);
     if (count === 0) await this.#send(SUBSCRIBE, uri);
   }

@@ -77,7 +77,7 @@ it('keeps no ended prompt, long title or large input of its open conversations',
 
 it('counts the request that opened a conversation until that is closed', async (t) => {
   const wire = await Wire.open(await start(t));
-  const setup = { mcpServers: [{ type: 'acp', name: 'page', serverId: 'x'.repeat(4 * MB) }] };
+  const setup = { configOptions: 'x'.repeat(4 * MB) };
   const opened = [];
   await assert.rejects(async () => {
     while (opened.length < 40) opened.push(await wire.create(setup));
