@@ -63,6 +63,7 @@ export class OpenConversation {
   process: AgentProcess | undefined;
   readonly #journal: Journal;
   readonly #onUnused: () => void;
+  #subagentsBytes = 0;
   #feed: Feed<Holder> | undefined;
   #opener: Opener | undefined;
   #reopening: Promise<AgentProcess> | undefined;
@@ -134,6 +135,7 @@ export class OpenConversation {
 
   closeJournal(): Promise<void> {
     this.memory.end();
+    this.changes.memory.end();
     return this.#journal.close();
   }
 
@@ -306,6 +308,13 @@ export class OpenConversation {
     // In another process, the same id may name another session.
     if (process || !own?.has(this.metadata.agentSessionId))
       await this.#offer(process ?? own, 'delete');
+  }
+
+  addSubagent(sessionId: string): void {
+    const bytes = this.#subagentsBytes + heapSize([sessionId]);
+    this.memory.claim('subagents', bytes);
+    this.#subagentsBytes = bytes;
+    this.subagents.add(sessionId);
   }
 
   /** Journals a `session/update` from the agent. */

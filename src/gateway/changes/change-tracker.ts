@@ -9,10 +9,13 @@ import { toProblem, type Problem } from '../../transport/problem.js';
 import type { GatewaySettings } from '../config/settings.js';
 import { confine } from '../confine.js';
 import type { User } from '../core.js';
+import { heapSize } from '../heap.js';
 import { userFolder } from '../isolation/folders.js';
+import type { MemoryShare } from '../memory-pool.js';
 import * as disk from '../store/files/disk.js';
 import type { Metadata, Scope } from '../store/types.js';
 import { noSnapshot, notReverted } from './problems.js';
+import { recordMemory } from './record-memory.js';
 import { Snapshots } from './snapshots.js';
 import { changedSince, changesOf, isKept, lastRevert } from './steps.js';
 import { withoutIgnored, withStep, type Cause, type Step } from './steps.js';
@@ -45,6 +48,8 @@ function excerpt(prompt: readonly ContentBlock[]): string {
 
 /** Snapshots a conversation's folder around each turn, and reverts what the turns changed. */
 export class ChangeTracker {
+  /** End it when the conversation closes. */
+  readonly memory: MemoryShare<'steps'>;
   readonly #settings: GatewaySettings;
   readonly #sessionId: string;
   readonly #cwd: string;
@@ -62,6 +67,7 @@ export class ChangeTracker {
     { user, agent }: Scope,
     { sessionId, cwd = '.' }: Metadata,
   ) {
+    this.memory = recordMemory(user);
     this.#settings = settings;
     this.#sessionId = sessionId;
     this.#cwd = cwd;
@@ -189,6 +195,7 @@ export class ChangeTracker {
     if (tree !== record.tree) await snapshots.keep(this.#name, tree);
     const changes = withoutIgnored(await snapshots.diff(record.tree ?? tree, tree));
     const steps = withStep(record.steps, { ...(record.cause ?? { by: 'other' }), changes });
+    if (steps !== record.steps) this.memory.claim('steps', heapSize(steps));
     await this.#save(Object.assign(record, { tree, steps, cause: undefined }));
   }
 
@@ -218,7 +225,9 @@ export class ChangeTracker {
   }
 
   #load(): ChangeRecord {
-    return (this.#record ??= this.#read());
+    const record = this.#record ?? this.#read();
+    if (!this.#record) this.memory.claim('steps', heapSize(record.steps));
+    return (this.#record = record);
   }
 
   #read(): ChangeRecord {

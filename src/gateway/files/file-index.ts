@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { HEAP_BYTES, heapSize } from '../heap.js';
 import { nextSlice } from '../time-slices.js';
 import { listFiles, type FileListing, type Workspace } from './list-files.js';
 
@@ -7,12 +8,14 @@ const AGE_FACTOR = 10;
 /** How long a search waits for a newer list, before it uses the one that it has. */
 const PATIENCE_MS = 50;
 const IDLE_MS = 5 * 60_000;
-const MAX_KEPT_PATHS = 1_000_000;
+/** For the lists beside the latest. */
+const MAX_KEPT_BYTES = HEAP_BYTES / 16;
 const SLICE_PATHS = 5000;
 
 interface Indexed extends FileListing {
   readonly folded: string[];
   readonly staleAt: number;
+  readonly bytes: number;
 }
 
 interface Entry {
@@ -84,11 +87,11 @@ export class FileIndex {
     const { paths, partial } = await listFiles(workspace);
     const ended = performance.now();
     const staleAt = ended + (ended - started) * AGE_FACTOR;
-    entry.list = { paths, partial, folded: paths.map(fold), staleAt };
+    entry.list = { paths, partial, folded: paths.map(fold), staleAt, bytes: 2 * heapSize(paths) };
     entry.reading = undefined;
     let kept = 0;
     for (const [key, other] of [...this.#entries].reverse()) {
-      if ((kept += other.list?.paths.length ?? 0) > MAX_KEPT_PATHS) this.#forget(key);
+      if (other !== entry && (kept += other.list?.bytes ?? 0) > MAX_KEPT_BYTES) this.#forget(key);
     }
     return entry.list;
   }
