@@ -22,7 +22,12 @@ export class EventLog {
     this.#newest.push(event);
     this.length++;
     this.size += event.json.length;
-    if (this.size - this.#sizeInBlocks < BLOCK_LENGTH) return;
+    if (this.size - this.#sizeInBlocks >= BLOCK_LENGTH) this.endBlock();
+  }
+
+  /** Moves the newest events off the heap. */
+  endBlock(): void {
+    if (this.#newest.length === 0) return;
     const lines = this.#newest.map(({ type, json }) => `${type} ${json}`).join('\n');
     this.#blocks.push({ first: this.length - this.#newest.length, bytes: Buffer.from(lines) });
     this.#newest = [];

@@ -60,6 +60,7 @@ export class Run {
   #end(event: Event): void {
     this.failed ||= !this.ended && event.type === EventType.RUN_ERROR;
     this.add([event]);
+    this.events.endBlock();
     this.ended = true;
     this.#changes.emit('end');
   }

@@ -17,3 +17,14 @@ it('gives back every event from any place, across its blocks', () => {
   assert.ok(log.from(0).length < events.length);
   assert.deepEqual(log.from(events.length), []);
 });
+
+it('goes on after a block that was ended early, or twice', () => {
+  const events = ['1', '2'].map((json) => ({ type: 'CUSTOM', json }));
+  const log = new EventLog();
+  for (const event of events) {
+    log.add(event);
+    log.endBlock();
+    log.endBlock();
+  }
+  assert.deepEqual([log.from(0), log.from(1), log.from(2)], [[events[0]], [events[1]], []]);
+});
