@@ -50,6 +50,8 @@ export interface RelayOptions {
   signIn?(name: string, config: HttpServer): ServerSignIn | undefined;
   /** Rejects to keep a request from its server. */
   judge?(request: ServerRequest): Promise<void>;
+  /** Counts a request against its user's memory while it is served, or rejects. */
+  counting?(params: object, serve: () => unknown): Promise<unknown>;
   servers: Record<string, McpServerConfig>;
   /** The folder and the base environment of stdio servers. The environment holds no token. */
   cwd: string;

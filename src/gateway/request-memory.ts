@@ -10,7 +10,9 @@ const STARTING_WORK = ['session/prompt', 'session/new', FORK];
 const OVERHEAD_BYTES = 2048;
 
 /** What an open conversation keeps of its user's memory. */
-export type ConversationMemory = MemoryShare<'setup' | 'settings' | 'outcomes' | 'keys' | 'calls'>;
+export type ConversationMemory = MemoryShare<
+  'setup' | 'settings' | 'outcomes' | 'keys' | 'calls' | 'subagents'
+>;
 
 export const requestSize = (content: unknown): number => heapSize(content) + OVERHEAD_BYTES;
 

@@ -34,7 +34,8 @@ export interface HostedConversation extends Requester {
   readonly metadata: Requester['metadata'] & { readonly prompted?: boolean };
   readonly releasedAt: number;
   abandon(): void;
-  readonly subagents: Set<unknown>;
+  /** Throws if its user has no memory for it. */
+  addSubagent(sessionId: string): void;
   /** Backpressure: pending while the store or the page is behind. */
   congestion(): Promise<void> | undefined;
   unbind(reason: Error): void;
@@ -264,8 +265,8 @@ export class AgentProcess {
       if (this.#sessions.size >= MAX_SESSIONS) {
         return this.stop(agentOverLimit(this.agent, `${MAX_SESSIONS} sessions and subagents`));
       }
+      conversation.addSubagent(update.sessionId);
       this.#sessions.set(update.sessionId, conversation);
-      conversation.subagents.add(update.sessionId);
     }
     if (!this.enforcer.observe(conversation, params)) return;
     try {

@@ -82,6 +82,7 @@ export class Connection {
       servers: this.enforcer.user.mcpServers,
       signIn: (name, config) => this.#signIns.for(this.#address.user.id, name, config),
       judge: (request) => this.enforcer.permissions.judgeRequest(request),
+      counting: (params, serve) => this.#memory.during(this.#address.user.id, params, serve),
       cwd,
       env,
       roots,

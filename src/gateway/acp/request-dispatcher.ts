@@ -18,7 +18,7 @@ export interface Requester extends McpCaller {
   toClient(params: Params): Params;
 }
 
-export interface DispatcherHost extends Omit<McpRouterHost, 'asks'> {
+export interface DispatcherHost extends Omit<McpRouterHost, 'asks' | 'hold'> {
   readonly user: User;
   readonly enforcer: Enforcer;
   readonly memory: RequestMemory;
@@ -41,7 +41,8 @@ export class RequestDispatcher {
   constructor(host: DispatcherHost) {
     this.#host = host;
     this.asks = new PageRequests((ask) => this.#route(ask), host.waitMs);
-    this.mcp = new McpRouter({ ...host, asks: this.asks });
+    const hold = (content: unknown): (() => void) => host.memory.hold(host.user.id, content, true);
+    this.mcp = new McpRouter({ ...host, asks: this.asks, hold });
   }
 
   dispatch(ask: PageRequest): Promise<unknown> {

@@ -4,6 +4,7 @@ import { toProblem } from '../../transport/problem.js';
 import type { ProblemError } from '../../transport/problem.js';
 import type { TurnEnd, TurnUsage } from '../config/types.js';
 import type { User } from '../core.js';
+import { heapSize } from '../heap.js';
 import { bytesLeft } from './admit-prompt.js';
 import type { OperatorServices } from './events.js';
 import { storageLimit, turnTooLong } from './problems.js';
@@ -14,6 +15,8 @@ const CANCEL_MS = 5000;
 const MEASURE_BYTES = 2 ** 20;
 /** What a record takes beside its update. */
 const RECORD_BYTES = 150;
+/** A few numbers make a usage. A larger one is not kept for the length of a turn. */
+const MAX_USAGE_BYTES = 4096;
 
 export interface TurnControls {
   readonly sessionId: string;
@@ -71,7 +74,8 @@ export class MeteredTurn {
     if (this.#ended) return true;
     if (update.sessionUpdate === 'usage_update' && !ofSubagent) {
       const { used, size, cost } = update;
-      this.#usage = { ...this.#usage, used, size, ...(cost && { cost }) };
+      const usage = { used, size, ...(cost && { cost }) };
+      if (heapSize(usage) <= MAX_USAGE_BYTES) this.#usage = { ...this.#usage, ...usage };
     }
     if (this.#bytesLeft === Infinity) return true;
     const bytes = Buffer.byteLength(JSON.stringify(update)) + RECORD_BYTES;

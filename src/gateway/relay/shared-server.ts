@@ -14,7 +14,7 @@ import { toServerRequest } from './judged.js';
 import { isRepeatable, KeptCalls } from './kept-calls.js';
 import { ProcessTransport } from './process-transport.js';
 import { ServerMemory } from './server-memory.js';
-import { sendOnce } from './single-run.js';
+import { isCountedCopy, sendOnce } from './single-run.js';
 
 const LOG_LINES_PER_MINUTE = 100;
 
@@ -62,18 +62,10 @@ export class SharedServer {
     const client: Peer = new Peer({
       dialect: 'mcp',
       send: end.send,
-      request: async (incoming) => {
-        const { method, params, signal } = incoming;
-        if (method === 'ping') return {};
-        if (method === 'server/discover') throw mcp.unknownMethod(method);
-        if (method === SIGN_IN_METHOD) return this.#runSignIn(params);
-        this.used = true;
-        const connection = await this.#connect();
-        if (method !== 'initialize') return this.#forward(connection, client, incoming);
-        await this.#options.judge?.(toServerRequest(connection, this.#memory, client, incoming));
-        signal.throwIfAborted();
-        this.#clients.set(client, end);
-        return this.#describe(connection, params);
+      request: (incoming) => {
+        const serve = (): Promise<unknown> => this.#answer(client, end, incoming);
+        const counting = isCountedCopy(incoming.params) ? undefined : this.#options.counting;
+        return counting ? counting(incoming.params, serve) : serve();
       },
     });
     return {
@@ -89,6 +81,20 @@ export class SharedServer {
     this.#closed = true;
     this.#memory.end();
     await Promise.all([this.#retired, this.#connection?.close(gatewayStopped())]);
+  }
+
+  async #answer(client: Peer, end: ClientEnd, incoming: Incoming): Promise<unknown> {
+    const { method, params, signal } = incoming;
+    if (method === 'ping') return {};
+    if (method === 'server/discover') throw mcp.unknownMethod(method);
+    if (method === SIGN_IN_METHOD) return this.#runSignIn(params);
+    this.used = true;
+    const connection = await this.#connect();
+    if (method !== 'initialize') return this.#forward(connection, client, incoming);
+    await this.#options.judge?.(toServerRequest(connection, this.#memory, client, incoming));
+    signal.throwIfAborted();
+    this.#clients.set(client, end);
+    return this.#describe(connection, params);
   }
 
   async #runSignIn(command: Json): Promise<object> {

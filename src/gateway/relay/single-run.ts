@@ -4,9 +4,12 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json, Progress } from '../../mcp/protocol.js';
 import type { Elicit, RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { CALL_ID, callIdOf } from '../../transport/saved.js';
+import { heapSize } from '../heap.js';
 
 /** The page's sidecar, the gateway's, and the page's again after a sign-in. */
 const MAX_CALLERS = 3;
+/** What a sidecar may add to the agent's request. */
+const ADDED_BYTES = 4096;
 
 type Send = (params: Json, options: RequestOptions) => Promise<Json>;
 
@@ -21,6 +24,8 @@ export class SingleRun {
   readonly id = randomUUID();
   /** The gateway's sidecar starts it. The page's may follow, and is then the one to try again. */
   isGatewayFirst = false;
+  readonly #maxCopyBytes: number;
+  #copies = 0;
   readonly #signal: AbortSignal;
   readonly #onStart: () => void;
   readonly #askUser: Elicit;
@@ -31,7 +36,8 @@ export class SingleRun {
   #wake: (() => void) | undefined;
 
   /** `signal` cancels the call. `askUser` takes the server's questions when no page's sidecar does. */
-  constructor(signal: AbortSignal, onStart: () => void, askUser: Elicit) {
+  constructor(request: object, signal: AbortSignal, onStart: () => void, askUser: Elicit) {
+    this.#maxCopyBytes = heapSize(request) + ADDED_BYTES;
     this.#signal = signal;
     this.#onStart = onStart;
     this.#askUser = askUser;
@@ -40,6 +46,10 @@ export class SingleRun {
 
   get started(): boolean {
     return this.#result !== undefined;
+  }
+
+  takesCopy(params: Json): boolean {
+    return ++this.#copies <= MAX_CALLERS && heapSize(params) <= this.#maxCopyBytes;
   }
 
   /** Withdraws any question from the page's sidecar, and asks it again. */
@@ -95,6 +105,10 @@ export class SingleRun {
     return this.#askUser(asked, signal);
   }
 }
+
+/** Whether this is one of the few copies of an agent's call, whose memory was counted as it came in. */
+export const isCountedCopy = (params: Json): boolean =>
+  open.get(callIdOf(params) ?? '')?.takesCopy(params) ?? false;
 
 /** Starts or joins the {@link SingleRun} that `params` name. */
 export async function sendOnce(params: Json, caller: RequestOptions, send: Send): Promise<Json> {

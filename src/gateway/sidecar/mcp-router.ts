@@ -9,6 +9,7 @@ import type { Elicit } from '../../mcp/upstream/mcp-client.js';
 import { META } from '../../transport/extensions.js';
 import type { Params } from '../../transport/json-rpc.js';
 import type { McpCallContext, McpOutcome, McpRequest } from '../../transport/mcp.js';
+import { messageOf } from '../../transport/problem.js';
 import { MCP_MESSAGE } from '../acp/page-requests.js';
 import type { Asker, PageRequest, PageRequests } from '../acp/page-requests.js';
 import { heapSize, Kept } from '../heap.js';
@@ -43,6 +44,8 @@ export interface McpRouterHost {
   /** The names of the gateway's servers. */
   readonly servers: readonly string[];
   relay(): Relay;
+  /** Counts against the user's memory until the result is called. Throws if that is full. */
+  hold(content: unknown): () => void;
   /** The page that reaches the servers through that relay. */
   page(): McpCaller['audience'];
 }
@@ -56,6 +59,8 @@ export class McpRouter {
   readonly #calls = new Map<ServerCall, McpCaller>();
   /** The calls that wait for the agent to bring an answer, by `requestState`. */
   readonly #parked = new Map<unknown, ServerCall>();
+  /** Frees the memory of each call that has waited. It outlives the request that was counted. */
+  readonly #held = new Map<ServerCall, () => void>();
   /** A page's last answer to each list request, served while no page is connected. */
   readonly #lists = new Map<string, Kept<unknown>>();
   #listsLength = 0;
@@ -79,12 +84,13 @@ export class McpRouter {
 
   /** Cancels a conversation's calls to the gateway's servers. Some agents do not. */
   cancel(conversation: McpCaller): void {
-    for (const [call, owner] of this.#calls) if (owner === conversation) call.cancel();
-    for (const [state, call] of this.#parked) {
-      if (this.#calls.get(call) !== conversation) continue;
-      this.#parked.delete(state);
-      this.#calls.delete(call);
+    for (const [call, owner] of this.#calls) {
+      if (owner !== conversation) continue;
+      call.cancel();
+      this.#forget(call);
     }
+    for (const [state, call] of this.#parked)
+      if (!this.#calls.has(call)) this.#parked.delete(state);
   }
 
   close(): Promise<void> {
@@ -151,7 +157,7 @@ export class McpRouter {
       return this.#answer(serverCall, request, ask);
     }
     serverCall.cancel();
-    this.#calls.delete(serverCall);
+    this.#forget(serverCall);
     return this.#host.asks.add(toPage);
   }
 
@@ -184,12 +190,31 @@ export class McpRouter {
 
   async #answer(call: ServerCall, request: McpRequest, ask: McpAsk): Promise<McpOutcome> {
     const conversation = this.#calls.get(call);
-    const outcome = await call.answer(request, contextOf(ask));
+    let outcome = await call.answer(request, contextOf(ask));
     const requestState = requestStateOf(outcome);
-    if (requestState === undefined) this.#calls.delete(call);
-    else this.#parked.set(requestState, call);
+    if (requestState === undefined) this.#forget(call);
+    else outcome = this.#park(call, requestState) ?? outcome;
     await conversation?.pending();
     return outcome;
+  }
+
+  /** Returns the call's failure if it cannot wait. */
+  #park(call: ServerCall, requestState: unknown): McpOutcome | undefined {
+    if (!this.#calls.has(call)) return undefined;
+    try {
+      if (!this.#held.has(call)) this.#held.set(call, this.#host.hold(call.request));
+      return void this.#parked.set(requestState, call);
+    } catch (error) {
+      call.cancel();
+      this.#forget(call);
+      return { result: mcp.toolError(messageOf(error)) };
+    }
+  }
+
+  #forget(call: ServerCall): void {
+    this.#held.get(call)?.();
+    this.#held.delete(call);
+    this.#calls.delete(call);
   }
 
   /** Puts a server's question to the user as a form of the conversation, which waits for a page. */

@@ -12,6 +12,8 @@ import type { GatewaySidecar } from './gateway-sidecar.js';
 const HEAD_START_MS = 100;
 /** How long a run that has been answered stays open for the page's sidecar. */
 const FOLLOW_MS = 5000;
+/** The sidecar's own are far shorter. */
+const MAX_STATE_LENGTH = 200;
 
 export interface PageAnswer {
   readonly outcome: McpOutcome;
@@ -32,9 +34,9 @@ const resultOf = (outcome: McpOutcome): Json | undefined =>
 
 /** The state of a call that waits at the page for the agent's answer. A server's own state is not one. */
 export function requestStateOf(outcome: McpOutcome): unknown {
-  const result = resultOf(outcome);
-  const waits = result?.resultType === 'input_required' && isOwnState(result.requestState);
-  return waits ? result.requestState : undefined;
+  const { resultType, requestState: state } = resultOf(outcome) ?? {};
+  const isOwn = isOwnState(state) && String(state).length <= MAX_STATE_LENGTH;
+  return resultType === 'input_required' && isOwn ? state : undefined;
 }
 
 /** Only the page's sidecar passes a server's questions, sampling and log messages on to the agent. */
@@ -54,8 +56,8 @@ const hasFailed = (outcome: McpOutcome): boolean =>
 export class ServerCall {
   /** The tool has no App, so the agent need not wait for the page to get a quick and plain result. */
   mayStartAlone = false;
+  readonly request: McpRequest;
   #showsApp = false;
-  readonly #request: McpRequest;
   readonly #host: ServerCallHost;
   readonly #cancelled = new AbortController();
   readonly #run: SingleRun;
@@ -67,14 +69,14 @@ export class ServerCall {
   #resolveAgentAnswer: ((answer: Json) => void) | undefined;
 
   constructor(request: McpRequest, host: ServerCallHost) {
-    this.#request = request;
+    this.request = request;
     this.#host = host;
     const ask: Elicit = (asked, signal) => {
       const known = this.#agentAnswer;
       this.#agentAnswer = undefined;
       return known ?? host.askUser(asked, signal);
     };
-    this.#run = new SingleRun(this.#cancelled.signal, () => void this.#join(), ask);
+    this.#run = new SingleRun(request, this.#cancelled.signal, () => void this.#join(), ask);
   }
 
   cancel(): void {
@@ -131,7 +133,7 @@ export class ServerCall {
   /** The page's sidecar sees every call. It gets this run's result, and nobody waits for its answer. */
   async #letPageFollow(): Promise<void> {
     const context = { signal: AbortSignal.timeout(FOLLOW_MS), notify: () => undefined };
-    await this.#host.askPage(this.#tagged(this.#request), context);
+    await this.#host.askPage(this.#tagged(this.request), context);
     this.#run.close();
   }
 
@@ -158,9 +160,9 @@ export class ServerCall {
 
   #join(): Promise<McpOutcome> {
     // With no capabilities, a server's question goes to the user and not back to the agent.
-    const params = mcp.withMeta(this.#request.params ?? {}, { [mcp.CAPABILITIES_KEY]: {} });
+    const params = mcp.withMeta(this.request.params ?? {}, { [mcp.CAPABILITIES_KEY]: {} });
     return (this.#outcome ??= this.#host.sidecar.handle(
-      this.#tagged({ ...this.#request, params }),
+      this.#tagged({ ...this.request, params }),
       { signal: this.#cancelled.signal, notify: (...notice) => this.#notify?.(...notice) },
       (event) => {
         this.#showsApp ||= event.type === 'app-call';

@@ -44,6 +44,11 @@ const AGENT = {
     }
     if (isAt('large-calls')) announce(sessionId, 150, 200_000);
     if (isAt('many-calls')) announce(sessionId, 500, 50_000);
+    for (let i = 0; isAt('subagents') && i < 9000; i++) {
+      update(sessionId, { sessionUpdate: 'subagent_update', sessionId: String(i).padEnd(1000) });
+    }
+    if (isAt('usage')) update(sessionId, { sessionUpdate: 'usage_update', cost: { LARGE } });
+    if (isAt('usage') || isAt('silence')) return undefined;
     if (isAt('failures')) throw { code: -32603, message: `Failed: ${LARGE}` };
     return { stopReason: 'end_turn', _meta: at('outcome', { text: LARGE }) };
   },
@@ -68,6 +73,7 @@ const SERVER = {
     contents: [{ uri, mimeType: 'text/html;profile=mcp-app', text: LARGE }],
   }),
   'tools/call'() {
+    if (isAt('silence')) return undefined;
     if (isAt('errors')) throw { code: -32603, message: 'It failed.', data: LARGE };
     return { content: [{ type: 'text', text: 'Done' }], structuredContent: { text: LARGE } };
   },
@@ -81,7 +87,8 @@ for await (const line of createInterface({ input: process.stdin })) {
   const serve = (!isMcp && AGENT[method]) || SERVER[method];
   try {
     if (!serve) throw { code: -32601, message: 'Unknown method' };
-    send({ id, result: serve(params) });
+    const result = serve(params);
+    if (result) send({ id, result });
   } catch (error) {
     send({ id, error });
   }

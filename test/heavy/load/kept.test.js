@@ -2,46 +2,11 @@
 // connections, and in each test that sum is more than the heap.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { describe, it } from 'node:test';
-import { fileURLToPath } from 'node:url';
-import { WebSocket } from 'ws';
+import { describe } from 'node:test';
 import * as ag from '../../fixtures/ag-ui/harness.js';
-import { script, scriptedAgent, Wire } from '../../fixtures/gateway/harness.js';
-import { startSmall } from './small-gateway.js';
-
-const CONVERSATIONS = 60;
-const CONNECTIONS = 12;
-const FULL = /at their limit of/;
-
-async function repeat(count, work) {
-  const results = [];
-  while (results.length < count) results.push(await work());
-  return results;
-}
-
-/** Runs `work` on a gateway whose agent and server are large at `place`. It must then still serve. */
-function survives(name, place, work, heapMb = 96) {
-  it(name, async (t) => {
-    const args = [fileURLToPath(new URL('bulky-peer.js', import.meta.url)), place];
-    const peer = { command: process.execPath, args };
-    const config = {
-      agents: { a: peer, scripted: scriptedAgent().config },
-      mcpServers: { bulky: peer },
-    };
-    const { gateway, unlessEnded } = await startSmall(t, config, heapMb);
-    await unlessEnded(work((agent) => Wire.open(gateway, { agent }), gateway));
-    await unlessEnded(Wire.open(gateway).then((wire) => wire.request('session/list')));
-  });
-}
-
-/** Some of the requests succeeded, and the others were refused for lack of memory. */
-function assertSomeRefused(outcomes) {
-  const errors = outcomes.filter((outcome) => outcome instanceof Error);
-  assert.ok(errors.length > 0 && errors.length < outcomes.length, `${errors.length} were refused`);
-  for (const { message } of errors) assert.match(message, FULL);
-}
-const outcomeOf = (request) => request.catch((error) => error);
+import { script } from '../../fixtures/gateway/harness.js';
+import { assertSomeRefused, CONNECTIONS, CONVERSATIONS, FULL } from './bulky-gateway.js';
+import { openRelay, outcomeOf, repeat, survives } from './bulky-gateway.js';
 
 const storeConversations = (wire) =>
   repeat(CONVERSATIONS, async () => {
@@ -126,20 +91,6 @@ describe('an agent', () => {
     for (const wire of await repeat(6, open)) await wire.create().then(() => wire.prompt([]));
   });
 });
-
-/** A page's own connection to the server. Gives a function that makes a request. */
-async function openRelay({ acpUrl, token }) {
-  const headers = { authorization: `Bearer ${token}` };
-  const socket = new WebSocket(`${acpUrl}/mcp?connection=${randomUUID()}`, { headers });
-  await once(socket, 'open');
-  socket.send(JSON.stringify({ channel: 1, open: 'bulky' }));
-  return async (method, params = {}) => {
-    const id = randomUUID();
-    socket.send(JSON.stringify({ channel: 1, message: { jsonrpc: '2.0', id, method, params } }));
-    const { result, error } = JSON.parse((await once(socket, 'message'))[0]).message;
-    return result ?? Object.assign(new Error(), error);
-  };
-}
 
 describe('an MCP server', () => {
   survives(

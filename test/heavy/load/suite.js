@@ -5,6 +5,7 @@ const PARTS = {
   heap: 'small-heap.test.js',
   large: 'large-messages.test.js',
   kept: 'kept.test.js',
+  open: 'kept-open.test.js',
   types: 'wrong-types.test.js',
   memory: 'memory.js',
   hostile: 'hostile.js',
