@@ -10,8 +10,14 @@ const IDLE_MS = 60_000;
 const SCRIPT = `// acp-elements-launcher
 const { execFile } = require('node:child_process');
 const children = new Map();
+// What a command has started may outlive it, and hold its pipes open.
+const stop = (child) => {
+  child?.stdout?.destroy();
+  child?.stderr?.destroy();
+  child?.kill();
+};
 process.on('message', ({ id, command, args, input, options }) => {
-  if (!command) return children.get(id)?.kill();
+  if (!command) return stop(children.get(id));
   const done = (error, stdout = Buffer.alloc(0), stderr = '') => {
     children.delete(id);
     const failure = error ? String(error.code ?? error.signal) : undefined;
@@ -25,9 +31,10 @@ process.on('message', ({ id, command, args, input, options }) => {
   }
 });
 process.on('disconnect', () => {
-  for (const child of children.values()) child.kill();
-  process.exit();
-});`;
+  children.forEach(stop);
+  setTimeout(process.exit, 2000).unref();
+});
+if (process.platform !== 'win32') process.on('exit', () => process.kill(-process.pid, 'SIGKILL'));`;
 
 export interface RunOptions {
   input?: string;
@@ -95,7 +102,7 @@ class Launcher {
   endIfIdle(): void {
     if (this.#running.size > 0) return;
     if (current === this) current = undefined;
-    this.#process.kill();
+    if (this.#process.connected) this.#process.disconnect();
   }
 
   #rest(): void {

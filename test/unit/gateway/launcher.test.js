@@ -66,3 +66,15 @@ it('ends its commands when the gateway is killed', async () => {
   gateway.kill('SIGKILL');
   await until(() => !isAlive(running));
 });
+
+// As bubblewrap does if it is stopped while it starts.
+it('does not wait for what a stopped command leaves behind, and ends that later', async () => {
+  const [file, controller] = [join(tempFolder(), 'pid'), new AbortController()];
+  const command = sh(`sleep 600 & echo $! > "${file}"; wait`);
+  const running = runCommand(command, { signal: controller.signal });
+  const orphan = await until(() => existsSync(file) && parseInt(readFileSync(file, 'utf8')));
+  controller.abort();
+  assert.equal((await running).failure, 'SIGTERM');
+  endLauncher();
+  await until(() => !isAlive(orphan));
+});
