@@ -107,7 +107,9 @@ test('nothing of a guest is left after their lifetime, a fork and snapshots incl
   const [dataDir, word] = [tempFolder(), secret('word')];
   const options = { origins: [origin], guests: {}, dataDir, flags: ['--store', '/tmp'] };
   const guest = await openShell(await startSandboxed(t, options), asGuest);
-  await run(guest, `echo ${word} | tee file >~/file; mkdir locked; touch locked/a; chmod 0 locked`);
+  await run(guest, `echo ${word} | tee file >~/file`);
+  assert.equal((await ask(guest, 'changes/list')).problem, undefined);
+  await run(guest, 'mkdir locked; touch locked/a; chmod 0 locked');
   await ask(guest, 'fork', { turns: 1, cursorId: '1', cwd: '.', mcpServers: [] });
   const left = () =>
     ['users', 'guests', 'conversations'].flatMap((name) => readdirSync(join(dataDir, name)));
