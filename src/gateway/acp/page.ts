@@ -28,7 +28,7 @@ export class Page<Held = unknown> {
   /** The conversations that it holds, by id. */
   readonly held = new Map<string, Held>();
   /** Set for a client that knows our extensions. */
-  instance: string | undefined;
+  hello: ClientHello | undefined;
   /** It takes a conversation's saved values. */
   takesValues = false;
   /** Its `initialize` has been answered, and it has not gone. */
@@ -69,10 +69,14 @@ export class Page<Held = unknown> {
     channel.listen(receive, () => this.#leave());
   }
 
+  get instance(): string | undefined {
+    return this.hello?.instance;
+  }
+
   /** Takes what its `initialize` says about it. */
   introduce(hello: ClientHello | undefined): void {
     clearTimeout(this.#deadline);
-    this.instance ??= hello?.instance;
+    this.hello ??= hello;
     this.takesValues ||= hello?.saved === true;
     this.#takesBatches ||= hello?.batch === true && !this.#channel.isLocal;
     if (hello?.parts) this.#channel.allowParts?.();

@@ -35,7 +35,6 @@ export class RemoteConversations implements PageHandlers {
   readonly #request: IncomingMessage;
   readonly #page: () => Page;
   readonly #visits = new Set<Visit>();
-  #hello: Params = {};
 
   /** `request` is the one that let the user in. */
   constructor(
@@ -51,8 +50,7 @@ export class RemoteConversations implements PageHandlers {
   }
 
   readonly request = (incoming: Incoming): unknown => {
-    const { method, params } = incoming;
-    if (method === 'initialize') this.#hello = params;
+    const { params } = incoming;
     if (typeof params.sessionId !== 'string') return this.#local.request(incoming);
     return this.#route(incoming, params.sessionId);
   };
@@ -96,7 +94,7 @@ export class RemoteConversations implements PageHandlers {
     const owner = await store.ownerOf(scope, sessionId);
     const peer = owner && owner.id !== store.heartbeat.id ? await peers.reach(owner) : undefined;
     if (!peer || page.closed || this.#holding(params)) return undefined;
-    const visitor = { page, agent, request: this.#request, hello: this.#hello };
+    const visitor = { page, agent, request: this.#request, hello: page.hello };
     const visit: Visit = new Visit(peers, peer, path, visitor, () => this.#visits.delete(visit));
     this.#visits.add(visit);
     return visit;

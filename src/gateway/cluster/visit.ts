@@ -1,15 +1,16 @@
 import type { IncomingMessage } from 'node:http';
+import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import { WebSocket } from 'ws';
 import type { ClientOptions } from 'ws';
 import {
   BATCH,
   CLOSE_PROBLEM,
   META,
-  ownMeta,
   SUBPROTOCOL,
   TAKEN_OVER,
   WATCH,
 } from '../../transport/extensions.js';
+import type { ClientHello } from '../../transport/extensions.js';
 import type { Message, Params } from '../../transport/json-rpc.js';
 import { Peer } from '../../transport/peer.js';
 import type { Page } from '../acp/page.js';
@@ -28,8 +29,7 @@ export interface Visitor {
   /** The request that let the page in. The owner checks its credentials again. */
   readonly request: IncomingMessage;
   readonly agent: string;
-  /** The params of its `initialize`. */
-  readonly hello: Params;
+  readonly hello: ClientHello | undefined;
 }
 
 function openSocket(
@@ -103,7 +103,7 @@ export class Visit {
         socket.terminate();
       });
     })
-      .then(() => this.#peer.request('initialize', withoutParts(visitor.hello)))
+      .then(() => this.#peer.request('initialize', initializeParams(visitor.hello)))
       .then(() => (page.reportsReading ? this.#peer.request(WATCH, {}) : {}));
   }
 
@@ -160,7 +160,7 @@ export class Visit {
 }
 
 /** The page's own gateway cuts long messages into parts. */
-function withoutParts(hello: Params): Params {
-  const own = ownMeta<object>(hello);
-  return own ? { ...hello, _meta: { [META]: { ...own, parts: false } } } : hello;
+function initializeParams(hello: ClientHello | undefined): Params {
+  const _meta = hello && { [META]: { ...hello, parts: false } };
+  return { protocolVersion: PROTOCOL_VERSION, _meta };
 }

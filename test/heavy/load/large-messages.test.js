@@ -56,6 +56,15 @@ for (const store of ['files', 'PostgreSQL']) {
       assert.deepEqual(again, lengths);
     });
 
+    it(`are greeted with ${SIZE} MB each`, async (t) => {
+      const { wires } = await start(t, await options());
+      const hello = { protocolVersion: 1, clientInfo: { name: '.'.repeat(SIZE * MB) } };
+      for (const wire of wires)
+        assert.ok(
+          await Promise.race([wire.request('initialize', hello), wire.closed.then(() => false)]),
+        );
+    });
+
     it('carry the largest message, in characters that take two bytes of heap', async (t) => {
       const { wires, together } = await start(t, await options());
       const lengths = await together(wires.slice(0, 3), async (wire) => {
