@@ -54,7 +54,7 @@ export class ModelOption {
     const request = this.#requests.get(id);
     if (!this.#requests.delete(id) || 'error' in message) return;
     const answer = isRecord(result) ? result : {};
-    const sessionId = answer.sessionId ?? request?.sessionId;
+    const sessionId = request?.sessionId ?? answer.sessionId;
     const model = toOption(answer.models);
     const given = Array.isArray(answer.configOptions) ? answer.configOptions.filter(isRecord) : [];
     const others = given as SessionConfigOption[];
