@@ -35,7 +35,8 @@ export const joinLines = (lines: readonly Text[]): Text =>
  * one long message, however many are on their way. A suspended function keeps every value that it
  * has had, so one that reads a long text must not be async or a generator.
  */
-export const offHeap = (text: string): Text => (text.length > LONG_TEXT ? Buffer.from(text) : text);
+export const offHeap = (text: string, longerThan = LONG_TEXT): Text =>
+  text.length > longerThan ? Buffer.from(text) : text;
 
 /** Values may be kept by the thousand, so they leave the heap sooner than a passing message. */
 const LONG_KEPT_TEXT = 1024;
@@ -45,8 +46,7 @@ export class Kept<Value> {
   readonly #json: Text;
 
   constructor(value: Value) {
-    const json = JSON.stringify(value);
-    this.#json = json.length > LONG_KEPT_TEXT ? Buffer.from(json) : json;
+    this.#json = offHeap(JSON.stringify(value), LONG_KEPT_TEXT);
   }
 
   get length(): number {

@@ -49,6 +49,10 @@ export class MemoryShare<Part extends string> {
     this.#owner = owner;
   }
 
+  sizeOf(part: Part): number {
+    return this.#bytes.get(part) ?? 0;
+  }
+
   /** Sets a part's size. Throws the pool's refusal if it grows while there is no room. */
   claim(part: Part, bytes: number): void {
     const checked = this.#checked.get(part) ?? 0;
@@ -61,7 +65,7 @@ export class MemoryShare<Part extends string> {
   /** Sets the size of a part that cannot be refused any more. */
   set(part: Part, bytes: number): void {
     if (this.#ended) return;
-    this.#pool.count(this.#owner, bytes - (this.#bytes.get(part) ?? 0));
+    this.#pool.count(this.#owner, bytes - this.sizeOf(part));
     this.#bytes.set(part, bytes);
   }
 

@@ -63,7 +63,6 @@ export class OpenConversation {
   process: AgentProcess | undefined;
   readonly #journal: Journal;
   readonly #onUnused: () => void;
-  #subagentsBytes = 0;
   #feed: Feed<Holder> | undefined;
   #opener: Opener | undefined;
   #reopening: Promise<AgentProcess> | undefined;
@@ -311,9 +310,7 @@ export class OpenConversation {
   }
 
   addSubagent(sessionId: string): void {
-    const bytes = this.#subagentsBytes + heapSize([sessionId]);
-    this.memory.claim('subagents', bytes);
-    this.#subagentsBytes = bytes;
+    this.memory.claim('subagents', this.memory.sizeOf('subagents') + heapSize([sessionId]));
     this.subagents.add(sessionId);
   }
 

@@ -30,7 +30,6 @@ export class TurnRunner {
   readonly #record: (notification: TurnNotification) => Promise<void>;
   /** Every turn's outcome is kept, so that its prompt is answered again without running. */
   readonly #outcomes = new Map<string, KeptOutcome | Promise<Outcome>>();
-  #outcomesBytes = 0;
   /** Resolves with whether the last prompt failed. Its outcome may be large. */
   #queue = Promise.resolve(false);
   #unfinished = 0;
@@ -82,7 +81,7 @@ export class TurnRunner {
     const outcome =
       turn.phase === 'end' ? { stopReason: turn.stopReason } : new ProblemError(turn.problem);
     this.#keep(promptId, outcome);
-    this.#memory.claim('outcomes', this.#outcomesBytes);
+    this.#memory.claim('outcomes', this.#memory.sizeOf('outcomes'));
   }
 
   /** If `prepare` fails there is no turn, and the same prompt can be tried again. */
@@ -154,7 +153,7 @@ export class TurnRunner {
   #keep(promptId: string, outcome: Outcome): void {
     const kept = toKept(outcome);
     this.#outcomes.set(promptId, kept);
-    this.#memory.set('outcomes', (this.#outcomesBytes += heapSize([promptId, kept])));
+    this.#memory.set('outcomes', this.#memory.sizeOf('outcomes') + heapSize([promptId, kept]));
   }
 
   #enterQueue({ prompt }: Prompt): () => void {

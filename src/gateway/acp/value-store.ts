@@ -45,7 +45,6 @@ export class ValueStore {
   readonly #holder: () => Page | undefined;
   readonly #lengths = new Map<string, number>();
   #length = 0;
-  #keysBytes = 0;
 
   constructor(journal: Journal, memory: ConversationMemory, holder: () => Page | undefined) {
     this.#journal = journal;
@@ -118,9 +117,8 @@ export class ValueStore {
 
   /** Throws if its user has no memory for another key. */
   #count(key: string, length: number): void {
-    const keysBytes = this.#keysBytes + (this.#lengths.has(key) ? 0 : heapSize([key]));
-    this.#memory.claim('keys', keysBytes);
-    this.#keysBytes = keysBytes;
+    if (!this.#lengths.has(key))
+      this.#memory.claim('keys', this.#memory.sizeOf('keys') + heapSize([key]));
     this.#length += length - (this.#lengths.get(key) ?? 0);
     this.#lengths.set(key, length);
   }

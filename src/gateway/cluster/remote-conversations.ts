@@ -94,7 +94,7 @@ export class RemoteConversations implements PageHandlers {
     const owner = await store.ownerOf(scope, sessionId);
     const peer = owner && owner.id !== store.heartbeat.id ? await peers.reach(owner) : undefined;
     if (!peer || page.closed || this.#holding(params)) return undefined;
-    const visitor = { page, agent, request: this.#request, hello: page.hello };
+    const visitor = { page, agent, request: this.#request };
     const visit: Visit = new Visit(peers, peer, path, visitor, () => this.#visits.delete(visit));
     this.#visits.add(visit);
     return visit;

@@ -29,7 +29,6 @@ export interface Visitor {
   /** The request that let the page in. The owner checks its credentials again. */
   readonly request: IncomingMessage;
   readonly agent: string;
-  readonly hello: ClientHello | undefined;
 }
 
 function openSocket(
@@ -103,7 +102,7 @@ export class Visit {
         socket.terminate();
       });
     })
-      .then(() => this.#peer.request('initialize', initializeParams(visitor.hello)))
+      .then(() => this.#peer.request('initialize', initializeParams(page.hello)))
       .then(() => (page.reportsReading ? this.#peer.request(WATCH, {}) : {}));
   }
 

@@ -4,7 +4,8 @@ import * as mcp from '../../mcp/protocol.js';
 import type { Json } from '../../mcp/protocol.js';
 import type { RequestOptions } from '../../mcp/upstream/mcp-client.js';
 import { REPEAT_KEY, REPEAT_MS, resultLost } from '../../mcp/upstream/repeat.js';
-import { RpcError, toErrorObject } from '../../transport/json-rpc.js';
+import { toErrorObject } from '../../transport/json-rpc.js';
+import type { McpOutcome } from '../../transport/mcp.js';
 import { Kept } from '../heap.js';
 
 /** Past either limit the oldest results are dropped. Their ids stay, so that none runs again. */
@@ -25,10 +26,8 @@ interface RunningCall {
   expiry?: NodeJS.Timeout;
 }
 
-type Outcome = { result: Json } | { error: unknown };
-
 interface EndedCall {
-  readonly outcome: Kept<Outcome>;
+  readonly outcome: Kept<McpOutcome>;
   readonly expiry: NodeJS.Timeout;
 }
 
@@ -54,8 +53,7 @@ export class KeptCalls {
     const repeat = mcp.asJson(mcp.asJson(params._meta)[REPEAT_KEY]);
     const id = String(repeat.id).slice(0, MAX_ID_LENGTH);
     const outcome = this.#results.get(id)?.outcome.value;
-    if (outcome && 'error' in outcome) throw RpcError.from(outcome.error);
-    if (outcome) return outcome.result;
+    if (outcome) return mcp.unwrap(outcome);
     if (!this.#running.has(id) && (repeat.joinOnly || this.#endedIds.has(id))) throw resultLost();
     caller.signal?.throwIfAborted();
     const run = this.#running.get(id) ?? this.#start(id, params, caller, send);
@@ -101,7 +99,7 @@ export class KeptCalls {
     return run;
   }
 
-  #keep(id: string, given: Outcome): void {
+  #keep(id: string, given: McpOutcome): void {
     const outcome = new Kept(given);
     const { length } = outcome;
     if (this.#endedIds.size >= MAX_IDS) {

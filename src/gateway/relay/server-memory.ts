@@ -20,7 +20,6 @@ const pool = new MemoryPool({
 /** Counts what one connection keeps of an MCP server. Its methods throw `servers-too-large`. */
 export class ServerMemory {
   readonly #share: MemoryShare<'info' | 'tools'>;
-  #toolsBytes = 0;
 
   constructor(name: string) {
     this.#share = new MemoryShare(pool, name);
@@ -34,9 +33,8 @@ export class ServerMemory {
   startListing(): (page: Json) => void {
     let bytes = 0;
     return (page) => {
-      if ((bytes += heapSize(page)) <= this.#toolsBytes) return;
-      this.#share.claim('tools', bytes);
-      this.#toolsBytes = bytes;
+      bytes += heapSize(page);
+      if (bytes > this.#share.sizeOf('tools')) this.#share.claim('tools', bytes);
     };
   }
 
